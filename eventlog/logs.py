@@ -1,0 +1,154 @@
+"""The two places that a log is read from: a folder and a git revision.
+
+A *stamp* is a string that changes whenever a file or a folder's listing does. Paths are relative to the log, with
+forward slashes; the log's own folder is "".
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from eventlog import git
+from eventlog.codec import Line, Problem, read_lines
+
+PROJECT_LOG = ".mem/log"
+UNSETTLED = "unsettled"  # a stamp that never counts as unchanged
+
+# A change in the same clock tick as the one before it leaves the time as it was.
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+_LINK = "a symbolic link, which mem does not follow"
+
+
+class Listing(Struct):
+    """What one folder holds: its log files with their stamps, and its subfolders."""
+
+    files: dict[str, str]
+    folders: list[str]
+
+
+class FolderLog(Struct, frozen=True):
+    """A log on disk."""
+
+    path: str
+
+    def folder_stamp(self, folder: str) -> str | None:
+        """Return None if the folder is not there."""
+        try:
+            status = os.lstat(os.path.join(self.path, folder) if folder else self.path)
+        except OSError:
+            return None
+        tick = _FINE_TICK_NS if status.st_mtime_ns % 10**9 else _COARSE_TICK_NS
+        if abs(time.time_ns() - status.st_mtime_ns) < tick:
+            return UNSETTLED
+        return f"{status.st_mtime_ns} {status.st_ctime_ns}"
+
+    def file_stamp(self, file: str) -> str | None:
+        """Return None if the file is not there."""
+        try:
+            return _stamp(os.lstat(os.path.join(self.path, file)))
+        except OSError:
+            return None
+
+    def listing(self, folder: str) -> Listing:
+        """Links and unreadable folders are listed as files, so that reading them reports a problem."""
+        listing = Listing({}, [])
+        prefix = f"{folder}/" if folder else ""
+        path = os.path.join(self.path, folder) if folder else self.path
+        if os.path.islink(path):
+            return Listing({f"{prefix}.": "link"}, [])
+        try:
+            with os.scandir(path) as entries:
+                for entry in entries:
+                    if not entry.name.isprintable():
+                        continue  # not text, so no tool of ours wrote it and no table could name it
+                    if entry.is_dir(follow_symlinks=False):
+                        listing.folders.append(prefix + entry.name)
+                    elif entry.name.endswith(".jsonl") or entry.is_symlink():
+                        try:
+                            listing.files[prefix + entry.name] = _stamp(entry.stat(follow_symlinks=False))
+                        except FileNotFoundError:
+                            continue
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError:
+            listing.files[f"{prefix}."] = "unreadable"
+        return listing
+
+    def read(self, files: dict[str, str]) -> Iterator[tuple[str, bytes | Problem]]:
+        """Yield the content of each file, given with its stamp, or why it has none."""
+        for file in files:
+            path = f"{self.path}/{file}".removesuffix("/.")
+            try:
+                mode = os.lstat(path).st_mode
+                if stat.S_ISREG(mode):
+                    with open(path, "rb", buffering=0) as stream:
+                        yield file, stream.readall()
+                else:
+                    yield file, Problem(file, 0, _LINK if stat.S_ISLNK(mode) else "not a file that can be read")
+            except FileNotFoundError:
+                continue  # git removed it just now; its folder's stamp has changed too
+            except OSError as error:
+                yield file, Problem(file, 0, f"cannot be read: {error.strerror}")
+
+
+class RevisionLog(Struct, frozen=True):
+    """The project's log as a commit has it, read from git's objects. A file's stamp is its mode and hash."""
+
+    root: Path
+    commit: str
+
+    def folder_stamp(self, folder: str) -> str | None:
+        return self.commit
+
+    def listing(self, folder: str) -> Listing:
+        """Return every file at once, as if all were in the log's own folder."""
+        files = {}
+        for entry in git.paths(self.root, "ls-tree", "-r", self.commit, "--", f"{PROJECT_LOG}/"):
+            details, _, path = entry.partition("\t")
+            mode, kind, name = details.split()
+            if kind == "blob" and path.isprintable() and (path.endswith(".jsonl") or mode == "120000"):
+                files[path.removeprefix(f"{PROJECT_LOG}/")] = f"{mode} {name}"
+        return Listing(files, [])
+
+    def read(self, files: dict[str, str]) -> Iterator[tuple[str, bytes | Problem]]:
+        contents = git.blobs(self.root, [stamp.split()[1] for stamp in files.values()]) if files else []
+        for (file, stamp), content in zip(files.items(), contents, strict=True):
+            if stamp.startswith("120000"):
+                yield file, Problem(file, 0, _LINK)
+            else:
+                yield file, Problem(file, 0, "missing from git's objects") if content is None else content
+
+
+Log = FolderLog | RevisionLog
+
+
+def all_files(log: Log, folder: str = "") -> dict[str, str]:
+    """Return the stamp of every file in the log."""
+    listing = log.listing(folder)
+    for child in listing.folders:
+        listing.files.update(all_files(log, child))
+    return listing.files
+
+
+def parse(contents: Iterable[tuple[str, bytes | Problem]]) -> Iterator[Line | Problem]:
+    """Yield the lines and problems in what a log's `read` gives."""
+    for file, content in contents:
+        if isinstance(content, Problem):
+            yield content
+        else:
+            yield from read_lines(file, content)
+
+
+def size_and_time(stamp: str) -> tuple[int, int]:
+    """Return the bytes and modification time, in nanoseconds, in a stamp from a folder."""
+    size, _, modified = stamp.partition(" ")
+    return (int(size), int(modified)) if modified else (0, 0)
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns}"
