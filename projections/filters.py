@@ -1,0 +1,36 @@
+"""The filters that searching, listing and exporting share."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+from projections.citations import with_folders
+from projections.database import sql
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """Validated filters. Each has a condition of the same name in sql/filters.sql."""
+
+    types: Sequence[str] = ()
+    states: Sequence[str] = ("live",)
+    status: str | None = None
+    topic: str | None = None
+    tags: Sequence[str] = ()
+    file: str | None = None
+    scope: str | None = None
+    author: str | None = None
+    branch: str | None = None
+    source: str | None = None
+    since: datetime | None = None
+
+    def where(self) -> tuple[str, dict[str, Any]]:
+        """Return a condition on the `memory` table, and its parameters."""
+        parameters = {name: value for name in self.__struct_fields__ if (value := getattr(self, name))}
+        condition = " AND ".join(f"({sql(f'filters.{name}')})" for name in parameters)
+        if self.file:
+            parameters["file_and_folders"] = with_folders(self.file)
+        if self.since:
+            parameters["since"] = self.since.astimezone(UTC).replace(tzinfo=None)
+        return condition, parameters

@@ -1,0 +1,123 @@
+"""From a memory's set of events to its state. The numbered merge rules are those of docs/format.md."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import msgspec
+
+from eventlog.codec import Line
+from eventlog.events import STATUSES, UNITED, Event
+
+chronological = attrgetter("time", "id")
+
+
+class Write(NamedTuple):
+    event: Event
+    value: Any
+
+
+class Folded(msgspec.Struct, gc=False):
+    """`record` is the memory as a mapping without its defaults; `disputes` has each disputed field's sides."""
+
+    record: dict[str, Any]
+    disputes: dict[str, list[Write]]
+
+
+def counted_lines(lines: Iterable[Line]) -> dict[str, Line]:
+    """Return the line that counts for each event id: the bytewise smallest."""
+    counted: dict[str, Line] = {}
+    for line in lines:
+        if line.raw < counted.setdefault(line.event.id, line).raw:
+            counted[line.event.id] = line
+    return counted
+
+
+def live_writes(events: Iterable[Event]) -> dict[str, list[Write]]:
+    """Return, for each field, the writes that nothing replaces, oldest first."""
+    writes: dict[str, list[Write]] = defaultdict(list)
+    for event in sorted(events, key=chronological):
+        if event.kind in ("save", "update"):
+            for field, value in msgspec.to_builtins(event.set).items():
+                writes[field].append(Write(event, value))
+    return {field: _unreplaced(rivals) if len(rivals) > 1 else rivals for field, rivals in writes.items()}
+
+
+def _unreplaced(writes: list[Write]) -> list[Write]:
+    named = {name for write in writes for name in write.event.replaces}  # rule 1
+    saved = [value for event, value in writes if event.kind == "save" and event.id in named]  # rule 2
+    live = [
+        write
+        for write in writes
+        if write.event.id not in named and not (write.event.kind == "save" and write.value in saved)
+    ]
+    # No writer can make events that name each other in a ring, but a hand can; the field must keep a value.
+    return live or writes
+
+
+def fold(scope: str, events: Sequence[Event]) -> Folded | None:
+    """Return the state of the memory that `events` are about, or None while it waits for its save."""
+    first = events[0]
+    if len(events) == 1 and first.kind == "save":  # most memories, so it is worth the shortcut
+        return Folded(_complete(msgspec.to_builtins(first.set), scope, first, events), {})
+
+    if purges := [event for event in events if event.kind == "purge"]:  # rule 8
+        purge = min(purges, key=chronological)
+        return Folded(_complete({"type": "note", "title": "(purged)", "state": "purged"}, scope, purge, [purge]), {})
+    saves = [event for event in events if event.kind == "save"]
+    if not saves:  # rule 9
+        return None
+
+    values: dict[str, Any] = {}
+    disputes: dict[str, list[Write]] = {}
+    for field, writes in live_writes(events).items():  # rule 3: each field is folded alone
+        if field in UNITED:  # rule 4
+            values[field] = list(dict.fromkeys(item for write in writes for item in write.value))
+            continue
+        values[field] = writes[-1].value  # rule 5
+        if any(write.value != values[field] for write in writes):
+            disputes[field] = writes[::-1]
+    if disputes:
+        values["disputed"] = sorted(disputes)
+    edits = [event for event in events if event.kind != "verify"]  # rule 7
+    return Folded(_complete(values, scope, min(saves, key=chronological), edits), disputes)
+
+
+def _complete(record: dict[str, Any], scope: str, first: Event, edits: Sequence[Event]) -> dict[str, Any]:
+    """Add to the written values what follows from them and from the events."""
+    statuses = STATUSES.get(record["type"])
+    if statuses is None:
+        record.pop("status", None)
+    elif record.get("status") not in statuses:
+        record["status"] = statuses[0]
+    if record["type"] == "constraint":
+        record.setdefault("severity", "normal")
+    if record.get("deleted"):  # rule 6
+        record["state"] = "deleted"
+    elif record.get("superseded_by"):
+        record["state"] = "superseded"
+    times = [event.created or event.time for event in edits]
+    record["id"] = first.memory
+    record["scope"] = scope
+    record["created"] = min(times)
+    record["updated"] = max(times)
+    record["version"] = f"{zlib.crc32(' '.join(sorted([event.id for event in edits])).encode()):08x}"
+    record["source"] = first.source
+    return record
+
+
+def break_cycles(folded: Mapping[str, Folded], events: Mapping[str, Sequence[Event]]) -> None:
+    """Keep memories that supersede each other in a cycle live, and dispute that field (rule 6)."""
+    successors = {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
+    while successors:
+        trail = [next(reversed(successors))]
+        while (following := successors.pop(trail[-1], None)) is not None:
+            trail.append(following)
+        for id in trail[trail.index(trail[-1]) : -1]:
+            memory = folded[id]
+            memory.disputes["superseded_by"] = live_writes(events[id])["superseded_by"][::-1]
+            memory.record["disputed"] = sorted(memory.disputes)
+            if memory.record["state"] == "superseded":
+                del memory.record["state"]

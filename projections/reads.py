@@ -1,0 +1,129 @@
+"""Plain reads of the cache: by id, by filter, a memory's events, conflicts and problems."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import UTC
+from typing import TypeVar
+
+import msgspec
+
+from eventlog.codec import decode
+from eventlog.events import Event, Scope
+from projections.database import Database, sql
+from projections.filters import Selection
+from projections.fold import chronological
+from projections.memory import Conflict, Memory, Side
+
+M = TypeVar("M", bound=Memory)
+
+_decode_memory = msgspec.json.Decoder(Memory).decode
+
+
+class LogProblem(msgspec.Struct, frozen=True):
+    """A line of a log that is skipped. `file` is relative to the log; line 0 is the whole file."""
+
+    scope: Scope
+    file: str
+    line: int
+    cause: str
+
+
+class Replay(msgspec.Struct, frozen=True):
+    """The project scope's counts, and a hash of its state that is equal wherever the events are."""
+
+    events: int
+    memories: int
+    conflicts: int
+    problems: int
+    digest: str
+
+
+def no_limit(limit: int) -> int | None:
+    """A limit of 0 means all, which SQL spells NULL."""
+    return limit or None
+
+
+def decoded(db: Database, rows: Sequence[tuple[str]]) -> list[Memory]:
+    """Return the memories in rows of one `record` column."""
+    return with_verifications(db, [_decode_memory(record) for (record,) in rows])
+
+
+def with_verifications(db: Database, memories: list[M]) -> list[M]:
+    """Give each command the time that it last passed and its latest exit code, from every scope."""
+    commands = [memory.title for memory in memories if memory.type == "verified_command"]
+    if not commands:
+        return memories
+    runs = {
+        (command, folder): {"verified": passed and passed.replace(tzinfo=UTC), "exit_code": exit_code}
+        for command, folder, passed, exit_code in db.rows("reads.verifications", commands=commands)
+    }
+    return [
+        msgspec.structs.replace(memory, **runs.get((memory.title, memory.folder), {}))
+        if memory.type == "verified_command"
+        else memory
+        for memory in memories
+    ]
+
+
+def newest(db: Database, selection: Selection, limit: int, offset: int = 0) -> list[Memory]:
+    where, parameters = selection.where()
+    page = {"limit": no_limit(limit), "offset": offset}
+    return decoded(db, db.run(sql("reads.newest").format(where=where), parameters | page))
+
+
+def count(db: Database, selection: Selection) -> int:
+    where, parameters = selection.where()
+    return int(db.run(sql("reads.count").format(where=where), parameters)[0][0])
+
+
+def by_prefix(db: Database, prefix: str, ids: Sequence[str] = ()) -> list[Memory]:
+    """Return the first few memories, in any state, whose id starts with `prefix` or is one of `ids`."""
+    return decoded(db, db.rows("reads.by_prefix", prefix=prefix, ids=list(ids)))
+
+
+def by_id_or_content(db: Database, scope: str, ids: Collection[str]) -> list[Memory]:
+    """Return the memories that have one of these ids, or whose present content would be given one."""
+    return [_decode_memory(record) for (record,) in db.rows("reads.by_id_or_content", scope=scope, ids=list(ids))]
+
+
+def events_of(db: Database, scope: str, ids: Collection[str]) -> dict[str, list[Event]]:
+    """Return the events that count for each of these memories, oldest first."""
+    events = defaultdict(list)
+    for memory, raw in db.rows("reads.events_of", scope=scope, ids=list(ids)):
+        events[memory].append(decode(raw))
+    return {memory: sorted(its, key=chronological) for memory, its in events.items()}
+
+
+def newest_events(db: Database, limit: int) -> list[tuple[Scope, Event]]:
+    events = [(scope, decode(raw)) for scope, raw in db.rows("reads.newest_events", limit=no_limit(limit))]
+    return sorted(events, key=lambda pair: chronological(pair[1]), reverse=True)
+
+
+def files_of(db: Database, ids: Collection[str] | None) -> list[tuple[str, str, str]]:
+    """Return (memory, event, file) for each line in the project's log about these memories, or about any."""
+    return db.rows("reads.files_of", ids=None if ids is None else list(ids))
+
+
+def log_files(db: Database) -> set[str]:
+    return {file for (file,) in db.rows("reads.log_files")}
+
+
+def backlinks(db: Database, id: str) -> list[Memory]:
+    """Return the memories that link to this one or that it supersedes."""
+    return decoded(db, db.rows("reads.backlinks", id=id))
+
+
+def conflicts(db: Database) -> list[Conflict]:
+    return [
+        Conflict(id, scope, title, field, msgspec.json.decode(sides, type=list[Side]))
+        for id, scope, title, field, sides in db.rows("reads.conflicts")
+    ]
+
+
+def problems(db: Database) -> list[LogProblem]:
+    return [LogProblem(*row) for row in db.rows("reads.problems")]
+
+
+def totals(db: Database) -> Replay:
+    [(events, memories, open_conflicts, bad_lines)] = db.rows("reads.totals")
+    return Replay(events, memories, open_conflicts, bad_lines, digest=db.rows("reads.digest")[0][0])

@@ -1,0 +1,186 @@
+"""Bringing the cache up to date: find the files that changed, then fold again the memories they touch."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import msgspec
+
+from eventlog.codec import Line, Problem, decode
+from eventlog.events import Event
+from eventlog.logs import FolderLog, Log, parse
+from projections.database import Database, sql
+from projections.fold import Folded, break_cycles, counted_lines, fold
+from projections.manifest import Logs, Manifest, Seen
+from projections.rows import add_memories
+
+T = TypeVar("T")
+
+# Called with a stage's name, the steps done and the steps in all.
+Progress = Callable[[str, int, int], None]
+
+_DOC_TABLES = ("memory", "posting", "cited_path", "dispute", "verification")
+_RIVAL = "another line has the same event id and different content; the bytewise smaller one counts"
+_STEP = 20_000
+
+
+class _Changes(msgspec.Struct):
+    folders: dict[str, str]  # of each file to read
+    to_read: dict[str, str]  # with its stamp
+    to_forget: list[str]
+
+
+def refresh(db: Database, logs: Logs, manifest: Manifest, progress: Progress | None = None) -> None:
+    """Update the tables and `manifest` from the logs, in the caller's transaction."""
+    for scope, log in logs:
+        from_nothing = scope not in manifest.logs
+        seen = manifest.logs.setdefault(scope, Seen())
+        scanned = time.time_ns()
+        changes = _scan(db, scope, log, seen)
+        if changes.to_read or changes.to_forget:
+            _Update(db, scope, manifest, progress).apply(log, seen, changes, from_nothing)
+            [(manifest.problems,)] = db.rows("refresh.count_problems")
+        if isinstance(log, FolderLog):
+            forgotten = set(changes.to_forget)
+            kept = {file: stamp for file, stamp in seen.watched.items() if file not in forgotten}
+            seen.watched = seen.watchlist(kept | changes.to_read, scanned)
+    db.rows("refresh.set_manifest", json=msgspec.json.encode(manifest).decode())
+
+
+def _scan(db: Database, scope: str, log: Log, seen: Seen) -> _Changes:
+    """List the changed folders, and compare them with the files that were read from them."""
+    present: dict[str, str] = {}
+    folders: dict[str, str] = {}
+    looked_at = set()
+    waiting = sorted(seen.changed_folders(log), reverse=True)
+    while waiting:
+        folder = waiting.pop()
+        if folder in looked_at:
+            continue
+        looked_at.add(folder)
+        seen.folders[folder] = log.folder_stamp(folder)  # before the listing, so that no change falls in between
+        listing = log.listing(folder)
+        present |= listing.files
+        folders |= dict.fromkeys(listing.files, folder)
+        waiting += [child for child in listing.folders if child not in seen.folders]
+        children = {known for known in seen.folders if known and known.rpartition("/")[0] == folder}
+        for gone in children.difference(listing.folders):
+            for known in [known for known in seen.folders if f"{known}/".startswith(f"{gone}/")]:
+                del seen.folders[known]
+                looked_at.add(known)
+    stored = dict(db.rows("refresh.files_in_folders", scope=scope, folders=list(looked_at))) if looked_at else {}
+    return _Changes(
+        folders,
+        to_read=dict(sorted(present.items() - stored.items())),
+        to_forget=[file for file, _ in stored.items() - present.items()],
+    )
+
+
+class _Update:
+    """The work of applying one log's changes."""
+
+    def __init__(self, db: Database, scope: str, manifest: Manifest, progress: Progress | None) -> None:
+        self.db, self.scope, self.manifest, self.progress = db, scope, manifest, progress
+
+    def apply(self, log: Log, seen: Seen, changes: _Changes, from_nothing: bool) -> None:
+        removed = self._forget_files(changes.to_forget)
+        seen.troubled.difference_update(changes.to_forget)
+        lines = self._read_files(log, seen, changes)
+        if from_nothing:
+            events = self._counted_events(lines)
+            folded = self._fold(events)
+        else:
+            touched = [*removed, *((line.event.id, line.event.memory) for line in lines)]
+            events, folded = self._fold_again(touched)
+        break_cycles(folded, events)
+        memories = list(folded.values())
+        for start in range(0, len(memories), _STEP):
+            self._report("Indexing", start, len(memories))
+            add_memories(self.db, self.manifest, memories[start : start + _STEP], events)
+        self._report("Indexing", len(memories), len(memories))
+
+    def _forget_files(self, files: list[str]) -> list[tuple[str, str]]:
+        """Return the event id and memory id of each line that went."""
+        if not files:
+            return []
+        self.db.rows("refresh.forget_files", scope=self.scope, files=files)
+        self.db.rows("refresh.forget_bad_lines", scope=self.scope, files=files)
+        return self.db.rows("refresh.forget_lines", scope=self.scope, files=files)
+
+    def _read_files(self, log: Log, seen: Seen, changes: _Changes) -> list[Line]:
+        lines: list[Line] = []
+        problems: list[Problem] = []
+        for item in parse(self._tracked("Reading", log.read(changes.to_read), len(changes.to_read))):
+            if isinstance(item, Line):
+                lines.append(item)
+            else:
+                problems.append(item)
+        seen.troubled.update(problem.file for problem in problems)
+        scope = self.scope
+        self.db.load(
+            "refresh.add_files",
+            [(scope, changes.folders[file], file, stamp) for file, stamp in changes.to_read.items()],
+        )
+        self.db.load("refresh.add_bad_lines", [(scope, bad.file, bad.line, bad.cause, None) for bad in problems])
+        self.db.load(
+            "refresh.add_lines",
+            [(scope, line.file, line.number, line.event.id, line.event.memory, line.raw.decode()) for line in lines],
+        )
+        return lines
+
+    def _fold_again(self, touched: list[tuple[str, str]]) -> tuple[dict[str, list[Event]], dict[str, Folded]]:
+        """Fold the touched memories anew, with all that supersedes them, since a cycle may have formed or broken."""
+        sharing_an_id = self.db.rows("refresh.memories_of_events", scope=self.scope, events=[e for e, _ in touched])
+        waiting = {memory for _, memory in touched} | {memory for (memory,) in sharing_an_id}
+        done: set[str] = set()
+        events: dict[str, list[Event]] = {}
+        folded: dict[str, Folded] = {}
+        while waiting:
+            rows = self.db.rows("refresh.lines_of_memories", scope=self.scope, memories=list(waiting))
+            lines = [Line(file, number, raw.encode(), decode(raw)) for file, number, raw in rows]
+            if self.manifest.problems or done:
+                self.db.rows("refresh.forget_rivals", scope=self.scope, events=[line.event.id for line in lines])
+            found = {id: its for id, its in self._counted_events(lines).items() if id in waiting}
+            new = self._fold(found)
+            events |= found
+            folded |= new
+            done |= waiting
+            successors = self._forget_memories(waiting) | {each.record.get("superseded_by") for each in new.values()}
+            waiting = {id for id in successors if id and id not in done}
+        return events, folded
+
+    def _forget_memories(self, ids: set[str]) -> set[str | None]:
+        """Return the memories that superseded them."""
+        stored = self.db.rows("refresh.stored_memories", scope=self.scope, memories=list(ids))
+        if stored:
+            for table in _DOC_TABLES:
+                self.db.run(sql("refresh.forget_docs").format(table=table), {"docs": [doc for doc, _, _ in stored]})
+        self.manifest.memories -= len(stored)
+        self.manifest.total_length -= sum(length for _, _, length in stored)
+        return {successor for _, successor, _ in stored}
+
+    def _counted_events(self, lines: Sequence[Line]) -> dict[str, list[Event]]:
+        """Group the events that count by memory, and record the lines that lost to a rival."""
+        counted = counted_lines(lines)
+        if len(counted) < len(lines):
+            rivals = [line for line in lines if line.raw != counted[line.event.id].raw]
+            self.db.load("refresh.add_bad_lines", [(self.scope, r.file, r.number, _RIVAL, r.event.id) for r in rivals])
+        events = defaultdict(list)
+        for line in counted.values():
+            events[line.event.memory].append(line.event)
+        return events
+
+    def _fold(self, events: dict[str, list[Event]]) -> dict[str, Folded]:
+        return {id: folded for id, its in events.items() if (folded := fold(self.scope, its))}
+
+    def _tracked(self, stage: str, items: Iterable[T], total: int) -> Iterator[T]:
+        for done, item in enumerate(items):
+            if done % 500 == 0:
+                self._report(stage, done, total)
+            yield item
+        self._report(stage, total, total)
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(f"{stage} {self.scope}", done, total)

@@ -1,0 +1,66 @@
+"""Ranked search: BM25 over the text, plus a score for shared files."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from projections.cache import Snapshot
+from projections.citations import with_folders
+from projections.database import sql
+from projections.filters import Selection
+from projections.memory import Hit
+from projections.passages import LONG_TEXT, passage, snippet
+from projections.reads import no_limit, with_verifications
+from projections.terms import query_terms
+
+K1 = 1.2
+B = 0.75
+FILES_WEIGHT = 0.4
+
+_decode = msgspec.json.Decoder(Hit).decode
+
+
+class Query(msgspec.Struct, frozen=True):
+    """What to rank by: the terms of a text, and the files being worked on."""
+
+    terms: Sequence[str]
+    files: Sequence[str] = ()
+
+    @staticmethod
+    def of(text: str, files: Sequence[str] = ()) -> "Query":
+        return Query(query_terms(text), files)
+
+    def signal(self, db: Snapshot) -> tuple[str, dict[str, Any]]:
+        """Return the `WITH` clause that defines `signal`, and its parameters."""
+        memories = max(db.manifest.memories, 1)
+        parts = ["words"]
+        parameters: dict[str, Any] = {
+            "terms": list(self.terms),
+            "memories": memories,
+            "average_length": max(db.manifest.total_length, 1) / memories,
+            "k1": K1,
+            "b": B,
+        }
+        if self.files:
+            parts.append("files")
+            paths = {path for file in self.files for path in with_folders(file)}
+            parameters |= {"files": list(self.files), "paths": sorted(paths), "files_weight": FILES_WEIGHT}
+        union = " UNION ALL ".join(f"FROM by_{part}" for part in parts)
+        clauses = [*(sql(f"search.{part}") for part in parts), sql("search.signal").format(parts=union)]
+        return "WITH " + ",".join(clauses), parameters
+
+
+def search(db: Snapshot, query: Query, selection: Selection, limit: int) -> list[Hit]:
+    """Return the best matches first. Any term will do; a limit of 0 is all."""
+    signal, parameters = query.signal(db)
+    where, filters = selection.where()
+    rows = db.run(signal + sql("search.ranked").format(where=where), parameters | filters | {"limit": no_limit(limit)})
+    return with_verifications(db, [as_hit(record, score, query) for record, score in rows])
+
+
+def as_hit(record: str, score: float, query: Query) -> Hit:
+    hit = _decode(record)
+    body = passage(hit.body, query.terms) if len(hit.body) > LONG_TEXT else hit.body
+    texts = [hit.answer, body, hit.why, hit.purpose, hit.outcome, hit.resume]
+    return msgspec.structs.replace(hit, score=score, body=body, snippet=snippet(texts, query.terms))

@@ -1,0 +1,41 @@
+-- Conditions on the `memory` table, one for each attribute of a Selection.
+
+-- name: types
+list_contains($types::VARCHAR[], type)
+
+-- name: states
+list_contains($states::VARCHAR[], state)
+
+-- name: status
+status = $status
+
+-- name: topic
+lower(topic) = lower($topic)
+
+-- name: tags
+list_has_all(from_json(lower(record ->> 'tags'), '["VARCHAR"]'), $tags::VARCHAR[])
+
+-- name: file
+-- Memories that cover the path, or that cite something inside it.
+doc IN (
+    SELECT doc
+    FROM cited_path
+    WHERE list_contains($file_and_folders::VARCHAR[], path)
+       OR starts_with(path, $file || '/')
+       OR (regex IS NOT NULL AND regexp_full_match($file, regex))
+)
+
+-- name: scope
+scope = $scope
+
+-- name: author
+contains(lower(record ->> '$.source.author'), lower($author))
+
+-- name: branch
+(record ->> '$.source.branch') = $branch
+
+-- name: source
+(record ->> '$.source.via') = $source
+
+-- name: since
+updated >= $since::TIMESTAMP

@@ -1,0 +1,81 @@
+-- name: newest
+WITH page AS (
+    SELECT doc, updated, id FROM memory WHERE {where} ORDER BY updated DESC, id LIMIT $limit OFFSET $offset
+)
+SELECT record FROM page JOIN memory USING (doc) ORDER BY page.updated DESC, page.id
+
+-- name: count
+SELECT count(*) FROM memory WHERE {where}
+
+-- name: by_prefix
+SELECT record
+FROM memory
+WHERE doc IN (SELECT doc FROM memory WHERE starts_with(id, $prefix) OR id IN (SELECT unnest($ids::VARCHAR[])) ORDER BY id LIMIT 6)
+ORDER BY id, scope
+
+-- name: by_id_or_content
+SELECT record
+FROM memory
+WHERE doc IN (
+    SELECT doc FROM memory WHERE scope = $scope AND id IN (SELECT unnest($ids::VARCHAR[]))
+    UNION
+    SELECT doc FROM memory WHERE scope = $scope AND content_id IN (SELECT unnest($ids::VARCHAR[]))
+)
+ORDER BY id
+
+-- name: events_of
+SELECT memory, min(raw)
+FROM log_line
+WHERE scope = $scope AND event IN (SELECT event FROM log_line WHERE memory IN (SELECT unnest($ids::VARCHAR[])))
+GROUP BY event, memory
+QUALIFY row_number() OVER (PARTITION BY event ORDER BY min(raw)) = 1
+
+-- name: newest_events
+WITH page AS (SELECT DISTINCT scope, event FROM log_line ORDER BY event DESC LIMIT $limit)
+SELECT scope, min(raw) FROM log_line JOIN page USING (scope, event) GROUP BY scope, event
+
+-- name: files_of
+SELECT DISTINCT memory, event, file
+FROM log_line
+WHERE scope = 'project' AND ($ids::VARCHAR[] IS NULL OR memory IN (SELECT unnest($ids::VARCHAR[])))
+
+-- name: log_files
+SELECT file FROM log_file WHERE scope = 'project'
+
+-- name: backlinks
+SELECT record
+FROM memory
+WHERE contains(record, $id)
+  AND state <> 'deleted'
+  AND (superseded_by = $id OR list_contains(from_json(record -> 'links', '["VARCHAR"]'), $id))
+ORDER BY updated DESC, id
+
+-- name: verifications
+SELECT command, folder, max(time) FILTER (exit_code = 0), arg_max(exit_code, (time, event))
+FROM verification
+WHERE command IN (SELECT unnest($commands::VARCHAR[]))
+GROUP BY command, folder
+
+-- name: conflicts
+SELECT id, scope, title, field, sides FROM open_dispute ORDER BY id, field
+
+-- name: problems
+SELECT scope, file, line, cause FROM bad_line ORDER BY scope, file, line
+
+-- name: totals
+SELECT
+    (SELECT count(DISTINCT event) FROM log_line WHERE scope = 'project'),
+    (SELECT count(*) FROM memory WHERE scope = 'project' AND state = 'live'),
+    (SELECT count(*) FROM open_dispute WHERE scope = 'project'),
+    (SELECT count(*) FROM bad_line WHERE scope = 'project')
+
+-- name: digest
+-- Records have a fixed key order and no detail of this clone, so equal states give equal text.
+WITH part AS (
+    SELECT sha256(record) AS hash FROM memory WHERE scope = 'project'
+    UNION ALL
+    SELECT sha256(id || field || sides) FROM dispute JOIN memory USING (doc) WHERE scope = 'project'
+    UNION ALL
+    SELECT sha256(id || event || exit_code) FROM verification JOIN memory USING (doc) WHERE scope = 'project'
+)
+SELECT sha256(coalesce(string_agg(hash, '' ORDER BY hash), '')) FROM part

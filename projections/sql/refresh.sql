@@ -1,0 +1,74 @@
+-- name: loaded
+-- Rows arrive as one string of JSON arrays, which is far quicker than binding each value.
+WITH loaded AS (SELECT from_json(unnest(string_split($lines, chr(10))), '["VARCHAR"]') AS c)
+
+-- name: manifest
+SELECT json FROM manifest
+
+-- name: set_manifest
+UPDATE manifest SET json = $json
+
+-- name: files_in_folders
+SELECT file, stamp FROM log_file WHERE scope = $scope AND folder IN (SELECT unnest($folders::VARCHAR[]))
+
+-- name: forget_files
+DELETE FROM log_file WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[]))
+
+-- name: forget_bad_lines
+DELETE FROM bad_line WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[]))
+
+-- name: forget_lines
+DELETE FROM log_line WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[])) RETURNING event, memory
+
+-- name: add_files
+INSERT INTO log_file SELECT c[1], c[2], c[3], c[4] FROM loaded
+
+-- name: add_lines
+INSERT INTO log_line SELECT c[1], c[2], c[3], c[4], c[5], c[6] FROM loaded
+
+-- name: add_bad_lines
+INSERT INTO bad_line SELECT c[1], c[2], c[3], c[4], c[5] FROM loaded
+
+-- name: memories_of_events
+SELECT DISTINCT memory FROM log_line WHERE scope = $scope AND event IN (SELECT unnest($events::VARCHAR[]))
+
+-- name: lines_of_memories
+-- With every other line that has one of their event ids, since the smallest of those counts.
+SELECT file, line, raw
+FROM log_line
+WHERE scope = $scope
+  AND event IN (SELECT event FROM log_line WHERE memory IN (SELECT unnest($memories::VARCHAR[])))
+
+-- name: forget_rivals
+DELETE FROM bad_line WHERE scope = $scope AND event IN (SELECT unnest($events::VARCHAR[]))
+
+-- name: stored_memories
+SELECT doc, superseded_by, length FROM memory WHERE scope = $scope AND id IN (SELECT unnest($memories::VARCHAR[]))
+
+-- name: forget_docs
+DELETE FROM {table} WHERE doc IN (SELECT unnest($docs::INTEGER[]))
+
+-- name: add_memories
+INSERT INTO memory
+SELECT c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11], c[12], c[13], c[14] FROM loaded
+
+-- name: add_postings
+-- In term order, so that a search skips nearly every block.
+INSERT INTO posting
+SELECT hash(term) AS hashed, doc, count(*), any_value(length)
+FROM (SELECT c[1]::INTEGER AS doc, c[2]::INTEGER AS length, unnest(string_split(c[3], ' ')) AS term FROM loaded)
+WHERE term <> ''
+GROUP BY hashed, doc
+ORDER BY hashed
+
+-- name: add_paths
+INSERT INTO cited_path SELECT c[1], c[2], c[3] FROM loaded
+
+-- name: add_disputes
+INSERT INTO dispute SELECT c[1], c[2], c[3] FROM loaded
+
+-- name: add_verifications
+INSERT INTO verification SELECT c[1], c[2], c[3], c[4], c[5], c[6], c[7] FROM loaded
+
+-- name: count_problems
+SELECT count(*) FROM bad_line

@@ -1,0 +1,65 @@
+-- The cache's private tables. Any change here needs a new CACHE_FORMAT in manifest.py.
+-- Long JSON is stored uncompressed: fetching ten rows of it is then as quick as fetching one.
+
+CREATE TABLE manifest (json VARCHAR);
+INSERT INTO manifest VALUES (NULL);
+
+-- Each log file that was read, so that a change or a removal can be noticed.
+CREATE TABLE log_file (scope VARCHAR, folder VARCHAR, file VARCHAR, stamp VARCHAR);
+
+-- Every valid line, copies and rivals included.
+CREATE TABLE log_line (
+    scope VARCHAR,
+    file VARCHAR,
+    line INTEGER,
+    event VARCHAR,
+    memory VARCHAR,
+    raw VARCHAR USING COMPRESSION uncompressed
+);
+
+-- `event` is set for a line that lost to another with the same id.
+CREATE TABLE bad_line (scope VARCHAR, file VARCHAR, line INTEGER, cause VARCHAR, event VARCHAR);
+
+-- One row a memory: all of it in `record`, and beside that what filters and ranking need.
+-- `doc` numbers a version of a memory; the tables below refer to it.
+CREATE TABLE memory (
+    doc INTEGER,
+    scope VARCHAR,
+    id VARCHAR,
+    type VARCHAR,
+    state VARCHAR,
+    status VARCHAR,
+    topic VARCHAR,
+    updated TIMESTAMP,
+    confidence DOUBLE,
+    standing BOOLEAN,
+    content_id VARCHAR,
+    superseded_by VARCHAR,
+    length INTEGER,
+    record VARCHAR USING COMPRESSION uncompressed
+);
+
+-- The inverted index. `term` is the hash of a stem; `length` repeats the memory's, to spare a join.
+CREATE TABLE posting (term UBIGINT, doc INTEGER, frequency INTEGER, length INTEGER);
+
+-- The files that a memory cites or changed, without line numbers. A glob also has its regex.
+CREATE TABLE cited_path (doc INTEGER, path VARCHAR, regex VARCHAR);
+
+CREATE TABLE dispute (doc INTEGER, field VARCHAR, sides VARCHAR);
+
+-- By text and folder, not by memory, so that a command's record adds up across scopes.
+CREATE TABLE verification (
+    doc INTEGER,
+    command VARCHAR,
+    folder VARCHAR,
+    event VARCHAR,
+    time TIMESTAMP,
+    exit_code BIGINT,
+    session VARCHAR
+);
+
+-- A dispute over a hidden memory needs no one's time, unless it is about the hiding.
+CREATE VIEW open_dispute AS
+SELECT id, scope, record ->> 'title' AS title, field, sides
+FROM dispute JOIN memory USING (doc)
+WHERE state = 'live' OR field = 'deleted' OR (field = 'superseded_by' AND state <> 'deleted');

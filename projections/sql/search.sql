@@ -1,0 +1,54 @@
+-- A search is `WITH` the parts that it needs, each adding rows to `signal`, then `ranked` or a pack's `candidates`.
+-- A signal is at most 1 for the best memory, so that a weighted sum of them means the same on any log.
+
+-- name: words
+posted AS (
+    SELECT * FROM posting WHERE term IN (SELECT hash(unnest($terms::VARCHAR[])))
+),
+rarity AS (
+    SELECT term, count(*) AS memories, ln(1 + ($memories - count(*) + 0.5) / (count(*) + 0.5)) AS idf
+    FROM posted
+    GROUP BY term
+),
+bm25 AS (
+    SELECT doc, sum(idf * frequency / (frequency + $k1 * (1 - $b + $b * length / $average_length))) AS score
+    FROM posted JOIN rarity USING (term)
+    GROUP BY doc
+),
+by_words AS (
+    SELECT doc, score / max(score) OVER () AS words, 0 AS files, 0 AS meaning FROM bm25
+)
+
+-- name: files
+-- Sharing a file that few memories cite says more than sharing one that most do.
+shared AS (
+    SELECT doc, path FROM cited_path WHERE path IN (SELECT unnest($paths::VARCHAR[]))
+    UNION ALL
+    SELECT doc, path
+    FROM cited_path
+    WHERE regex IS NOT NULL AND EXISTS (FROM unnest($files::VARCHAR[]) AS given(file) WHERE regexp_full_match(file, regex))
+),
+file_score AS (
+    SELECT doc, sum(idf) AS score
+    FROM (SELECT doc, ln(1 + $memories / count(*) OVER (PARTITION BY path)) AS idf FROM shared)
+    GROUP BY doc
+),
+by_files AS (
+    SELECT doc, 0 AS words, $files_weight * score / max(score) OVER () AS files, 0 AS meaning FROM file_score
+)
+
+-- name: signal
+signal AS (
+    SELECT doc, sum(words) AS words, sum(files) AS files, sum(meaning) AS meaning FROM ({parts}) GROUP BY doc
+)
+
+-- name: ranked
+-- Scores are rounded because a parallel sum's last digits vary, and the order must not.
+, best AS (
+    SELECT doc, round(words + files + meaning, 6) AS score, updated, id
+    FROM signal JOIN memory USING (doc)
+    WHERE {where}
+    ORDER BY score DESC, updated DESC, id
+    LIMIT $limit
+)
+SELECT record, score FROM best JOIN memory USING (doc) ORDER BY score DESC, best.updated DESC, best.id

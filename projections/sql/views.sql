@@ -1,0 +1,139 @@
+-- The public views. Columns may be added, but never renamed, retyped or removed.
+-- They live in the instance that runs one user's query, over the attached cache.
+
+-- Filled before the query runs, and only if it needs them.
+CREATE TABLE _git_state (id VARCHAR, git_state VARCHAR);
+CREATE TABLE _searched (text VARCHAR, id VARCHAR, scope VARCHAR, score DOUBLE, snippet VARCHAR);
+
+CREATE VIEW all_memories AS
+SELECT
+    id,
+    type,
+    m.title,
+    coalesce(m.body, '') AS body,
+    coalesce(m.why, '') AS why,
+    m.key,
+    scope,
+    coalesce(m.files, []) AS files,
+    topic,
+    coalesce(m.tags, []) AS tags,
+    coalesce(m.links, []) AS links,
+    status,
+    coalesce(m.pinned, false) AS pinned,
+    standing,
+    confidence,
+    coalesce(m.alternatives, []) AS alternatives,
+    m.severity,
+    coalesce(m.folder, '') AS folder,
+    coalesce(m.purpose, '') AS purpose,
+    coalesce(m.task, '') AS task,
+    coalesce(m.outcome, '') AS outcome,
+    coalesce(m.files_changed, []) AS files_changed,
+    coalesce(m.commands_run, []) AS commands_run,
+    coalesce(m.resume, '') AS resume,
+    coalesce(m.plan, '') AS plan,
+    m.kind,
+    coalesce(m.raised_by, '') AS raised_by,
+    coalesce(m.answer, '') AS answer,
+    coalesce(m.origin, '') AS origin,
+    state,
+    superseded_by,
+    coalesce(m.disputed, []) AS disputed,
+    m.created,
+    updated::TIMESTAMPTZ AS updated,
+    m.source.via AS source,
+    m.source.client AS client,
+    m.source.session AS session,
+    m.source.author AS author,
+    m.source.branch AS branch,
+    m.source.commit AS commit,
+    CASE WHEN scope = 'project' THEN git_state END AS git_state
+FROM (
+    SELECT *, from_json(record, '{
+        "title": "VARCHAR", "body": "VARCHAR", "why": "VARCHAR", "key": "VARCHAR", "files": ["VARCHAR"],
+        "tags": ["VARCHAR"], "links": ["VARCHAR"], "pinned": "BOOLEAN", "alternatives": ["VARCHAR"],
+        "severity": "VARCHAR", "folder": "VARCHAR", "purpose": "VARCHAR", "task": "VARCHAR", "outcome": "VARCHAR",
+        "files_changed": ["VARCHAR"], "commands_run": ["VARCHAR"], "resume": "VARCHAR", "plan": "VARCHAR",
+        "kind": "VARCHAR", "raised_by": "VARCHAR", "answer": "VARCHAR", "origin": "VARCHAR", "disputed": ["VARCHAR"],
+        "created": "TIMESTAMPTZ",
+        "source": {"via": "VARCHAR", "client": "VARCHAR", "session": "VARCHAR", "author": "VARCHAR",
+                   "branch": "VARCHAR", "commit": "VARCHAR"}
+    }') AS m
+    FROM cache.memory
+)
+LEFT JOIN _git_state USING (id);
+COMMENT ON VIEW all_memories IS 'Every memory; state is live, superseded, deleted or purged.';
+
+CREATE VIEW memories AS SELECT * EXCLUDE (state) FROM all_memories WHERE state = 'live';
+COMMENT ON VIEW memories IS 'Live memories of all scopes. source and the columns after it describe the first save.';
+
+CREATE VIEW verifications AS
+SELECT id, scope, command, folder, v.time::TIMESTAMPTZ AS time, exit_code, session, event
+FROM cache.verification AS v JOIN cache.memory USING (doc);
+COMMENT ON VIEW verifications IS 'Each recorded run of a command.';
+
+CREATE VIEW commands AS
+WITH runs AS (
+    SELECT
+        command,
+        folder,
+        count(*) FILTER (exit_code = 0) AS passes,
+        count(*) FILTER (exit_code <> 0) AS failures,
+        max(time) FILTER (exit_code = 0) AS verified,
+        max(time) AS last_run,
+        arg_max(exit_code, (time, event)) AS exit_code
+    FROM verifications
+    GROUP BY command, folder
+)
+SELECT
+    id, title AS command, m.folder, purpose, scope,
+    coalesce(passes, 0) AS passes, coalesce(failures, 0) AS failures, verified, last_run, exit_code
+FROM memories AS m LEFT JOIN runs ON command = title AND runs.folder = m.folder
+WHERE type = 'verified_command'
+QUALIFY row_number() OVER (PARTITION BY title, m.folder ORDER BY scope DESC, id) = 1;
+COMMENT ON VIEW commands IS 'One row a command, with its runs from every scope. exit_code is the latest run''s.';
+
+CREATE VIEW open_questions AS
+SELECT id, title, body, status, topic, tags, files, scope, author, created, updated
+FROM memories
+WHERE type = 'open_question' AND status <> 'resolved';
+COMMENT ON VIEW open_questions IS 'Questions that are not resolved.';
+
+CREATE VIEW events AS
+SELECT
+    event AS id,
+    raw ->> 'op' AS op,
+    (raw ->> 'time')::TIMESTAMPTZ AS time,
+    raw ->> 'kind' AS kind,
+    memory,
+    scope,
+    CASE WHEN (scope, memory) NOT IN (SELECT (scope, id) FROM cache.memory WHERE state = 'purged')
+        THEN raw -> 'set'
+    END AS fields,
+    coalesce(from_json(raw -> 'replaces', '["VARCHAR"]'), []) AS replaces,
+    (raw ->> 'exit_code')::BIGINT AS exit_code,
+    raw ->> '$.source.via' AS source,
+    raw ->> '$.source.client' AS client,
+    raw ->> '$.source.session' AS session,
+    raw ->> '$.source.author' AS author,
+    raw ->> '$.source.branch' AS branch,
+    raw ->> '$.source.commit' AS commit,
+    file,
+    line
+FROM cache.log_line
+QUALIFY row_number() OVER (PARTITION BY scope, event ORDER BY raw, file, line) = 1;
+COMMENT ON VIEW events IS 'Each event once. fields is what it sets, as JSON; file is relative to its log.';
+
+CREATE VIEW conflicts AS
+SELECT id, scope, title, field, from_json(sides, '[{
+    "value": "JSON", "event": "VARCHAR", "time": "TIMESTAMPTZ", "author": "VARCHAR", "branch": "VARCHAR"
+}]') AS sides
+FROM cache.open_dispute;
+COMMENT ON VIEW conflicts IS 'One row a disputed field. The first side is the one shown.';
+
+CREATE VIEW problems AS SELECT scope, file, line, cause FROM cache.bad_line;
+COMMENT ON VIEW problems IS 'Lines of a log that are skipped. Line 0 is the whole file.';
+
+CREATE MACRO search(words) AS TABLE
+SELECT m.*, score, snippet FROM _searched AS s JOIN memories AS m USING (id, scope) WHERE s.text = words
+ORDER BY score DESC, id;

@@ -1,0 +1,80 @@
+"""Text to search terms. The index, queries and snippets all use this one analysis."""
+
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+# Scripts written without spaces between words: Thai, kana, Han and Hangul. They are indexed by pairs of characters.
+_UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_LETTER = f"[^\\x00-/:-@\\[-`{{-\\x7f{_UNSPACED}]"
+_NAME = re.compile(f"([{_UNSPACED}]+)|{_LETTER}+(?:[-_.]+{_LETTER}+)*")
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z\x80-\U0010ffff])|[A-Z]?[^-_.A-Z0-9]+|[0-9]+")
+_CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_LONGEST_TERM = 80
+_MOST_REMEMBERED = 500_000
+
+_STOP_WORDS = (
+    "a about all also am an and any are as at be been being but by can could did didn do does doesn don for from had "
+    "has have he her here his how i if in into is isn it its just let me my of on or our please she should so some "
+    "than that the their them then there these they this those to us was we were what when where which while who why "
+    "will with would you your"
+)
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemming = threading.Lock()  # a stemmer keeps state between calls
+
+
+class _Analysed(dict[str, str]):
+    """The terms of each run of non-space characters seen so far. Text repeats its words, so most are hits."""
+
+    def __missing__(self, chunk: str) -> str:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        with _stemming:
+            terms = self[chunk] = " ".join(_stemmer.stemWords(_words(chunk)))
+        return terms
+
+
+_analysed = _Analysed()
+
+
+def _words(chunk: str) -> list[str]:
+    if chunk.isascii() and chunk.isalpha() and chunk[1:].islower():
+        return [chunk.lower()[:_LONGEST_TERM]]
+    chunk = _CONTRACTION.sub("", chunk)
+    if not chunk.isascii():
+        bare = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", chunk)))
+        chunk = "".join(char if char.isascii() or unicodedata.category(char)[0] in "LMN" else " " for char in bare)
+    words: list[str] = []
+    for match in _NAME.finditer(chunk):
+        name = match.group()
+        if match.group(1):
+            words += name
+            words += [name[start : start + 2] for start in range(len(name) - 1)]
+            continue
+        # The parts run together are the whole name, so `userId`, `user_id` and `user-id` find each other.
+        parts = _PART.findall(name)
+        pieces = re.split(r"[-_.]+", name)
+        segments = [re.sub(r"[-_]+", "", segment) for segment in name.split(".")]
+        words += dict.fromkeys(
+            word.casefold()[:_LONGEST_TERM] for word in [*parts, *pieces, *segments, "".join(parts)] if word
+        )
+    return words
+
+
+def analyse(text: str) -> str:
+    """Return the terms of `text`, separated by one or more spaces."""
+    return " ".join(map(_analysed.__getitem__, text.split()))
+
+
+STOP_TERMS = frozenset(analyse(_STOP_WORDS).split())
+
+
+def query_terms(text: str) -> list[str]:
+    """Return the distinct terms to search for. Stop words count only when there is nothing else."""
+    terms = dict.fromkeys(analyse(text).split())
+    in_pairs = {char for term in terms if len(term) == 2 and re.match(f"[{_UNSPACED}]", term) for char in term}
+    return [term for term in terms if term not in STOP_TERMS and term not in in_pairs] or list(terms)
