@@ -1,0 +1,143 @@
+"""Where a project is, and where its logs, its cache and the user's own files are.
+
+Hooks import this on every tool call, so it uses plain strings and nothing heavier than `os`.
+"""
+
+import os
+
+from eventlog.errors import NotFoundError, StorageError
+
+MARKER = ".mem"
+
+
+class Places:
+    """The folders of one project in one working tree."""
+
+    def __init__(self, root: str, why: str) -> None:
+        self.root = root
+        self.why = why  # how the project was chosen, for `mem status`
+        self.top = next((folder for folder in upward(root) if _git_folder(folder)), None)
+        self.git_folder = _git_folder(self.top) if self.top else None
+        self.common_folder = _common_folder(self.git_folder) if self.git_folder else None
+        self.project_log = os.path.join(root, MARKER, "log")
+        self.project_config = os.path.join(root, MARKER, "config.toml")
+
+    @property
+    def clone_folder(self) -> str:
+        """What is private to the clone and shared by its worktrees: the local log, and a copy of its own events."""
+        return self._inside(self.common_folder) if self.common_folder else self.folder_without_git
+
+    @property
+    def folder_without_git(self) -> str:
+        return os.path.join(data_folder(), "folders", self._hashed_name())
+
+    @property
+    def cache_folder(self) -> str:
+        """What is derived from this working tree, and can be deleted at any time."""
+        if self.git_folder:
+            return os.path.join(self._inside(self.git_folder), "cache")
+        import platformdirs
+
+        return os.path.join(platformdirs.user_cache_dir("memreplay", appauthor=False), self._hashed_name())
+
+    @property
+    def written_log(self) -> str:
+        """A copy of every project event that this clone wrote."""
+        return os.path.join(self.clone_folder, "written")
+
+    def log(self, scope: str) -> str:
+        if scope == "project":
+            return self.project_log
+        return os.path.join(self.clone_folder, "local") if scope == "local" else os.path.join(data_folder(), "global")
+
+    def _inside(self, git_folder: str) -> str:
+        """One repository can hold several projects, so each has a folder named after its path from the top."""
+        relative = os.path.relpath(self.root, self.top).replace("%", "%25").replace(os.sep, "%2F")
+        return os.path.join(git_folder, "memreplay", "root" if relative == "." else f"in-{relative}")
+
+    def _hashed_name(self) -> str:
+        import hashlib
+
+        return hashlib.sha256(os.fsencode(self.root)).hexdigest()[:16]
+
+
+def find(start: str | os.PathLike[str] | None = None) -> Places:
+    """Return the project that holds `start`, else `MEM_ROOT`, else the working directory."""
+    if start is not None:
+        why = "named by the caller"
+    elif start := os.environ.get("MEM_ROOT"):
+        why = "named by MEM_ROOT"
+    else:
+        start, why = working_directory(), "found upward from the working directory"
+    folder = os.path.realpath(os.path.expanduser(start))
+    if not os.path.isdir(folder):
+        raise NotFoundError(f"{folder} is not a folder.", "Name the project's folder, or one inside it.")
+
+    # The search stops at the top of a working tree: a linked worktree or a submodule is its own root.
+    candidates = []
+    for candidate in upward(folder):
+        marker = os.path.join(candidate, MARKER)
+        if os.path.islink(marker):
+            raise StorageError(f"{marker} is a symbolic link, which mem does not follow.", "Replace it with a folder.")
+        if os.path.isdir(marker):
+            return Places(candidate, why)
+        candidates.append(candidate)
+        if _git_folder(candidate):
+            # A branch from before `mem init`, or `git clean`, takes .mem away; the clone still knows the project.
+            for places in (Places(known, why) for known in candidates):
+                if os.path.isdir(places.clone_folder):
+                    return places
+            break
+    raise NotFoundError(f"No mem project in {folder} or above it.", "Run `mem init` at the top of the repository.")
+
+
+def working_directory() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise NotFoundError("The working directory no longer exists.", "Change to the project's folder.") from None
+
+
+def data_folder() -> str:
+    """The user's own data: the global log and the list of projects."""
+    if home := os.environ.get("MEM_HOME"):
+        return os.path.abspath(os.path.expanduser(home))
+    import platformdirs
+
+    return platformdirs.user_data_dir("memreplay", appauthor=False)
+
+
+def user_config() -> str:
+    if os.environ.get("MEM_HOME"):
+        return os.path.join(data_folder(), "config.toml")
+    import platformdirs
+
+    return os.path.join(platformdirs.user_config_dir("memreplay", appauthor=False), "config.toml")
+
+
+def upward(folder: str) -> list[str]:
+    """Return `folder` and each one above it."""
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def _git_folder(top: str) -> str | None:
+    """Follow gitrepository-layout(5) by hand: starting git would cost more than a whole hook may."""
+    path = os.path.join(top, ".git")
+    if (link := _first_line(path)).startswith("gitdir: "):
+        path = os.path.realpath(os.path.join(top, link.removeprefix("gitdir: ")))
+    return path if os.path.isfile(os.path.join(path, "HEAD")) else None
+
+
+def _common_folder(git_folder: str) -> str:
+    return os.path.realpath(os.path.join(git_folder, _first_line(os.path.join(git_folder, "commondir"))))
+
+
+def _first_line(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096)).rstrip("\r\n")
+    except OSError:
+        return ""

@@ -1,0 +1,223 @@
+"""The Python API. The CLI, the MCP server, hooks and the dashboard all go through it."""
+
+import os
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Unpack
+
+from eventlog import git
+from eventlog.errors import InvalidInputError, StorageError
+from memreplay import history, places, recalling, writing
+from memreplay.anchors import with_staleness
+from memreplay.config import Config
+from memreplay.fields import FieldValues
+from memreplay.filters import Filters, listed, selection, valid_text
+from memreplay.git_state import git_states, with_git_state
+from memreplay.history import Detail, Entry
+from memreplay.operation import Operation
+from memreplay.resume import Resume, resume
+from memreplay.saving import Saved
+from memreplay.store import Caller, Store, find_memory
+from projections import reads, user_sql
+from projections.cache import Snapshot
+from projections.filters import Selection
+from projections.memory import Conflict, Hit, Memory
+from projections.pack import Pack
+from projections.reads import LogProblem, Replay
+from projections.refresh import Progress
+from projections.user_sql import Limits, Table, View
+
+Folder = str | os.PathLike[str]
+
+
+class Project:
+    """One project's memory. It is safe to share between threads, and every read sees the logs as they are now.
+
+    Wherever a method takes an id, any unique prefix will do, and so will the memory's key.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    @property
+    def root(self) -> Path:
+        return self.store.root
+
+    @property
+    def config(self) -> Config:
+        return self.store.config
+
+    def at(self, revision: str) -> "Project":
+        """Return the read-only project that a clone at that commit would have."""
+        return Project(self.store.at(git.commit_of(self.root, revision)))
+
+    # Writing
+
+    def save(
+        self,
+        type: str,
+        title: str,
+        *,
+        key: str | None = None,
+        scope: str = "project",
+        supersedes: Sequence[str] = (),
+        todos: Sequence[str] = (),
+        exit_code: int | None = None,
+        created: str | datetime | None = None,
+        **fields: Unpack[FieldValues],
+    ) -> Saved:
+        """Save a memory, or update the one with this key or content. Saving a command records that it ran."""
+
+        def plan(operation: Operation) -> Saved:
+            draft = writing.draft(operation, {"type": type, "title": title, **fields}, scope, key, created)
+            return writing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
+
+        return writing.write(self.store, plan)
+
+    def update(
+        self,
+        id: str,
+        *,
+        type: str | None = None,
+        title: str | None = None,
+        superseded_by: str | None = None,
+        exit_code: int | None = None,
+        resolve: bool = False,
+        as_decision: bool = False,
+        restore: bool = False,
+        confirm: bool = False,
+        version: str | None = None,
+        **fields: Unpack[FieldValues],
+    ) -> Saved:
+        """Change the given fields, settling any conflict on them. The flags do as the methods of those names do.
+
+        With `version`, raise ChangedError unless that is still the memory's.
+        """
+        actions = writing.Actions(superseded_by, exit_code, resolve, as_decision, restore, confirm)
+        given: dict[str, Any] = {"type": type, "title": title, **fields}
+        return writing.write(self.store, lambda operation: writing.update(operation, id, given, actions, version))
+
+    def delete(self, *ids: str) -> list[Saved]:
+        """Hide memories. Their events stay, so `restore` brings them back."""
+        return writing.write(self.store, lambda operation: writing.delete(operation, ids))
+
+    def restore(self, *ids: str) -> list[Saved]:
+        """Bring back deleted or superseded memories."""
+        return writing.write(self.store, lambda operation: writing.restore(operation, ids))
+
+    def resolve(self, id: str, answer: str | None = None, *, as_decision: bool = False) -> Saved:
+        """Close a question, todo, attention item or open decision. The answer can become a decision."""
+        return self.update(id, answer=answer, resolve=True, as_decision=as_decision)
+
+    def share(self, id: str) -> Saved:
+        """Move a local or global memory into the project."""
+        return writing.write(self.store, lambda operation: writing.share(operation, id))
+
+    def confirm(self, *ids: str) -> list[Saved]:
+        """Record that memories still hold for their files as they are now."""
+        return writing.write(self.store, lambda operation: writing.confirm(operation, ids))
+
+    def settle(self, id: str, side: int, field: str | None = None) -> Saved:
+        """Settle a conflict by picking a side, counted from 1. To give a new value, use `update`."""
+        return writing.write(self.store, lambda operation: writing.settle(operation, id, side, field))
+
+    # Reading
+
+    def get(self, id: str) -> Memory:
+        """Return one memory, in any state."""
+        return self.store.read(lambda db: find_memory(db, id))
+
+    def show(self, id: str) -> Detail:
+        """Return one memory with its staleness, git state, history, backlinks and conflicts."""
+        return history.show(self.store, id)
+
+    def memories(self, *, limit: int = 20, offset: int = 0, **filters: Unpack[Filters]) -> list[Memory]:
+        """Return memories by their last change, newest first. A limit of 0 is all."""
+        chosen = self._selection(filters)
+        page = recalling.checked_limit(limit), recalling.checked_limit(offset)
+        found = self.store.read(lambda db: with_git_state(self.store, db, reads.newest(db, chosen, *page)))
+        return with_staleness(self.store, found)
+
+    def count(self, **filters: Unpack[Filters]) -> int:
+        """Return how many memories pass the filters."""
+        chosen = self._selection(filters)
+        return self.store.read(lambda db: reads.count(db, chosen))
+
+    def search(self, text: str, *, files: Sequence[str] = (), limit: int = 10, **filters: Unpack[Filters]) -> list[Hit]:
+        """Return the best matches first. `files` raise memories that cite them; the filter `file` admits only those."""
+        return recalling.search(self.store, text, files, self._selection(filters), limit)
+
+    def context(self, task: str = "", *, files: Sequence[str] = (), budget: int | None = None) -> Pack:
+        """Return the standing rules and what matters for the task, within `budget` tokens."""
+        return recalling.context(self.store, task, files, budget, Selection())
+
+    def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> Pack:
+        """Return one line a memory, within `budget` tokens."""
+        return recalling.index(self.store, budget, self._selection(filters))
+
+    def resume(self) -> Resume:
+        """Return where work stands."""
+        return resume(self.store)
+
+    def log(self, id: str | None = None, *, limit: int = 20) -> list[Entry]:
+        """Return the events of one memory or of all, newest first."""
+        return self.store.read(lambda db: history.log(db, id, recalling.checked_limit(limit)))
+
+    def conflicts(self) -> list[Conflict]:
+        """Return each disputed field with its sides."""
+        return self.store.read(reads.conflicts)
+
+    def problems(self) -> list[LogProblem]:
+        """Return the lines of the logs that are skipped."""
+        return self.store.cache.read(reads.problems)
+
+    def query(self, sql: str, *, allow_files: bool = False, limits: Limits | None = None) -> Table:
+        """Run one read-only statement over the public views."""
+
+        def run(db: Snapshot) -> Table:
+            return user_sql.run_query(db, valid_text(sql), lambda: git_states(self.store, db), allow_files, limits)
+
+        return self.store.read(run, apart=True)
+
+    def schema(self) -> list[View]:
+        """Describe the public views."""
+        return self.store.read(user_sql.schema, apart=True)
+
+    def replay(self, progress: Progress | None = None) -> Replay:
+        """Rebuild the cache from every byte of the logs. Reads never need this; it also sees edits made by hand."""
+        return self.store.cache.rebuild(reads.totals, progress)
+
+    def _selection(self, filters: Filters) -> Selection:
+        return selection(self.store.places.root, filters)
+
+
+def open(
+    path: Folder | None = None, *, caller: Caller | None = None, warn: Callable[[str], None] | None = None
+) -> Project:
+    """Open the project that holds `path`, else `MEM_ROOT`, else the working directory.
+
+    `caller` is recorded on events. `warn` is given each warning once, such as a bad line in the log.
+    """
+    return Project(Store(places.find(path), caller or Caller(), warn or (lambda message: None)))
+
+
+def init(path: Folder) -> Project:
+    """Make `path` a project, or complete one that is there. This touches neither agents nor git hooks."""
+    marker = Path(path, places.MARKER)
+    if not Path(path).is_dir() or marker.is_symlink():
+        raise InvalidInputError(f"{path} is not a folder, or its .mem is a link.", "Name the project's own folder.")
+    files = {
+        "config.toml": '# Settings that the team shares, such as: secrets = "refuse"\n',
+        ".gitignore": "# Left behind only by a writer that was killed.\n*.tmp\n",
+    }
+    try:
+        marker.mkdir(exist_ok=True)
+        for name, content in files.items():
+            if not os.path.lexists(marker / name):
+                (marker / name).write_text(content, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise StorageError(
+            f"Cannot create {marker}: {error.strerror}.", "Check the folder and its permissions."
+        ) from error
+    return open(path)

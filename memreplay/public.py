@@ -1,0 +1,53 @@
+"""The names that `memreplay` exports. Programs written against them keep working in later releases."""
+
+from eventlog.errors import ChangedError, InvalidInputError, MemError, NotFoundError, StorageError
+from eventlog.events import SCOPES, STATUSES, TYPES, Source
+from memreplay.config import Config
+from memreplay.fields import FieldValues
+from memreplay.filters import Filters
+from memreplay.history import Backlink, Detail, Entry
+from memreplay.project import Project, init, open
+from memreplay.resume import Resume
+from memreplay.saving import Saved, Similar
+from memreplay.store import Caller
+from projections.memory import Conflict, Hit, Memory, Side, Staleness
+from projections.pack import Item, Pack
+from projections.reads import LogProblem, Replay
+from projections.user_sql import Limits, Table, View
+
+__all__ = [
+    "SCOPES",
+    "STATUSES",
+    "TYPES",
+    "Backlink",
+    "Caller",
+    "ChangedError",
+    "Config",
+    "Conflict",
+    "Detail",
+    "Entry",
+    "FieldValues",
+    "Filters",
+    "Hit",
+    "InvalidInputError",
+    "Item",
+    "Limits",
+    "LogProblem",
+    "MemError",
+    "Memory",
+    "NotFoundError",
+    "Pack",
+    "Project",
+    "Replay",
+    "Resume",
+    "Saved",
+    "Side",
+    "Similar",
+    "Source",
+    "Staleness",
+    "StorageError",
+    "Table",
+    "View",
+    "init",
+    "open",
+]

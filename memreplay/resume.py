@@ -1,0 +1,124 @@
+"""Where work stands: the branch, the last handoff, and what is still open."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from eventlog import git
+from eventlog.errors import StorageError
+from memreplay.store import Store
+from projections import reads
+from projections.cache import Snapshot
+from projections.filters import Selection
+from projections.lines import entry
+from projections.memory import Memory
+from projections.plain import clip, for_model, one_line
+
+MOST_ITEMS = 7
+_HANDOFF_DETAIL = 400
+_MOST_NAMED_FILES = 5
+
+
+class Resume(msgspec.Struct, frozen=True):
+    """Each list has at most seven memories; `more` counts the rest of each."""
+
+    branch: str | None
+    uncommitted: list[str]
+    handoff: Memory | None
+    attention: list[Memory]
+    todos: list[Memory]
+    decisions: list[Memory]
+    questions: list[Memory]
+    more: dict[str, int]
+    text: str = ""
+
+
+# The name of each list, its heading, its type, and its unsettled statuses in the order shown.
+_LISTS = (
+    ("attention", "Needs attention", "attention", ("open", "later")),
+    ("todos", "Todos", "todo", ("open",)),
+    ("decisions", "Unsettled decisions", "decision", ("open", "deferred")),
+    ("questions", "Open questions", "open_question", ("open", "later")),
+)
+
+
+def resume(store: Store) -> Resume:
+    source = store.source()
+    uncommitted = _uncommitted(store)
+
+    def read(db: Snapshot) -> Resume:
+        lists: dict[str, Any] = {}
+        more = {}
+        for name, _, type, statuses in _LISTS:
+            selections = [Selection(types=[type], status=status) for status in statuses]
+            counts = [reads.count(db, selection) for selection in selections]
+            pages = [
+                reads.newest(db, each, MOST_ITEMS) for each, count in zip(selections, counts, strict=True) if count
+            ]
+            lists[name] = [memory for page in pages for memory in page][:MOST_ITEMS]
+            more[name] = sum(counts) - len(lists[name])
+        return Resume(source.branch, uncommitted, _handoff(db, source.branch, source.author), **lists, more=more)
+
+    found = store.read(read)
+    return msgspec.structs.replace(found, text=_text(found, in_git=bool(store.places.top)))
+
+
+def age(time: datetime) -> str:
+    """Return how long ago `time` was, in words."""
+    seconds = (datetime.now(UTC) - time).total_seconds()
+    for unit, size in (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60)):
+        if (count := int(seconds // size)) > 0:
+            return f"{count} {unit}{'s' * (count > 1)} ago"
+    return "just now"
+
+
+def _handoff(db: Snapshot, branch: str | None, author: str | None) -> Memory | None:
+    """Return this branch's last task summary, else this author's; anyone's, if neither is known."""
+    summaries = Selection(types=["task_summary"])
+    if branch and (found := reads.newest(db, msgspec.structs.replace(summaries, branch=branch), 1)):
+        return found[0]
+    if branch and not author:
+        return None
+    candidates = reads.newest(db, msgspec.structs.replace(summaries, author=author), 50)
+    return next((memory for memory in candidates if author in (None, memory.source.author)), None)
+
+
+def _uncommitted(store: Store) -> list[str]:
+    if not store.places.top or store.commit:
+        return []
+    try:
+        changes = git.paths(store.root, "status", "--porcelain", "--no-renames", "--", ".")
+    except StorageError as error:
+        store.warn(error.problem)
+        return []
+    return [change[3:] for change in changes if ".mem" not in change[3:].split("/")]
+
+
+def _text(found: Resume, *, in_git: bool) -> str:
+    blocks = [_branch_line(found.branch, found.uncommitted)] if in_git else []
+    if handoff := found.handoff:
+        origin = ", ".join(one_line(part) for part in (handoff.source.author, handoff.source.branch) if part)
+        lines = [f"## Last handoff ({age(handoff.updated)}{for_model(f'; {origin}') if origin else ''})"]
+        lines.append(f"- {entry(msgspec.structs.replace(handoff, resume=''), _HANDOFF_DETAIL)}")
+        for label, text in (("Resume", handoff.resume), ("Plan", handoff.plan)):
+            if text:
+                lines.append(f"  {label}: {for_model(clip(one_line(text), _HANDOFF_DETAIL))}")
+        blocks.append("\n".join(lines))
+    for name, heading, _, _ in _LISTS:
+        if memories := getattr(found, name):
+            rest = [f"- and {found.more[name]} more"] if found.more[name] else []
+            blocks.append("\n".join([f"## {heading}", *(f"- {entry(memory, 0)}" for memory in memories), *rest]))
+    if len(blocks) == int(in_git):
+        blocks.append("No handoff, and nothing is open.")
+    return "\n\n".join(blocks)
+
+
+def _branch_line(branch: str | None, changed: Sequence[str]) -> str:
+    where = f"On branch {one_line(branch)}" if branch else "On a detached HEAD"
+    if not changed:
+        return for_model(f"{where}, with no uncommitted changes.")
+    names = ", ".join(one_line(path) for path in changed[:_MOST_NAMED_FILES])
+    rest = f" and {len(changed) - _MOST_NAMED_FILES} more" if len(changed) > _MOST_NAMED_FILES else ""
+    return for_model(f"{where}, with uncommitted changes to {names}{rest}.")
