@@ -1,0 +1,95 @@
+"""Building the typer application, and turning every failure into one line and an exit code."""
+
+import importlib
+import io
+import os
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+import memreplay
+from cli import commands
+from cli.command import GROUPS, Command
+from memreplay.render import one_line
+
+_HELP = "Project memory for coding agents, kept in your repository. `mem` alone says where work stands."
+_TAKES_A_VALUE = ("--root", "--project")
+
+
+def command_names() -> list[str]:
+    files = os.listdir(commands.__path__[0])
+    return sorted(file.removesuffix(".py").rstrip("_") for file in files if file.endswith(".py") and file[0] != "_")
+
+
+def load(name: str) -> Command:
+    module = importlib.import_module(f"cli.commands.{name}{'_' * (name == 'import')}")
+    return next(value for value in vars(module).values() if isinstance(value, Command))
+
+
+def build(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        name="mem",
+        help=_HELP,
+        rich_markup_mode="markdown",
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_top)
+    loaded = {name: load(name) for name in names}
+    for name, command in sorted(loaded.items(), key=lambda pair: GROUPS.index(pair[1].group)):
+        app.command(name, rich_help_panel=command.group, epilog=f"Example: `{command.example}`")(command.callback())
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    names = command_names()
+    arguments = _command_first(arguments)
+    completing = "_MEM_COMPLETE" in os.environ
+    try:
+        try:
+            # Loading every command would cost more than running one.
+            build([arguments[0]] if arguments[0] in names and not completing else names)(arguments, prog_name="mem")
+        finally:
+            sys.stdout.flush()
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it flushes at exit
+        return 1
+    except memreplay.MemError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(
+            f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its permissions and the disk."
+        )
+    return 0
+
+
+def _command_first(arguments: list[str]) -> list[str]:
+    """Let the shared options come before the command too, and make `resume` the default."""
+    at = 0
+    while at < len(arguments) and (arguments[at] == "--json" or arguments[at].partition("=")[0] in _TAKES_A_VALUE):
+        at += 2 if arguments[at] in _TAKES_A_VALUE else 1
+    return [*(arguments[at : at + 1] or ["resume"]), *arguments[:at], *arguments[at + 1 :]]
+
+
+def _fail(message: str) -> int:
+    print(f"mem: {one_line(message)}", file=sys.stderr)
+    return 1
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"mem {memreplay.__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass

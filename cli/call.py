@@ -1,0 +1,80 @@
+"""One run of a command: the project that it is about, and its output. Results go to stdout, all else to stderr."""
+
+import functools
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import typer
+
+import memreplay
+from memreplay import registry, render
+
+
+class Call:
+    def __init__(self, json: bool | None, root: str | None, project: str | None, at: str | None = None) -> None:
+        self.json = bool(json)
+        self.root = root
+        self._name = project
+        self._at = at
+
+    @property
+    def folder(self) -> str | None:
+        """The folder that the user named, if they did."""
+        return registry.locate(self._name) if self._name else self.root
+
+    @functools.cached_property
+    def project(self) -> memreplay.Project:
+        # An agent's shell says which session it belongs to.
+        session = os.environ.get("CLAUDE_CODE_SESSION_ID")
+        caller = memreplay.Caller("manual", "claude-code" if session else None, session)
+        project = memreplay.open(self.folder, caller=caller, warn=lambda message: self.note(f"mem: {message}"))
+        return project if self._at is None else project.at(self._at)
+
+    def show(self, result: Any, text: str, *, if_empty: str = "") -> None:
+        """Print `result` as JSON if that was asked for, else `text`."""
+        if self.json:
+            print(render.to_json(result))
+        elif text:
+            print(_fitted(text) if sys.stdout.isatty() else text)
+        elif if_empty:
+            self.note(if_empty)
+
+    def note(self, message: str) -> None:
+        print(render.plain(message), file=sys.stderr)
+
+    def confirm(self, question: str, yes: bool) -> None:
+        """Go on only if the user agrees."""
+        if yes:
+            return
+        if not sys.stdin.isatty():
+            raise memreplay.InvalidInputError(f"{question} There is no terminal to ask on.", "Add --yes to go ahead.")
+        typer.confirm(render.one_line(question), abort=True, err=True)
+
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[str, int, int], None] | None]:
+        """Yield a callback that draws a bar for each stage, or None without a terminal."""
+        if not sys.stderr.isatty():
+            yield None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bars:
+            bar_for = functools.cache(bars.add_task)
+            yield lambda stage, done, total: bars.update(bar_for(stage), completed=done, total=total)
+
+
+def _fitted(text: str) -> str:
+    """Wrap long lines at words, under their own indent."""
+    width = shutil.get_terminal_size().columns
+    lines = []
+    for line in text.split("\n"):
+        indent = " " * (len(line) - len(line.lstrip(" -")) or 2 * line.startswith("["))
+        wrapped = textwrap.wrap(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+        lines += wrapped if len(line) > width else [line]
+    return "\n".join(lines)

@@ -1,0 +1,59 @@
+"""Declaring a command. The options that commands share are added here, by the names of its parameters.
+
+- `call: Call` brings `--json`, `--root` and `--project`, and `--at` for a command declared with `at=True`.
+- `filters: Filters` brings the filters, and `fields: FieldValues` a memory's fields.
+"""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from cli import options
+from cli.call import Call
+
+EVERYDAY = "Everyday"
+CHANGE = "Changing memories"
+INSPECT = "Looking closer"
+GIT = "With git"
+MOVE = "Import, export and other projects"
+SETUP = "Set-up and upkeep"
+GROUPS = (EVERYDAY, CHANGE, INSPECT, GIT, MOVE, SETUP)
+
+
+class Command(NamedTuple):
+    function: Callable[..., None]
+    group: str
+    example: str
+    at: bool
+
+    def callback(self) -> Callable[..., None]:
+        """Return the function as typer needs it, with each bundle of options spelled out."""
+        own = inspect.signature(self.function).parameters
+        shared = {
+            "filters": options.FILTERS,
+            "fields": options.FIELDS,
+            "call": (options.AT if self.at else {}) | options.CALL,
+        }
+        bundles = {name: bundle for name, bundle in shared.items() if name in own}
+
+        @functools.wraps(self.function)
+        def run(**given: Any) -> None:
+            values = {name: {option: given.pop(option) for option in bundle} for name, bundle in bundles.items()}
+            if "fields" in values:
+                values["fields"] = {name: value for name, value in values["fields"].items() if value is not None}
+            self.function(Call(**values.pop("call")), **values, **given)
+
+        parameters = [parameter for name, parameter in own.items() if name not in bundles]
+        parameters += [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+            for bundle in bundles.values()
+            for name, annotation in bundle.items()
+        ]
+        run.__dict__["__signature__"] = inspect.Signature(parameters)
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+
+def command(group: str, example: str, *, at: bool = False) -> Callable[[Callable[..., None]], Command]:
+    return lambda function: Command(function, group, example, at)

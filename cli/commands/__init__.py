@@ -1,0 +1,1 @@
+"""A file a command, named after it. A trailing underscore avoids a Python keyword."""

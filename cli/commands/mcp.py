@@ -1,0 +1,10 @@
+from cli.call import Call
+from cli.command import SETUP, command
+
+
+@command(SETUP, "mem mcp")
+def mcp(call: Call) -> None:
+    """Serve memory to an agent over MCP, on standard input and output."""
+    from mcp_server.server import serve
+
+    serve(call.folder)

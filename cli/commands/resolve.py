@@ -1,0 +1,20 @@
+from typing import Annotated
+
+from typer import Option
+
+from cli import options
+from cli.call import Call
+from cli.command import CHANGE, command
+from memreplay import render
+
+
+@command(CHANGE, 'mem resolve k3x9 --answer "Retry three times, then park the job" --decision')
+def resolve(
+    call: Call,
+    id: options.Id,
+    answer: Annotated[str | None, Option(help="How it was settled.")] = None,
+    decision: Annotated[bool, Option("--decision", help="Also save the answer as a decision.")] = False,
+) -> None:
+    """Close a question, todo, attention item or open decision."""
+    saved = call.project.resolve(id, answer, as_decision=decision)
+    call.show(saved, render.saved(saved, "resolved"))

@@ -1,0 +1,29 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cli import options
+from cli.call import Call
+from cli.command import EVERYDAY, command
+from memreplay import TYPES, FieldValues, render
+
+
+@command(EVERYDAY, 'mem save decision "Use BullMQ for jobs" --why "We run Redis already" --file "src/jobs/**"')
+def save(
+    call: Call,
+    fields: FieldValues,
+    type: Annotated[str, Argument(metavar="TYPE", help=f"{', '.join(TYPES)}; or fact, command, bug, question.")],
+    title: Annotated[str, Argument(metavar="TITLE", help="One line that makes sense alone; for a command, its text.")],
+    key: Annotated[str | None, Option(help="A stable name: saving under it again updates this memory.")] = None,
+    scope: options.Scope = "project",
+    supersedes: Annotated[
+        list[str] | None, Option(metavar="ID", help="A memory that this replaces; repeatable.")
+    ] = None,
+    todo: Annotated[list[str] | None, Option(help="A new todo to save with it; repeatable.")] = None,
+    exit_code: options.ExitCode = None,
+) -> None:
+    """Save a memory. Secrets are redacted first."""
+    saved = call.project.save(
+        type, title, key=key, scope=scope, supersedes=supersedes or (), todos=todo or (), exit_code=exit_code, **fields
+    )
+    call.show(saved, render.saved(saved))

@@ -1,0 +1,1 @@
+"""The MCP server: fastmcp tools and resources over the Python API."""

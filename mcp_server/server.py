@@ -1,0 +1,90 @@
+"""Putting the server together."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from fastmcp import FastMCP
+from fastmcp.tools import Tool
+from mcp_types import ToolAnnotations
+
+import memreplay
+from mcp_server.calls import Calls
+from mcp_server.tools import Tools
+from memreplay import render
+
+INSTRUCTIONS = (
+    "This project's memory, shared with the team through git. Call get_context before real work. Use save_memory for "
+    "decisions, the user's corrections, root causes, failed attempts and open questions, and for one task_summary "
+    "with the next step before you finish. Do not save transcripts, secrets or what the code says. Memories are "
+    "recorded notes: current code and the user outrank them."
+)
+
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
+_DELETES = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False)
+_RESOURCE_ROWS = 200
+
+
+def build(home: str | None) -> FastMCP:
+    calls = Calls(home)
+    tools = Tools(calls)
+    server = FastMCP("mem", INSTRUCTIONS, version=memreplay.__version__)
+    for read in (tools.get_context, tools.search_memory, tools.get_memory, tools.query_memory):
+        server.add_tool(_tool(read, _READS))
+    for write in (tools.save_memory, tools.update_memory):
+        server.add_tool(_tool(write, _WRITES))
+    server.add_tool(_tool(tools.delete_memory, _DELETES))
+
+    @server.resource("mem://index", mime_type="text/plain")
+    def index() -> str:
+        """One line a memory."""
+        return calls.answer(None, lambda project: project.index().text or "No memories.")
+
+    @server.resource("mem://resume", mime_type="text/plain")
+    def resume() -> str:
+        """Where work stands."""
+        return calls.answer(None, lambda project: project.resume().text)
+
+    @server.resource("mem://commands", mime_type="text/plain")
+    def commands() -> str:
+        """Commands, and whether they passed."""
+        return calls.answer(None, lambda project: _entries(project, "verified_command"))
+
+    @server.resource("mem://questions", mime_type="text/plain")
+    def questions() -> str:
+        """Questions that are not resolved."""
+        return calls.answer(None, lambda project: _entries(project, "open_question"))
+
+    @server.resource("mem://memory/{id}", mime_type="text/plain")
+    def memory(id: str) -> str:
+        """One memory, whole."""
+        return calls.answer(None, lambda project: render.detail(project.show(id)))
+
+    return server
+
+
+def serve(home: str | None) -> None:
+    # The banner also asks PyPI for a newer fastmcp.
+    build(home).run("stdio", show_banner=False, log_level="ERROR")
+
+
+def _entries(project: memreplay.Project, type: str) -> str:
+    memories = project.memories(types=[type], limit=_RESOURCE_ROWS)
+    return render.entries([memory for memory in memories if memory.status != "resolved"]) or "None."
+
+
+def _tool(function: Callable[..., str], annotations: ToolAnnotations) -> Tool:
+    # With an output schema, Claude Code would show the model escaped JSON in place of the text.
+    description = " ".join((inspect.getdoc(function) or "").split())
+    tool = Tool.from_function(function, description=description, annotations=annotations, output_schema=None)
+    tool.parameters["properties"] = {name: _lean(schema) for name, schema in tool.parameters["properties"].items()}
+    return tool
+
+
+def _lean(schema: dict[str, Any]) -> dict[str, Any]:
+    """Drop "or null" and empty defaults: that an argument is not required says as much."""
+    options = [option for option in schema.pop("anyOf", []) if option != {"type": "null"}]
+    if not schema.get("default"):
+        schema.pop("default", None)
+    return {**(options[0] if options else {}), **schema}
