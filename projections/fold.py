@@ -77,7 +77,7 @@ def fold(scope: str, events: Sequence[Event]) -> Folded | None:
             values[field] = list(dict.fromkeys(item for write in writes for item in write.value))
             continue
         values[field] = writes[-1].value  # rule 5
-        if any(write.value != values[field] for write in writes):
+        if field != "origin" and any(write.value != values[field] for write in writes):
             disputes[field] = writes[::-1]
     if disputes:
         values["disputed"] = sorted(disputes)

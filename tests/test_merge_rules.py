@@ -61,6 +61,11 @@ def test_rule_5_different_values_conflict_until_a_change_names_both(repo, projec
     assert project.query("SELECT replaces FROM events ORDER BY time DESC").rows[0] == ([event_id(2), event_id(3)],)
 
 
+def test_rule_5_an_origin_is_never_disputed(repo, project):
+    repo.write_events(event(1, "save", "a", origin="AGENTS.md:3"), event(2, "save", "a", origin="AGENTS.md:9"))
+    assert (project.get(A).origin, project.conflicts()) == ("AGENTS.md:9", [])
+
+
 def test_rule_5_a_side_can_be_picked(repo, project):
     repo.write_events(event(1, "save", "a", why="one"), event(2, "save", "a", why="two"))
     project.settle(A, 2)
