@@ -13,6 +13,7 @@ import msgspec
 from eventlog import git
 from eventlog.codec import Line
 from eventlog.logs import RevisionLog, all_files, parse
+from memreplay.branches import usual_default
 from memreplay.store import Store
 from projections import reads
 from projections.database import Database
@@ -25,18 +26,7 @@ _NEAREST_FIRST: tuple[GitState, ...] = ("uncommitted", "branch", "default")
 
 def default_branch(store: Store) -> str | None:
     """Return the name of the branch that work is merged into."""
-    if store.config.default_branch:
-        return store.config.default_branch
-    if remote_head := git.ask(store.root, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
-        return remote_head.removeprefix("refs/remotes/origin/")
-    branches = (
-        git.ask(store.root, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin") or ""
-    ).split()
-    usual = ("main", "master", git.ask(store.root, "config", "init.defaultBranch"), "trunk", "develop")
-    for name in usual:
-        if f"refs/heads/{name}" in branches or f"refs/remotes/origin/{name}" in branches:
-            return name
-    return store.branch() if len(branches) <= 1 else None
+    return store.config.default_branch or usual_default(store.root)
 
 
 def with_git_state(store: Store, db: Database, memories: Sequence[M]) -> list[M]:

@@ -1,0 +1,45 @@
+"""The reads behind reviewing, recovering and undoing."""
+
+from collections.abc import Collection
+from typing import Literal
+
+from eventlog.events import Scope
+from projections.citations import with_folders
+from projections.database import Database
+from projections.memory import Memory
+from projections.reads import decoded
+
+Writer = Literal["operation", "session"]
+
+_PATHS = {"operation": "$.op", "session": "$.source.session"}
+
+
+def anchored(db: Database) -> list[Memory]:
+    """Return the live memories that can go stale."""
+    return decoded(db, db.rows("review.anchored"))
+
+
+def governing(db: Database, paths: Collection[str]) -> list[Memory]:
+    """Return the live constraints and decisions that apply to any of these files."""
+    covering = {each for path in paths for each in with_folders(path)}
+    return decoded(db, db.rows("review.governing", paths=list(paths), paths_and_folders=list(covering)))
+
+
+def present(db: Database, events: Collection[str]) -> set[str]:
+    """Return those of these events that the project's log has."""
+    return {event for (event,) in db.rows("review.present", events=list(events))}
+
+
+def last_operation(db: Database, written: Collection[str]) -> str | None:
+    """Return the user's latest operation, given the ids of the project events that are theirs."""
+    return next((op for (op,) in db.rows("review.last_operation", written=list(written))), None)
+
+
+def named(db: Database, writer: Writer, prefix: str) -> list[str]:
+    """Return the first few ids of operations or sessions that start with `prefix`."""
+    return [name for (name,) in db.rows("review.named", path=_PATHS[writer], prefix=prefix)]
+
+
+def written_by(db: Database, writer: Writer, name: str) -> list[tuple[Scope, str, str]]:
+    """Return (scope, memory, event) for all that one operation or session wrote, oldest first."""
+    return db.rows("review.written_by", path=_PATHS[writer], name=name)
