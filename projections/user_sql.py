@@ -9,14 +9,14 @@ import msgspec
 
 from eventlog.errors import InvalidInputError
 from projections.cache import Snapshot
-from projections.database import sql
+from projections.database import Database, sql
 from projections.filters import Selection
 from projections.search import Query, search
 
 SEARCH_RESULTS = 1000
 
 _SEARCH_CALL = re.compile(r"\bsearch\s*\(\s*(?:'((?:[^']|'')*)'\s*\))?", re.IGNORECASE)
-_WHOLE_ROWS = re.compile(r"git_state|(?<!\()\*|\bcolumns\b|^\s*(?:from|summarize)\b", re.IGNORECASE)
+_SHOWS_GIT_STATE = re.compile(r"memories|search", re.IGNORECASE)
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -47,7 +47,7 @@ class View(msgspec.Struct, frozen=True):
 
 
 def schema(db: Snapshot) -> list[View]:
-    _create_views(db)
+    create_views(db)
     return [View(name, about, dict(columns)) for name, about, columns in db.rows("user_sql.schema")]
 
 
@@ -55,16 +55,26 @@ def run_query(
     db: Snapshot, statement: str, git_states: Callable[[], Mapping[str, str]], allow_files: bool, limits: Limits | None
 ) -> Table:
     """Run one statement. `db` must be an instance of its own: the restrictions cannot be undone."""
-    _check(db, statement, allow_files)
+    check(db, statement, allow_files)
+    prepare(db, statement, git_states)
+    return run_restricted(db, statement, allow_files, limits)
+
+
+def prepare(db: Snapshot, statement: str, git_states: Callable[[], Mapping[str, str]]) -> None:
+    """Create the views, with the searches and git states that the statement needs."""
     searched = [
         (text, hit.id, hit.scope, hit.score, hit.snippet)
         for text in _searches(statement)
         for hit in search(db, Query.of(text), Selection(), SEARCH_RESULTS)
     ]
-    states = list(git_states().items()) if _WHOLE_ROWS.search(statement) else []  # asking git takes time
-    _create_views(db)
+    states = list(git_states().items()) if _SHOWS_GIT_STATE.search(statement) else []  # asking git takes time
+    create_views(db)
     db.load("user_sql.add_searched", searched)
     db.load("user_sql.add_git_states", states)
+
+
+def run_restricted(db: Database, statement: str, allow_files: bool, limits: Limits | None) -> Table:
+    """Lock the instance down for good, and run a statement that `check` has passed."""
     if limits:
         db.connection.execute(
             f"SET max_execution_time = {int(limits.seconds * 1000)}; SET memory_limit = '{limits.megabytes}MB'"
@@ -75,13 +85,18 @@ def run_query(
     return _fetch(db, statement, limits)
 
 
-def _create_views(db: Snapshot) -> None:
+def view_names() -> list[str]:
+    return re.findall(r"CREATE VIEW (\w+)", sql("views"))
+
+
+def create_views(db: Snapshot) -> None:
     db.connection.execute(
         "SET TimeZone = 'UTC'; SET enable_progress_bar = false; ATTACH ':memory:' AS public; USE public;" + sql("views")
     )
 
 
-def _check(db: Snapshot, statement: str, allow_files: bool) -> None:
+def check(db: Database, statement: str, allow_files: bool) -> None:
+    """Accept one statement that changes nothing."""
     try:
         statements = db.connection.extract_statements(statement)
     except duckdb.Error as error:
@@ -108,7 +123,7 @@ def _searches(statement: str) -> set[str]:
     return texts
 
 
-def _fetch(db: Snapshot, statement: str, limits: Limits | None) -> Table:
+def _fetch(db: Database, statement: str, limits: Limits | None) -> Table:
     try:
         cursor = db.connection.execute(statement)
         columns = _distinct([column[0] for column in cursor.description])
@@ -135,7 +150,7 @@ def _explained(error: duckdb.Error) -> InvalidInputError:
         return InvalidInputError("The query ran past its time limit.", "Narrow it with WHERE or LIMIT.")
     if isinstance(error, duckdb.OutOfMemoryException):
         return InvalidInputError("The query ran past its memory limit.", "Narrow it with WHERE or LIMIT.")
-    views = ", ".join(re.findall(r"CREATE VIEW (\w+)", sql("views")))
+    views = ", ".join(view_names())
     return InvalidInputError(
         f"Bad SQL: {said[:400].rstrip('.')}.", f"The views are {views}; DESCRIBE one for its columns."
     )

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, BadParameter, Option
 
-from cli import tables
+from cli import many, tables
 from cli.call import Call
 from cli.command import INSPECT, command
 from memreplay import View, render
@@ -15,6 +15,9 @@ def query(
     format: Annotated[Literal["table", "json", "csv"], Option(case_sensitive=False, help="The output.")] = "table",
     schema: Annotated[bool, Option("--schema", help="Describe the views instead.")] = False,
     allow_files: Annotated[bool, Option("--allow-files", help="Let the SQL read files, and COPY to them.")] = False,
+    all_projects: Annotated[
+        bool, Option("--all-projects", help="Query all your projects at once; each view gains a project column.")
+    ] = False,
 ) -> None:
     """Run read-only SQL over the views."""
     if schema:
@@ -23,7 +26,7 @@ def query(
         return
     if sql is None:
         raise BadParameter("give some SQL, or --schema")
-    table = call.project.query(sql, allow_files=allow_files)
+    table = (many.projects(call) if all_projects else call.project).query(sql, allow_files=allow_files)
     if call.json or format == "json":
         print(render.to_json(table.dicts()))
     elif format == "csv":

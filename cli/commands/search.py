@@ -1,8 +1,8 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from cli import options
+from cli import many, options
 from cli.call import Call
 from cli.command import EVERYDAY, command
 from memreplay import Filters, render
@@ -15,7 +15,14 @@ def search(
     words: Annotated[list[str], Argument(metavar="TEXT", help="Any words; punctuation is never syntax.")],
     near: Annotated[list[str] | None, Option(metavar="FILE", help="Rank memories about this file higher.")] = None,
     limit: options.Limit = 10,
+    all_projects: Annotated[bool, Option("--all-projects", help="Search each of your projects.")] = False,
 ) -> None:
     """Find memories, best first."""
-    hits = call.project.search(" ".join(words), files=near or (), limit=limit, **filters)
-    call.show(hits, render.listing(hits), if_empty="No matches.")
+    text = " ".join(words)
+    arguments: dict[str, Any] = {"files": near or (), **filters}
+    if all_projects:
+        found = many.projects(call).search(text, limit=limit, **arguments)
+        call.show(found, many.listing(found), if_empty="No matches.")
+    else:
+        hits = call.project.search(text, limit=limit, **arguments)
+        call.show(hits, render.listing(hits), if_empty="No matches.")
