@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from cli.call import Call
+from cli.command import MOVE, command
+from memreplay import Filters, render
+
+
+@command(MOVE, "mem export --out docs/memory --format markdown", at=True)
+def export(
+    call: Call,
+    filters: Filters,
+    out: Annotated[str, Option("--out", "-o", metavar="PATH", help="A folder or a file; - prints JSON Lines.")],
+    format: Annotated[
+        str | None, Option(help="markdown, jsonl, parquet, clinotes or agents-md; by default, as PATH ends.")
+    ] = None,
+) -> None:
+    """Write the project's memories out. Private ones need --scope local, global or all."""
+    from memreplay.exporting import run
+
+    if out == "-":
+        if (format or "jsonl").lower() != "jsonl":
+            raise BadParameter("only jsonl can be printed; give --out a path")
+        print(run.as_jsonl(call.project.store, **filters), end="")
+        return
+    done = run.export(call.project.store, out, format, **filters)
+    text = f"exported {done.memories} {'memory' if done.memories == 1 else 'memories'} to {out} as {done.format}"
+    if done.removed:
+        text += f"; removed {done.removed} file{'s' * (done.removed > 1)} of an earlier export"
+    call.show(done, render.one_line(text))
