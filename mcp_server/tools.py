@@ -5,12 +5,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from mcp_server.calls import Calls
-from memreplay import TYPES, FieldValues, Limits, Project, render
+from memreplay import TYPES, FieldValues, Limits, Project, notes, render
+from memreplay.rules import rules_and_context
 
 QUERY_LIMITS = Limits(seconds=5, megabytes=512, rows=200)
 _CELL = 500
 
-Folder = Annotated[str, Field(description="Folder you work in, if not where you started")]
+Folder = Annotated[str, Field(description="Name or folder, if not where you started")]
 Words = tuple[str, ...]
 
 
@@ -18,12 +19,23 @@ class Tools:
     def __init__(self, calls: Calls) -> None:
         self.calls = calls
 
-    def get_context(self, task: str = "", files: Words = (), budget: int | None = None, project: Folder = "") -> str:
+    def get_context(
+        self,
+        task: str = "",
+        files: Words = (),
+        budget: int | None = None,
+        rules: Annotated[str, Field(description="A topic or *: give its conventions and the rule files too")] = "",
+        project: Folder = "",
+    ) -> str:
         """Call before real work or a change of approach: the standing rules, then the decisions, pitfalls and
         commands that matter for this task and these files. budget is in tokens (1500)."""
-        return self.calls.answer(
-            project, lambda p: p.context(task, files=files, budget=budget).text or "Nothing relevant is recorded."
-        )
+
+        def context(p: Project) -> str:
+            if not rules:
+                return p.context(task, files=files, budget=budget).text
+            return rules_and_context(p.store, "" if rules.strip() == "*" else rules, task, files, budget)
+
+        return self.calls.answer(project, lambda p: context(p) or "Nothing relevant is recorded.")
 
     def search_memory(
         self,
@@ -98,9 +110,8 @@ class Tools:
         fields = _fields(locals())
 
         def save(p: Project) -> str:
-            saved = p.save(
-                type, title, key=key, scope=scope, supersedes=supersedes, todos=todos, exit_code=exit_code, **fields
-            )
+            given = notes.unwrapped(p.store, {"type": type, "title": title, "key": key, **fields})
+            saved = p.save(scope=scope, supersedes=supersedes, todos=todos, exit_code=exit_code, **given)
             return render.saved(saved)
 
         return self.calls.answer(project, save)

@@ -1,11 +1,11 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-from cli import options
+from cli import options, texts
 from cli.call import Call
 from cli.command import EVERYDAY, command
-from memreplay import TYPES, FieldValues, render
+from memreplay import TYPES, FieldValues, notes, render
 
 
 @command(EVERYDAY, 'mem save decision "Use BullMQ for jobs" --why "We run Redis already" --file "src/jobs/**"')
@@ -14,6 +14,7 @@ def save(
     fields: FieldValues,
     type: Annotated[str, Argument(metavar="TYPE", help=f"{', '.join(TYPES)}; or fact, command, bug, question.")],
     title: Annotated[str, Argument(metavar="TITLE", help="One line that makes sense alone; for a command, its text.")],
+    body_file: Annotated[str | None, Option(metavar="FILE", help="Read the body from this file; - is a pipe.")] = None,
     key: Annotated[str | None, Option(help="A stable name: saving under it again updates this memory.")] = None,
     scope: options.Scope = "project",
     supersedes: Annotated[
@@ -23,7 +24,11 @@ def save(
     exit_code: options.ExitCode = None,
 ) -> None:
     """Save a memory. Secrets are redacted first."""
-    saved = call.project.save(
-        type, title, key=key, scope=scope, supersedes=supersedes or (), todos=todo or (), exit_code=exit_code, **fields
-    )
+    if body_file is not None and "body" in fields:
+        raise BadParameter("give --body or --body-file, not both")
+    store = call.project.store
+    if body_file is not None or fields.get("body") == "-":
+        fields["body"] = texts.read(body_file or "-")
+    given = notes.unwrapped(store, {"type": type, "title": title, "key": key, **fields})
+    saved = call.project.save(scope=scope, supersedes=supersedes or (), todos=todo or (), exit_code=exit_code, **given)
     call.show(saved, render.saved(saved))
