@@ -10,6 +10,7 @@ Limit = Annotated[int, Option("--limit", "-n", help="At most this many; 0 is all
 Budget = Annotated[int | None, Option(metavar="TOKENS", help="At most this many tokens; 1,500 unless configured.")]
 ExitCode = Annotated[int | None, Option(help="Command: record a run that ended with this code.")]
 Scope = Annotated[str, Option(help="project (committed), local (this clone) or global (all your projects).")]
+Mode = Annotated[str | None, Option(help="keyword or hybrid; by default hybrid once `mem embed` was run.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask first.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and change nothing.")]
 

@@ -10,8 +10,9 @@ from mcp_types import ToolAnnotations
 
 import memreplay
 from mcp_server.calls import Calls
-from mcp_server.tools import Tools
-from memreplay import render
+from mcp_server.errors import PlainErrors
+from mcp_server.tools import Folder, Tools
+from memreplay import answering, render
 
 INSTRUCTIONS = (
     "This project's memory, shared with the team through git. Call get_context before real work. Use save_memory for "
@@ -29,12 +30,19 @@ _RESOURCE_ROWS = 200
 def build(home: str | None) -> FastMCP:
     calls = Calls(home)
     tools = Tools(calls)
-    server = FastMCP("mem", INSTRUCTIONS, version=memreplay.__version__)
+    server = FastMCP("mem", INSTRUCTIONS, version=memreplay.__version__, middleware=[PlainErrors()])
     for read in (tools.get_context, tools.search_memory, tools.get_memory, tools.query_memory):
         server.add_tool(_tool(read, _READS))
     for write in (tools.save_memory, tools.update_memory):
         server.add_tool(_tool(write, _WRITES))
     server.add_tool(_tool(tools.delete_memory, _DELETES))
+
+    def recall(question: str, project: Folder = "") -> str:
+        """Answer a question from memory in a few sentences, with the ids of the sources."""
+        return calls.answer(project, lambda p: p.recall(question).text)
+
+    if answering.is_configured():
+        server.add_tool(_tool(recall, ToolAnnotations(read_only_hint=True)))
 
     @server.resource("mem://index", mime_type="text/plain")
     def index() -> str:
@@ -78,6 +86,7 @@ def _tool(function: Callable[..., str], annotations: ToolAnnotations) -> Tool:
     # With an output schema, Claude Code would show the model escaped JSON in place of the text.
     description = " ".join((inspect.getdoc(function) or "").split())
     tool = Tool.from_function(function, description=description, annotations=annotations, output_schema=None)
+    tool.parameters.pop("additionalProperties", None)  # still refused, with a list of the right names
     tool.parameters["properties"] = {name: _lean(schema) for name, schema in tool.parameters["properties"].items()}
     return tool
 

@@ -39,6 +39,22 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     ask_to_save: Annotated[
         bool, Meta(description="The stop hook asks once, if files changed and the agent saved nothing.")
     ] = True
+    search_mode: Annotated[
+        Literal["auto", "keyword", "hybrid"], Meta(description="`auto` is hybrid in a clone where `mem embed` was run.")
+    ] = "auto"
+    embedding_model: Annotated[
+        str,
+        Meta(description="A name on Hugging Face or an absolute folder; by default `mem embed`'s.", extra=_PERSONAL),
+    ] = ""
+    rerank: Annotated[bool, Meta(description="Searches rerank their best results.", extra=_PERSONAL)] = False
+    rerank_model: Annotated[str, Meta(description="The cross-encoder, by name or folder.", extra=_PERSONAL)] = (
+        "cross-encoder/ms-marco-MiniLM-L6-v2"
+    )
+    recall_url: Annotated[
+        str, Meta(description="An OpenAI-compatible API, such as `http://localhost:11434/v1`.", extra=_PERSONAL)
+    ] = ""
+    recall_model: Annotated[str, Meta(description="The model that `mem recall` asks there.", extra=_PERSONAL)] = ""
+    recall_api_key: Annotated[str, Meta(description="Its bearer token, if it needs one.", extra=_PERSONAL)] = ""
     mcp_other_projects: Annotated[
         bool, Meta(description="Agents may reach your other projects over MCP.", extra=_PERSONAL)
     ] = False

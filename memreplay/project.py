@@ -8,8 +8,9 @@ from typing import Any, Unpack
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
-from memreplay import history, places, recalling, writing
+from memreplay import answering, history, places, recalling, registry, semantic, writing
 from memreplay.anchors import with_staleness
+from memreplay.answering import Recalled
 from memreplay.config import Config
 from memreplay.fields import FieldValues
 from memreplay.filters import Filters, listed, selection, valid_text
@@ -18,6 +19,7 @@ from memreplay.history import Detail, Entry
 from memreplay.operation import Operation
 from memreplay.resume import Resume, resume
 from memreplay.saving import Saved
+from memreplay.semantic import Embedded
 from memreplay.store import Caller, Store, find_memory
 from projections import reads, user_sql
 from projections.cache import Snapshot
@@ -144,13 +146,35 @@ class Project:
         chosen = self._selection(filters)
         return self.store.read(lambda db: reads.count(db, chosen))
 
-    def search(self, text: str, *, files: Sequence[str] = (), limit: int = 10, **filters: Unpack[Filters]) -> list[Hit]:
-        """Return the best matches first. `files` raise memories that cite them; the filter `file` admits only those."""
-        return recalling.search(self.store, text, files, self._selection(filters), limit)
+    def search(
+        self,
+        text: str,
+        *,
+        files: Sequence[str] = (),
+        limit: int = 10,
+        mode: str | None = None,
+        rerank: bool | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Hit]:
+        """Return the best matches first. `files` raise memories that cite them; the filter `file` admits only those.
 
-    def context(self, task: str = "", *, files: Sequence[str] = (), budget: int | None = None) -> Pack:
+        `mode` is keyword or hybrid. It and `rerank` default to the config.
+        """
+        return recalling.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
+
+    def context(
+        self, task: str = "", *, files: Sequence[str] = (), budget: int | None = None, mode: str | None = None
+    ) -> Pack:
         """Return the standing rules and what matters for the task, within `budget` tokens."""
-        return recalling.context(self.store, task, files, budget, Selection())
+        return recalling.context(self.store, task, files, budget, Selection(), mode=mode)
+
+    def recall(self, question: str) -> Recalled:
+        """Answer from memory: in a configured model's words, or else with the memories themselves."""
+        return answering.recall(self.store, question)
+
+    def embed(self, model: str | None = None, progress: Progress | None = None) -> Embedded:
+        """Fetch the model, embed every memory, and turn hybrid search on for this clone."""
+        return semantic.embed(self.store, model, progress)
 
     def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> Pack:
         """Return one line a memory, within `budget` tokens."""
@@ -199,7 +223,9 @@ def open(
 
     `caller` is recorded on events. `warn` is given each warning once, such as a bad line in the log.
     """
-    return Project(Store(places.find(path), caller or Caller(), warn or (lambda message: None)))
+    found = places.find(path)
+    registry.register(found)
+    return Project(Store(found, caller or Caller(), warn or (lambda message: None)))
 
 
 def init(path: Folder) -> Project:

@@ -2,6 +2,7 @@
 
 from eventlog.errors import ChangedError, InvalidInputError, MemError, NotFoundError, StorageError
 from eventlog.events import SCOPES, STATUSES, TYPES, Source
+from memreplay.answering import Recalled
 from memreplay.config import Config
 from memreplay.fields import FieldValues
 from memreplay.filters import Filters
@@ -9,6 +10,7 @@ from memreplay.history import Backlink, Detail, Entry
 from memreplay.project import Project, init, open
 from memreplay.resume import Resume
 from memreplay.saving import Saved, Similar
+from memreplay.semantic import Embedded
 from memreplay.store import Caller
 from projections.memory import Conflict, Hit, Memory, Side, Staleness
 from projections.pack import Item, Pack
@@ -25,6 +27,7 @@ __all__ = [
     "Config",
     "Conflict",
     "Detail",
+    "Embedded",
     "Entry",
     "FieldValues",
     "Filters",
@@ -38,6 +41,7 @@ __all__ = [
     "NotFoundError",
     "Pack",
     "Project",
+    "Recalled",
     "Replay",
     "Resume",
     "Saved",

@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError
+from memreplay import semantic
 from memreplay.anchors import rank_weight, with_staleness
 from memreplay.config import MAX_BUDGET, MIN_BUDGET
 from memreplay.fields import relative_path
@@ -29,11 +30,23 @@ _MENTION = re.compile(r"(?<![\w./@:-])(?:[\w.@\[\]-]*+/)*+[\w.\[\]-]++")
 _MOST_MENTIONS = 50
 
 
-def search(store: Store, text: str, files: Sequence[str], selection: Selection, limit: int) -> list[Hit]:
-    query = _query(store, text, files)
+def search(
+    store: Store,
+    text: str,
+    files: Sequence[str],
+    selection: Selection,
+    limit: int,
+    mode: str | None = None,
+    rerank: bool | None = None,
+) -> list[Hit]:
+    query = _query(store, text, files, mode)
     if not text.strip() and not query.files:
         raise InvalidInputError("The search text is blank.", "Give some words, or list memories instead.")
-    hits = store.read(lambda db: ranking.search(db, query, selection, checked_limit(limit) and limit + _SPARE))
+    reranking = store.config.rerank if rerank is None else rerank
+    wanted = checked_limit(limit) and max(limit + _SPARE, semantic.RERANKED * reranking)
+    hits = store.read(lambda db: ranking.search(db, query, selection, wanted))
+    if reranking:
+        hits = semantic.reranked(store, valid_text(text), hits)
     hits = [replace(hit, score=hit.score * rank_weight(hit)) for hit in with_staleness(store, hits)]
     return sorted(hits, key=lambda hit: -hit.score)[: limit or None]
 
@@ -45,12 +58,19 @@ def context(
     budget: int | None,
     selection: Selection,
     skip: Callable[[Memory], bool] | None = None,
+    mode: str | None = "keyword",
+    with_rules: bool = True,
 ) -> Pack:
-    """`skip` names memories that the reader has already; they are neither sent nor counted as left out."""
-    budget = _checked_budget(store, budget)
-    query = _query(store, task, [*listed(files), *_mentioned(store, task[:MAX_QUERY])])
+    """`skip` names memories that the reader has already; they are neither sent nor counted as left out.
+
+    No model is loaded unless `mode` is given, or is None for the configured one.
+    """
+    budget = checked_budget(store, budget)
+    query = _query(store, task, [*listed(files), *_mentioned(store, task[:MAX_QUERY])], mode)
     limit = budget // _TOKENS_PER_LINE + _SPARE
-    rules, (found, total) = store.read(lambda db: (standing_rules(db), candidates(db, query, selection, limit)))
+    rules, (found, total) = store.read(
+        lambda db: (standing_rules(db) if with_rules else [], candidates(db, query, selection, limit))
+    )
     wanted = [each for each in found if not (skip and skip(each.hit))]
     checked = with_staleness(store, [*(each.hit for each in wanted), *(r for r in rules if not (skip and skip(r)))])
     scored = [
@@ -63,7 +83,7 @@ def context(
 
 
 def index(store: Store, budget: int | None, selection: Selection) -> Pack:
-    tokens = _checked_budget(store, budget)
+    tokens = checked_budget(store, budget)
 
     def read(db: Snapshot) -> Pack:
         rules = standing_rules(db) if selection == Selection() else []
@@ -78,17 +98,18 @@ def checked_limit(limit: int) -> int:
     return limit
 
 
-def _checked_budget(store: Store, budget: int | None) -> int:
+def checked_budget(store: Store, budget: int | None) -> int:
     if budget is not None and not MIN_BUDGET <= budget <= MAX_BUDGET:
         raise InvalidInputError(f"The budget {budget} is out of range.", f"Give {MIN_BUDGET} to {MAX_BUDGET:,} tokens.")
     return budget or store.config.budget
 
 
-def _query(store: Store, text: str, files: Sequence[str]) -> ranking.Query:
+def _query(store: Store, text: str, files: Sequence[str], mode: str | None) -> ranking.Query:
     if len(text) > MAX_QUERY:
         raise InvalidInputError(f"The text has {len(text):,} characters; the limit is {MAX_QUERY:,}.", "Shorten it.")
     paths = dict.fromkeys(split_lines(relative_path(store.places.root, file))[0] for file in listed(files))
-    return ranking.Query.of(valid_text(text), [path for path in paths if path])
+    query = ranking.Query.of(valid_text(text), [path for path in paths if path])
+    return semantic.with_meaning(store, query, valid_text(text), mode)
 
 
 def _mentioned(store: Store, task: str) -> list[str]:

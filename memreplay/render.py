@@ -94,8 +94,9 @@ def detail(memory: Detail) -> str:
 def event(entry: Entry, *, titled: bool = True) -> str:
     changed = [name for name in entry.fields if name != "anchors"] if entry.action == "update" else []
     what = " ".join([entry.action, ", ".join(changed), f"(exit {entry.exit_code})" if entry.exit_code else ""])
+    operation = f", op {entry.op[:12]}" if titled else ""
     subject = f" [{entry.memory}] {clip(one_line(entry.title), 80)}" if titled else ""
-    return for_model(f"{entry.time:%Y-%m-%d %H:%M} {one_line(what)}{subject} ({_source(entry.source)})")
+    return for_model(f"{entry.time:%Y-%m-%d %H:%M} {one_line(what)}{subject} ({_source(entry.source)}{operation})")
 
 
 def conflict(dispute: Conflict, *, titled: bool = True) -> str:

@@ -42,13 +42,11 @@ _PROVIDERS = {
 }
 
 # What stands for a secret without being one: $VAR, <token>, {{ key }}, ***, your-key-here, a path, a call.
-_STAND_IN = (
-    r"""(?ix) \$[({]?[a-z_]\w*+(?:[\s:)}].*)? | \$\{\{.* | %\w+% | [<{\[(].* | [*x.…_-]+ | [^a-z0-9]*
+_STAND_IN = r"""(?ix) \$[({]?[a-z_]\w*+(?:[\s:)}].*)? | \$\{\{.* | %\w+% | [<{\[(].* | [*x.…_-]+ | [^a-z0-9]*
     | (?:your|my|the|some|example|dummy|fake|sample)[_-][a-z_-]+ | .*(?:\.\.\.|…)
     | none|null|nil|true|false|yes|no|on|off|required|optional|redacted|changeme|str|string|undefined|unset|empty
     | (?:os\.environ|process\.env|env|settings|config|self|secrets|vars)[.\[(].* | [a-z_][\w.]*+\(.* | (?:~|\.{1,2})/.*
     | /(?:run|etc|var|home|tmp|path|usr)/.*"""
-)
 
 
 def _any_value(value: str) -> bool:
@@ -59,7 +57,9 @@ def _not_a_plain_word(value: str) -> bool:
     """For places where prose fits too, as in "--password option" or "token: expired"."""
     word = value.rstrip(".,;:)!?")
     code = r"[A-Z]?[a-z]{1,18}(?:(?:[-_./]|->|::)[A-Za-z][a-z]*|[A-Z][a-z]{2,})*|[A-Z]{1,18}(?:_[A-Z]+)*|[\d/]{1,9}|-.*"
-    return len(word) >= 5 and _any_value(value) and _any_value(word) and not (len(word) < 100 and re.fullmatch(code, word))
+    return (
+        len(word) >= 5 and _any_value(value) and _any_value(word) and not (len(word) < 100 and re.fullmatch(code, word))
+    )
 
 
 def _not_a_number(value: str) -> bool:
@@ -107,7 +107,9 @@ _RULES = (
         rf"\b(?:curl|wget){_SAME_COMMAND} (?:-u|-U|--user|--proxy-user)[ =]?[\"']?[^\s:\"']{{0,100}}+:{_VALUE}",
         _not_an_example,
     ),
-    _Rule("password", ("mysql", "mariadb"), rf"\b(?:mysql\w{{0,5}}|mariadb){_SAME_COMMAND} -p{_VALUE}", _not_an_example),
+    _Rule(
+        "password", ("mysql", "mariadb"), rf"\b(?:mysql\w{{0,5}}|mariadb){_SAME_COMMAND} -p{_VALUE}", _not_an_example
+    ),
     _Rule(
         "password",
         ("sshpass", " login", "redis-cli"),

@@ -1,7 +1,5 @@
 """Which memories are relevant to a task, and how much: the part of a context pack that is SQL."""
 
-import math
-
 import msgspec
 
 from projections.cache import Snapshot
@@ -9,7 +7,7 @@ from projections.database import sql
 from projections.filters import Selection
 from projections.memory import Hit, Memory
 from projections.reads import decoded, with_verifications
-from projections.search import Query, as_hit
+from projections.search import MEANING_WEIGHT, UNRELATED, Query, as_hit
 from projections.terms import STOP_TERMS, analyse
 
 # Words that most requests have, whatever they are about. They help to rank, but never make a match.
@@ -17,15 +15,12 @@ _FILLER = STOP_TERMS | frozenset(
     analyse(
         "add again ahead any better change check continue create fix get give go good great help implement know like "
         "look make more need new no not now ok okay one out right see show sure take tell thanks thing think try up "
-        "update use want way work write yes"
+        "update use want way work write yes src lib"
     ).split()
 )
 
-PRIOR = 300
-COVERAGE = 0.55
-MARGIN = 1.0
-SHARE_OF_BEST = 0.2
-CLOSE_IN_MEANING = 1.0
+_PRIOR = 300
+_CLOSE_IN_MEANING = 0.5  # a cosine
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -48,17 +43,8 @@ def candidates(db: Snapshot, query: Query, selection: Selection, limit: int) -> 
         return [], 0
     signal, parameters = query.signal(db)
     where, filters = selection.where()
-    # Each pair of a memory and a word is one more opportunity for a coincidence.
-    chance = math.log(max(db.manifest.memories * len(telling), 1)) + MARGIN
-    gates = {
-        "telling": telling,
-        "prior": PRIOR,
-        "coverage": COVERAGE,
-        "chance": chance,
-        "share_of_best": SHARE_OF_BEST,
-        "close_in_meaning": CLOSE_IN_MEANING,
-        "limit": limit,
-    }
+    close = MEANING_WEIGHT * (_CLOSE_IN_MEANING - UNRELATED)
+    gates = {"telling": telling, "prior": _PRIOR, "close_in_meaning": close, "limit": limit}
     rows = db.run(signal + sql("pack.candidates").format(where=where), parameters | filters | gates)
     hits = with_verifications(db, [as_hit(record, score, query) for record, score, *_ in rows])
     found = [

@@ -9,7 +9,7 @@ from eventlog.events import Scope
 from eventlog.logs import UNSETTLED, FolderLog, Log, size_and_time
 
 # Hashes of terms are DuckDB's own, so its version is part of the format.
-CACHE_FORMAT = f"1 duckdb {duckdb.__version__}"
+CACHE_FORMAT = f"2 duckdb {duckdb.__version__}"
 
 _ALWAYS_WATCHED = 100
 _RECENT_NS = 2 * 10**9
@@ -69,7 +69,6 @@ class Manifest(msgspec.Struct):
     logs: dict[str, Seen] = {}
     next_doc: int = 0
     memories: int = 0
-    total_length: int = 0
     problems: int = 0
 
     def is_current(self, logs: Logs) -> bool:

@@ -155,10 +155,9 @@ class _Update:
         stored = self.db.rows("refresh.stored_memories", scope=self.scope, memories=list(ids))
         if stored:
             for table in _DOC_TABLES:
-                self.db.run(sql("refresh.forget_docs").format(table=table), {"docs": [doc for doc, _, _ in stored]})
+                self.db.run(sql("refresh.forget_docs").format(table=table), {"docs": [doc for doc, _ in stored]})
         self.manifest.memories -= len(stored)
-        self.manifest.total_length -= sum(length for _, _, length in stored)
-        return {successor for _, successor, _ in stored}
+        return {successor for _, successor in stored}
 
     def _counted_events(self, lines: Sequence[Line]) -> dict[str, list[Event]]:
         """Group the events that count by memory, and record the lines that lost to a rival."""

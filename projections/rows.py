@@ -13,9 +13,17 @@ from projections.fold import Folded
 from projections.manifest import Manifest
 from projections.memory import Side
 from projections.terms import analyse
+from projections.vectors import gist, text_hash
 
-_TEXTS = frozenset({"body", "why", "topic", "purpose", "task", "outcome", "resume", "answer", "raised_by", "folder"})
-_LISTS = frozenset({"tags", "files", "files_changed", "alternatives", "commands_run"})
+_TEXTS = frozenset({"body", "why", "topic", "purpose", "task", "outcome", "resume", "answer", "raised_by"})
+_LISTS = frozenset({"tags", "alternatives", "commands_run"})
+
+# BM25F: each field's weight, how far its length counts against it, and its usual length in terms. The usual lengths
+# are constants, not averages, so a memory's postings depend on nothing but the memory.
+_TITLE = (2.5, 0.5, 10)
+_TEXT = (1.0, 0.7, 60)
+_PATHS = (1.5, 0.25, 20)
+
 _encode = msgspec.json.Encoder().encode
 
 
@@ -26,12 +34,12 @@ def add_memories(
     rows, postings, paths, disputes, verifications = [], [], [], [], []
     for doc, memory in enumerate(memories, start=manifest.next_doc):
         record = memory.record
-        terms = analyse(_searchable(record))
-        length = terms.count(" ") + 1
-        manifest.total_length += length
-        rows.append(_row(doc, record, length))
-        postings.append((doc, length, terms))
-        for path in {split_lines(file)[0] for file in (*record.get("files", ()), *record.get("files_changed", ()))}:
+        cited = {split_lines(file)[0] for file in (*record.get("files", ()), *record.get("files_changed", ()))}
+        rows.append(_row(doc, record))
+        if record.get("state") != "purged":
+            fields = (_TITLE, record["title"]), (_TEXT, _text(record)), (_PATHS, " ".join(cited))
+            postings += [_field(doc, field, text) for field, text in fields if text]
+        for path in cited:
             paths.append((doc, path, glob_regex(path) if is_glob(path) else None))
         for field, writes in memory.disputes.items():
             sides = [Side(value, e.id, e.time, e.source.author, e.source.branch) for e, value in writes]
@@ -51,10 +59,16 @@ def add_memories(
     db.load("refresh.add_verifications", verifications)
 
 
-def _searchable(record: dict[str, Any]) -> str:
-    if record.get("state") == "purged":
-        return ""
-    pieces = [record["title"], record["title"]]  # a word in the title counts twice
+def _field(doc: int, field: tuple[float, float, int], text: str) -> tuple[int, bool, int, str]:
+    """The share is in thousandths, since whole numbers add up the same in any order."""
+    weight, b, usual_length = field
+    terms = analyse(text)
+    share = round(1000 * weight / (1 - b + b * (terms.count(" ") + 1) / usual_length))
+    return doc, field is _TITLE, max(share, 1), terms
+
+
+def _text(record: dict[str, Any]) -> str:
+    pieces = []
     for field, value in record.items():
         if field in _TEXTS:
             pieces.append(value)
@@ -63,7 +77,7 @@ def _searchable(record: dict[str, Any]) -> str:
     return " ".join(pieces)
 
 
-def _row(doc: int, record: dict[str, Any], length: int) -> tuple[Any, ...]:
+def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
     everywhere = record.get("severity") == "high" and record["type"] == "constraint" and not record.get("files")
     return (
         doc,
@@ -78,6 +92,6 @@ def _row(doc: int, record: dict[str, Any], length: int) -> tuple[Any, ...]:
         record.get("pinned", False) or everywhere,
         content_id(record["scope"], record),
         record.get("superseded_by"),
-        length,
+        text_hash(gist(record)),
         _encode(record).decode(),
     )

@@ -1,4 +1,4 @@
-"""Ranked search: BM25 over the text, plus a score for shared files."""
+"""Ranked search: BM25 over the text, plus scores for shared files and for meaning."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,18 +14,20 @@ from projections.passages import LONG_TEXT, passage, snippet
 from projections.reads import no_limit, with_verifications
 from projections.terms import query_terms
 
-K1 = 1.2
-B = 0.75
-FILES_WEIGHT = 0.4
+FILES_WEIGHT = 0.45
+MEANING_WEIGHT = 2.0
+UNRELATED = 0.15  # the cosine below which two texts have nothing in common
 
 _decode = msgspec.json.Decoder(Hit).decode
 
 
 class Query(msgspec.Struct, frozen=True):
-    """What to rank by: the terms of a text, and the files being worked on."""
+    """What to rank by: the terms of a text, the files being worked on, and in hybrid mode the text's meaning."""
 
     terms: Sequence[str]
     files: Sequence[str] = ()
+    vector: Sequence[float] = ()
+    shards: Sequence[str] = ()
 
     @staticmethod
     def of(text: str, files: Sequence[str] = ()) -> "Query":
@@ -33,15 +35,12 @@ class Query(msgspec.Struct, frozen=True):
 
     def signal(self, db: Snapshot) -> tuple[str, dict[str, Any]]:
         """Return the `WITH` clause that defines `signal`, and its parameters."""
-        memories = max(db.manifest.memories, 1)
         parts = ["words"]
-        parameters: dict[str, Any] = {
-            "terms": list(self.terms),
-            "memories": memories,
-            "average_length": max(db.manifest.total_length, 1) / memories,
-            "k1": K1,
-            "b": B,
-        }
+        parameters: dict[str, Any] = {"terms": list(self.terms), "memories": db.manifest.memories}
+        if self.shards:
+            parts.append("meaning")
+            parameters |= {"vector": list(self.vector), "shards": list(self.shards)}
+            parameters |= {"meaning_weight": MEANING_WEIGHT, "unrelated": UNRELATED}
         if self.files:
             parts.append("files")
             paths = {path for file in self.files for path in with_folders(file)}

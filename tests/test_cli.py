@@ -4,13 +4,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from helpers import event, mem, mem_process
+
 from memreplay.places import user_config
 
 
 def test_a_memory_from_save_to_restore(repo):
-    saved = repo.mem("save", "decision", "Use BullMQ", "--why", "Redis", "--tag", "a", "--tag", "b", "--pin", "--json").json
+    saved = repo.mem(
+        "save", "decision", "Use BullMQ", "--why", "Redis", "--tag", "a", "--tag", "b", "--pin", "--json"
+    ).json
     id = saved["id"]
     assert saved["status"] == "created"
     assert repo.mem("update", id[:5], "--unpin", "--tag", "", "--status", "rejected").out == f"updated {id}\n"
@@ -73,7 +75,9 @@ def test_outside_a_project_it_says_how_to_start_one(home):
 
 
 def test_bad_usage_exits_2(repo):
-    assert [repo.mem(*arguments).code for arguments in (["save"], ["nonsense"], ["list", "--nope"], ["delete"])] == [2] * 4
+    assert [repo.mem(*arguments).code for arguments in (["save"], ["nonsense"], ["list", "--nope"], ["delete"])] == [
+        2
+    ] * 4
 
 
 def test_a_full_disk_is_explained_and_leaves_nothing(repo, monkeypatch):
@@ -123,7 +127,9 @@ def test_recorded_text_cannot_drive_the_terminal(repo):
 
 
 def test_a_closed_pipe_is_quiet(repo):
-    process = subprocess.Popen(["mem", "query", "FROM range(100000)"], cwd=repo.path, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        ["mem", "query", "FROM range(100000)"], cwd=repo.path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
     process.stdout.close()
     assert process.stderr.read() == b""
     process.wait()

@@ -1,7 +1,7 @@
 import pytest
+from helpers import event, titles
 
 import memreplay
-from helpers import event, titles
 
 CORPUS = {
     "sentence": {"body": "The workers are retrying failed deliveries"},
@@ -20,7 +20,10 @@ CORPUS = {
 @pytest.fixture
 def corpus(repo, project):
     repo.write_events(
-        *(event(n, "save", chr(97 + n), title="Entry", key=key, **fields) for n, (key, fields) in enumerate(CORPUS.items()))
+        *(
+            event(n, "save", chr(97 + n), title="Entry", key=key, **fields)
+            for n, (key, fields) in enumerate(CORPUS.items())
+        )
     )
     return project
 
@@ -41,10 +44,14 @@ def corpus(repo, project):
     ],
 )
 def test_search_finds(corpus, key, queries):
-    assert {query: [hit.key for hit in corpus.search(query)] for query in queries} == {query: [key] for query in queries}
+    assert {query: [hit.key for hit in corpus.search(query)] for query in queries} == {
+        query: [key] for query in queries
+    }
 
 
-@pytest.mark.parametrize("query", ['"pool', "pool*", "-pool", "pool AND (", "pool'; DROP TABLE memory; --", "{pool} $x %"])
+@pytest.mark.parametrize(
+    "query", ['"pool', "pool*", "-pool", "pool AND (", "pool'; DROP TABLE memory; --", "{pool} $x %"]
+)
 def test_punctuation_is_never_syntax(corpus, query):
     assert [hit.key for hit in corpus.search(query)] == ["snake"]
 
@@ -93,7 +100,9 @@ def test_search_and_list_share_each_filter(repo, project, filters):
     repo.git("switch", "-qc", "feature")
     repo.git("config", "user.name", "Teammate")
     agent = repo.open(caller=memreplay.Caller("mcp"))
-    agent.save("decision", "Queue", status="deferred", topic="Jobs", tags=["urgent", "DB"], files=["src/jobs"], scope="local")
+    agent.save(
+        "decision", "Queue", status="deferred", topic="Jobs", tags=["urgent", "DB"], files=["src/jobs"], scope="local"
+    )
     assert titles(project.search("queue", **filters)) == titles(project.memories(**filters)) == ["Queue"]
 
 

@@ -1,11 +1,11 @@
 from pathlib import Path
 
 import pytest
+from helpers import fake_key
 from hypothesis import given
 from hypothesis import strategies as st
 
 import memreplay
-from helpers import fake_key
 from memreplay.secrets import redact
 
 BODY = fake_key("", 40)
@@ -72,7 +72,9 @@ ORDINARY = [
 ]
 
 
-@pytest.mark.parametrize(("kind", "template", "secret"), SECRETS, ids=[f"{kind} {n}" for n, (kind, *_) in enumerate(SECRETS)])
+@pytest.mark.parametrize(
+    ("kind", "template", "secret"), SECRETS, ids=[f"{kind} {n}" for n, (kind, *_) in enumerate(SECRETS)]
+)
 def test_a_secret_goes_and_the_text_around_it_stays(kind, template, secret):
     text, kinds = redact(template.format(secret))
     assert (text, kinds) == (template.format(f"[REDACTED:{kind}]"), {kind})
@@ -84,7 +86,24 @@ def test_ordinary_text_stays(text):
     assert redact(text) == (text, set())
 
 
-PIECES = ["password", "TOKEN", "=", ": ", " ", "\n", '"', "'", "--", "://", "@", "$", "Bearer ", "x9Y", fake_key(), "eyJ"]
+PIECES = [
+    "password",
+    "TOKEN",
+    "=",
+    ": ",
+    " ",
+    "\n",
+    '"',
+    "'",
+    "--",
+    "://",
+    "@",
+    "$",
+    "Bearer ",
+    "x9Y",
+    fake_key(),
+    "eyJ",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join))

@@ -5,27 +5,43 @@ WHERE doc IN (SELECT doc FROM memory WHERE standing AND state = 'live')
 ORDER BY type <> 'constraint', scope <> 'project', updated DESC, id
 
 -- name: candidates
--- Follows the `WITH` of a search. A memory is a match if it covers one of the files, holds most of the task's words,
--- or shares words too rare to be chance. `surprise` is -ln of the odds that a memory has a word by chance; the prior
--- keeps a word from looking common just because the log is small.
+-- Follows the `WITH` of a search, and decides what is a match and what a coincidence.
+-- A word's `surprise` is -ln of the odds that a memory has it by chance; the prior keeps a word from looking common
+-- just because the log is small. A memory's `evidence` adds up the words that it shares with the task.
 , telling AS (
-    SELECT term, coalesce(memories, 0) AS memories, ln(($memories + $prior) / (coalesce(memories, 0) + 1)) AS surprise
+    SELECT term, memories IS NULL AS unknown, ln(($memories + $prior) / (coalesce(memories, 0) + 1)) AS surprise
     FROM (SELECT hash(unnest($telling::VARCHAR[])) AS term) LEFT JOIN rarity USING (term)
 ),
-evidence AS (
-    SELECT doc, sum(surprise) AS surprise FROM posted JOIN telling USING (term) GROUP BY doc
+-- More memories and more words make more coincidences. Words that a large log has never seen mean another subject.
+bar AS (
+    SELECT
+        0.8 * sum(surprise) AS nearly_all,
+        1.6 * ln($memories + 1) + 3 * ln(greatest(count(*), 1)) - 4
+            + 30 * avg(unknown::INTEGER) * $memories / ($memories + $prior) AS beyond_chance
+    FROM telling
 ),
+evidence AS (
+    SELECT doc, greatest(
+        sum(surprise) / any_value(nearly_all),
+        sum(surprise + 2.5 * in_title::INTEGER) / greatest(any_value(beyond_chance), 1)
+    ) AS strength
+    FROM posted JOIN telling USING (term), bar
+    GROUP BY doc
+),
+-- One sure match shows that the task is about this project, and then weaker ones are let in beside it.
 relevant AS (
-    SELECT doc, words, files, meaning, words + files + meaning AS relevance
-    FROM signal LEFT JOIN evidence USING (doc)
-    WHERE files > 0
-       OR meaning > $close_in_meaning
-       OR surprise >= $coverage * (SELECT sum(surprise) FROM telling)
-       OR surprise >= $chance
+    SELECT doc, id, type, confidence, updated, words, files, meaning, words + files + meaning AS relevance
+    FROM signal LEFT JOIN evidence USING (doc) JOIN memory USING (doc)
+    WHERE state = 'live' AND (status IS DISTINCT FROM 'resolved' OR type = 'open_question') AND {where}
+    QUALIFY files > 0 OR (
+        (strength >= 0.5 OR meaning >= 0.75 * $close_in_meaning)
+        AND bool_or(strength >= 1 OR meaning >= $close_in_meaning) OVER ()
+        AND words + meaning >= 0.2 * max(words + meaning) OVER ()
+    )
 ),
 weighed AS (
     SELECT
-        doc, id, standing, words, files, meaning, relevance,
+        doc, id, words, files, meaning, relevance,
         CASE type
             WHEN 'constraint' THEN 1.15
             WHEN 'decision' THEN 1.1
@@ -36,9 +52,7 @@ weighed AS (
         END::DOUBLE AS type_weight,
         0.6 + 0.4 * confidence AS confidence_weight,
         0.9 + 0.1 * pow(0.5, date_diff('day', updated, (SELECT max(updated) FROM memory)) / 180) AS recency_weight
-    FROM relevant JOIN memory USING (doc)
-    WHERE state = 'live' AND (status IS DISTINCT FROM 'resolved' OR type = 'open_question') AND {where}
-    QUALIFY files > 0 OR relevance >= $share_of_best * max(relevance) OVER ()
+    FROM relevant
 ),
 best AS (
     SELECT *, round(relevance * type_weight * confidence_weight * recency_weight, 6) AS score, count(*) OVER () AS matches

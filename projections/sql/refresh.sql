@@ -43,7 +43,7 @@ WHERE scope = $scope
 DELETE FROM bad_line WHERE scope = $scope AND event IN (SELECT unnest($events::VARCHAR[]))
 
 -- name: stored_memories
-SELECT doc, superseded_by, length FROM memory WHERE scope = $scope AND id IN (SELECT unnest($memories::VARCHAR[]))
+SELECT doc, superseded_by FROM memory WHERE scope = $scope AND id IN (SELECT unnest($memories::VARCHAR[]))
 
 -- name: forget_docs
 DELETE FROM {table} WHERE doc IN (SELECT unnest($docs::INTEGER[]))
@@ -53,10 +53,14 @@ INSERT INTO memory
 SELECT c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11], c[12], c[13], c[14] FROM loaded
 
 -- name: add_postings
--- In term order, so that a search skips nearly every block.
+-- A row is one field of a memory: doc, whether it is the title, what each occurrence adds, and the terms.
+-- The sum saturates with k1 = 2. Rows go in term order, so that a search skips nearly every block.
 INSERT INTO posting
-SELECT hash(term) AS hashed, doc, count(*), any_value(length)
-FROM (SELECT c[1]::INTEGER AS doc, c[2]::INTEGER AS length, unnest(string_split(c[3], ' ')) AS term FROM loaded)
+SELECT hash(term) AS hashed, doc, 10000 * sum(share) / (sum(share) + 2000), bool_or(in_title)
+FROM (
+    SELECT c[1]::INTEGER AS doc, c[2]::BOOLEAN AS in_title, c[3]::INTEGER AS share, unnest(string_split(c[4], ' ')) AS term
+    FROM loaded
+)
 WHERE term <> ''
 GROUP BY hashed, doc
 ORDER BY hashed

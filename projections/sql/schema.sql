@@ -35,12 +35,12 @@ CREATE TABLE memory (
     standing BOOLEAN,
     content_id VARCHAR,
     superseded_by VARCHAR,
-    length INTEGER,
+    text_hash VARCHAR,
     record VARCHAR USING COMPRESSION uncompressed
 );
 
--- The inverted index. `term` is the hash of a stem; `length` repeats the memory's, to spare a join.
-CREATE TABLE posting (term UBIGINT, doc INTEGER, frequency INTEGER, length INTEGER);
+-- The inverted index. `term` is the hash of a stem, and `weight` its BM25F weight in the memory, in ten-thousandths.
+CREATE TABLE posting (term UBIGINT, doc INTEGER, weight SMALLINT, in_title BOOLEAN);
 
 -- The files that a memory cites or changed, without line numbers. A glob also has its regex.
 CREATE TABLE cited_path (doc INTEGER, path VARCHAR, regex VARCHAR);

@@ -1,5 +1,5 @@
 -- A search is `WITH` the parts that it needs, each adding rows to `signal`, then `ranked` or a pack's `candidates`.
--- A signal is at most 1 for the best memory, so that a weighted sum of them means the same on any log.
+-- Words and files are scaled by their best score, so that a weighted sum of signals means the same on any log.
 
 -- name: words
 posted AS (
@@ -11,9 +11,7 @@ rarity AS (
     GROUP BY term
 ),
 bm25 AS (
-    SELECT doc, sum(idf * frequency / (frequency + $k1 * (1 - $b + $b * length / $average_length))) AS score
-    FROM posted JOIN rarity USING (term)
-    GROUP BY doc
+    SELECT doc, sum(idf * weight) AS score FROM posted JOIN rarity USING (term) GROUP BY doc
 ),
 by_words AS (
     SELECT doc, score / max(score) OVER () AS words, 0 AS files, 0 AS meaning FROM bm25
@@ -35,6 +33,19 @@ file_score AS (
 ),
 by_files AS (
     SELECT doc, 0 AS words, $files_weight * score / max(score) OVER () AS files, 0 AS meaning FROM file_score
+)
+
+-- name: meaning
+-- Vectors have length 1, so their inner product is the cosine.
+by_meaning AS (
+    SELECT doc, 0 AS words, 0 AS files, $meaning_weight * (cosine - $unrelated) AS meaning
+    FROM (
+        SELECT text_hash, max(list_inner_product(vector, $vector::FLOAT[])) AS cosine
+        FROM read_parquet($shards)
+        GROUP BY text_hash
+    )
+    JOIN memory USING (text_hash)
+    WHERE cosine > $unrelated
 )
 
 -- name: signal

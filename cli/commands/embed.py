@@ -1,0 +1,26 @@
+from typing import Annotated
+
+from typer import Option
+
+from cli.call import Call
+from cli.command import SETUP, command
+from memreplay import models, semantic
+
+
+@command(SETUP, "mem embed")
+def embed(
+    call: Call,
+    model: Annotated[str | None, Option(help="An ONNX model: its name on Hugging Face, or its folder.")] = None,
+    rerank: Annotated[bool, Option("--rerank", help="Also fetch the model for `mem search --rerank`.")] = False,
+    off: Annotated[bool, Option("--off", help="Go back to keyword search.")] = False,
+) -> None:
+    """Fetch a local model, embed every memory and turn hybrid search on. Needs the `semantic` extra."""
+    if off:
+        semantic.turn_off(call.project.store)
+        call.show({"model": None, "embedded": 0}, "Hybrid search is off.")
+        return
+    if rerank:
+        models.reranker(call.project.config.rerank_model, fetch=True)
+    with call.progress() as progress:
+        result = call.project.embed(model, progress)
+    call.show(result, f"Embedded {result.embedded:,} new texts with {result.model}. Hybrid search is on.")

@@ -1,0 +1,115 @@
+"""The optional local models: one that embeds text, and one that reranks results. Only `fetch` uses the network."""
+
+import functools
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from eventlog.errors import MemError
+
+_MOST_TOKENS = 256
+_BATCH = 16
+_EMBEDDER_FILES = ("tokenizer.json", "onnx/model.onnx", "model.onnx", "1_Pooling/config.json")
+_RERANKER_FILES = ("config.json", "model.safetensors", "tokenizer*.json", "special_tokens_map.json", "vocab.txt")
+
+
+class ModelError(MemError):
+    """A model is not installed, not fetched or not usable."""
+
+
+class _Pooling(msgspec.Struct):
+    pooling_mode_cls_token: bool = False
+
+
+class Embedder:
+    """An ONNX sentence encoder. `name` tells its vectors from any other model's."""
+
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        import tokenizers
+
+        weights = next(path for path in (folder / "onnx/model.onnx", folder / "model.onnx") if path.is_file())
+        pooling = folder / "1_Pooling/config.json"
+        self.name = f"{weights.resolve()} {weights.stat().st_size} {weights.stat().st_mtime_ns}"
+        self._first_token = pooling.is_file() and (
+            msgspec.json.decode(pooling.read_bytes(), type=_Pooling).pooling_mode_cls_token
+        )
+        self._tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
+        self._options: dict[str, Any] = {
+            "padding": tokenizers.Padding(),
+            "truncation": tokenizers.Truncation(_MOST_TOKENS),
+        }
+        onnxruntime.set_default_logger_severity(3)
+        self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+
+    def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """Return a unit vector for each text."""
+        import numpy
+
+        vectors: dict[int, list[float]] = {}
+        by_length = sorted(range(len(texts)), key=lambda at: len(texts[at]))  # so that batches need little padding
+        for start in range(0, len(texts), _BATCH):
+            batch = by_length[start : start + _BATCH]
+            encoded = self._tokenizer.encode_batch([texts[at] for at in batch], **self._options)
+            mask = numpy.array([each.attention_mask for each in encoded], dtype=numpy.int64)
+            inputs = {
+                "input_ids": numpy.array([each.ids for each in encoded], dtype=numpy.int64),
+                "attention_mask": mask,
+                "token_type_ids": numpy.zeros_like(mask),
+            }
+            hidden = self._session.run(None, {each.name: inputs[each.name] for each in self._session.get_inputs()})[0]
+            pooled = hidden[:, 0] if self._first_token else (hidden * mask[:, :, None]).sum(axis=1)
+            pooled = pooled / numpy.linalg.norm(pooled, axis=1, keepdims=True).clip(1e-9)
+            vectors.update(zip(batch, pooled.round(5).tolist(), strict=True))
+        return [vectors[at] for at in range(len(texts))]
+
+
+class Reranker:
+    """A cross-encoder, which reads the query and a memory together."""
+
+    def __init__(self, folder: Path) -> None:
+        from sentence_transformers import CrossEncoder
+
+        self._model = CrossEncoder(str(folder), max_length=_MOST_TOKENS, device="cpu", local_files_only=True)
+
+    def scores(self, query: str, texts: Sequence[str]) -> list[float]:
+        return [
+            float(score) for score in self._model.predict([(query, text) for text in texts], show_progress_bar=False)
+        ]
+
+
+@functools.cache
+def embedder(model: str, *, fetch: bool = False) -> Embedder:
+    try:
+        return Embedder(_folder(model, _EMBEDDER_FILES, fetch))
+    except Exception as error:  # the libraries' errors have no common base
+        raise _explained(error, model, "semantic", "mem embed") from error
+
+
+@functools.cache
+def reranker(model: str, *, fetch: bool = False) -> Reranker:
+    try:
+        return Reranker(_folder(model, _RERANKER_FILES, fetch))
+    except Exception as error:
+        raise _explained(error, model, "rerank", "mem embed --rerank") from error
+
+
+def _folder(model: str, files: Sequence[str], fetch: bool) -> Path:
+    """A path is a folder on this machine; anything else is a name on Hugging Face."""
+    if os.path.isabs(path := os.path.expanduser(model)):
+        return Path(path)
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(model, allow_patterns=list(files), local_files_only=not fetch))
+
+
+def _explained(error: Exception, model: str, extra: str, command: str) -> ModelError:
+    if isinstance(error, ImportError):
+        return ModelError(f"The `{extra}` extra is not installed.", f'Install it: pip install ".[{extra}]" in a clone.')
+    reason = "it has no model.onnx" if isinstance(error, StopIteration) else str(error).partition("\n")[0][:160]
+    if type(error).__name__ == "LocalEntryNotFoundError":
+        reason = "it is not on this machine"
+    return ModelError(f"Cannot load the model {model}: {reason.rstrip('.')}.", f"Check its name, and run `{command}`.")
