@@ -4,6 +4,10 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
+        from cli.hooks.run import main as hook
+
+        hook(sys.argv[2:])
     try:
         from cli.app import run
 

@@ -7,7 +7,7 @@ from fastmcp.exceptions import ToolError
 from fastmcp.server.dependencies import get_context
 
 import memreplay
-from memreplay import registry
+from memreplay import registry, sessions
 from memreplay.render import clip, for_model, one_line
 
 # Claude Code shows a result of up to 50,000 characters or 25,000 tokens, and only a preview of a longer one.
@@ -25,8 +25,9 @@ class Calls:
         """Open the project anew, so that its config and branch are today's, and run `operation` on it."""
         warnings: list[str] = []
         try:
-            folder = registry.reachable(self.home, project) if project else self.home
-            text = operation(memreplay.open(folder, caller=_caller(), warn=warnings.append))
+            session, here = self._origin()
+            folder = registry.reachable(here, project) if project else here
+            text = operation(memreplay.open(folder, caller=_caller(session), warn=warnings.append))
         except memreplay.MemError as error:
             lost = isinstance(error, memreplay.NotFoundError) and error.problem.startswith("No mem project")
             hint = " Or pass `project`, the folder that you are working in." * lost
@@ -41,8 +42,21 @@ class Calls:
         self._warned.update(new)
         return "\n".join([text, *(f"Warning: {for_model(one_line(warning))}" for warning in new)])
 
+    def _origin(self) -> tuple[str | None, str | None]:
+        """Return the call's session and folder. Ours are those of the start, so a hook's note of this call wins."""
+        request = get_context().request_context
+        call = (request.meta or {}).get("claudecode/toolUseId") if request else None
+        own = sessions.project_at(self.home) if isinstance(call, str) else None
+        if not own or not (note := sessions.take_call(own, str(call))):
+            return os.environ.get("CLAUDE_CODE_SESSION_ID"), self.home
+        session, root = note
+        theirs = sessions.project_at(root)
+        # A server that was told its project follows the agent only to that project's other worktrees.
+        told = self.home or os.environ.get("MEM_ROOT")
+        return session, root if theirs and (not told or theirs.clone_folder == own.clone_folder) else self.home
 
-def _caller() -> memreplay.Caller:
+
+def _caller(session: str | None) -> memreplay.Caller:
     parameters = get_context().session.client_params
     client = parameters.client_info.name if parameters else None
-    return memreplay.Caller("mcp", client, os.environ.get("CLAUDE_CODE_SESSION_ID"))
+    return memreplay.Caller("mcp", client, session)

@@ -1,0 +1,16 @@
+from typing import Annotated
+
+import typer
+
+from cli.call import Call
+from cli.command import SETUP, command
+
+
+@command(SETUP, "mem hook < payload.json")
+def hook(
+    call: Call, client: Annotated[str, typer.Argument(help="`cursor`, when called from Cursor's own hooks.")] = ""
+) -> None:
+    """Answer an agent's hook event, read as JSON from standard input. `mem setup` wires this up."""
+    from cli.hooks.run import main
+
+    main([client])

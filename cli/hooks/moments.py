@@ -1,0 +1,46 @@
+"""Passing a firing to the moment of the session that it reports."""
+
+from cli.hooks import building
+from cli.hooks.payloads import CLAUDE, Firing
+from memreplay import sessions
+from memreplay.places import Places
+from memreplay.session_hooks import SessionHooks
+
+
+class CacheBusyError(Exception):
+    """The cache is being built, and waiting for it would use up the hook's time."""
+
+
+def respond(firing: Firing, places: Places) -> str:
+    """Return the text for the model, if there is any."""
+    if not firing.session:
+        raise ValueError("the payload names no session")
+
+    def refuse_while_building() -> None:
+        if building.is_running(places):
+            raise CacheBusyError
+
+    hooks = SessionHooks(places, firing.client, firing.session, firing.agent, firing.cwd, refuse_while_building)
+    match firing.moment:
+        case "start" if firing.takes_context:
+            return hooks.start(emptied=firing.source in ("compact", "clear"), warnings=lambda: _warnings(places))
+        case "prompt":
+            return hooks.prompt(firing.prompt, answer=firing.takes_context)
+        case "call" if firing.client == CLAUDE and firing.tool.startswith("mcp__mem__") and firing.call:
+            sessions.note_call(places, firing.call, firing.session)
+        case "tool" if firing.file:
+            return hooks.file(firing.file, edited=firing.edits)
+        case "tool" if firing.command:
+            exit_code, error = firing.outcome()
+            return hooks.command(firing.command, exit_code, error if firing.takes_context else "")
+        case "compact":
+            hooks.compact()
+        case "stop":
+            return hooks.stop(firing.last_message, may_ask=firing.may_continue)
+    return ""
+
+
+def _warnings(places: Places) -> list[str]:
+    from cli.setup.warnings import session_warnings
+
+    return session_warnings(places)

@@ -1,0 +1,203 @@
+"""What happens at each moment of an agent's session, whichever client reports it.
+
+Each method first tries to find, from the session's state and the index of paths, that there is nothing to do. Only
+then does it import what opens the cache, which costs ten times as much as all the rest.
+"""
+
+import functools
+import os
+import re
+from collections.abc import Callable, Sequence
+
+from memreplay import capture_shell, path_index, sessions
+from memreplay.places import Places
+from memreplay.sessions import Session, digest
+
+TYPE_CHECKING = False  # as `typing`'s, without importing it
+if TYPE_CHECKING:
+    from memreplay.briefing import Briefing
+    from memreplay.store import Store
+
+_MOST_RECORDED = 4  # changes of one command's outcome; after that, only the last one of each turn
+_MOST_FILES = 200
+_MOST_COMMANDS = 50
+
+_SMALL_TALK = (
+    "ok okay k yes yep yeah y no nope n sure fine good great nice cool perfect thanks thank you thx please go ahead on "
+    "do it that this continue proceed next done lgtm looks sounds right again try keep going"
+)
+# What every failure says, whatever its cause.
+_FAILURE_TALK = (
+    "exit code error errors failed failure failures fail fails failing passed test tests traceback most recent call "
+    "last file line module warning warnings exception command session starts summary short info collected items err"
+)
+_NOTICE = r"\s*<[a-z]+(?:[-_][a-z]+)+[\s>]"  # such as <task-notification>
+
+
+class SessionHooks:
+    """`agent` names a subagent. `before_opening` may raise, to keep this call away from the cache."""
+
+    def __init__(
+        self, places: Places, client: str, session: str, agent: str, cwd: str, before_opening: Callable[[], None]
+    ) -> None:
+        self.places = places
+        self.client = client
+        self.session = session
+        self.agent = agent
+        self.cwd = os.path.realpath(cwd or places.root)
+        self._before_opening = before_opening
+
+    def start(self, *, emptied: bool, warnings: Callable[[], Sequence[str]]) -> str:
+        """A session or a subagent begins or resumes. `emptied` says that it has lost its context."""
+        with sessions.opened(self.places, self.session) as session:
+            if emptied:
+                session.forget(self.agent)
+            session.reader(self.agent).owed = True  # if this call fails, the next one greets
+        sessions.prune(self.places)
+        store = self._store
+        from memreplay.briefing import index_paths
+
+        index_paths(store)
+        with sessions.opened(self.places, self.session) as session:
+            reader = session.reader(self.agent)
+            return self._briefing(session, warnings=[] if self.agent or not reader.owed else warnings()).deliver()
+
+    def prompt(self, prompt: str, *, answer: bool) -> str:
+        if re.match(_NOTICE, prompt) or not _telling(prompt, _SMALL_TALK):
+            return ""
+        with sessions.opened(self.places, self.session) as session:
+            if not session.task and self._store.config.capture_summaries:
+                from memreplay.capture import task_of
+
+                session.task = task_of(prompt)
+        if not answer:
+            return ""
+        with sessions.opened(self.places, self.session) as session:
+            briefing = self._briefing(session)
+            briefing.add_for_prompt(prompt)
+            return briefing.deliver()
+
+    def file(self, file: str, *, edited: bool) -> str:
+        path = self._relative(file)
+        if not path or path.startswith((".mem/", ".git/")):
+            return ""
+        index = path_index.load(self.places)
+        with sessions.opened(self.places, self.session) as session:
+            if edited:
+                session.unsummarised = True
+                if path not in session.files and len(session.files) < _MOST_FILES and not _holds_secret(path):
+                    session.files.append(path)
+            reader = session.reader(self.agent)
+            if index and not reader.owed and (reader.checked == index.stamp or not reader.sent):
+                answered = reader.checked == index.stamp and digest(path) in reader.answered
+                if answered or all(id in reader.sent for id in index.covering(path)):
+                    return ""
+        self._store  # noqa: B018 (import before taking the lock, so that parallel hooks do it side by side)
+        with sessions.opened(self.places, self.session) as session:
+            briefing = self._briefing(session, path)
+            briefing.add_for_file(path)
+            return briefing.deliver()
+
+    def command(self, command: str, exit_code: int | None, error: str) -> str:
+        """A shell command has returned. Its exit code is None unless the client has proved it."""
+        checks = [] if exit_code is None else capture_shell.checks_in(command, exit_code == 0, self.cwd)
+        if (writes := capture_shell.may_write(command)) or checks:
+            with sessions.opened(self.places, self.session) as session:
+                if writes:
+                    session.shell_wrote = session.unsummarised = True
+                for text, folder in checks:
+                    self._ran(session, text, self._relative(folder), exit_code or 0)
+        # The end of a long output says what failed.
+        if not (words := _telling(error if len(error) < 3000 else f"{error[:1000]} {error[-2000:]}", _FAILURE_TALK)):
+            return ""
+        with sessions.opened(self.places, self.session) as session:
+            briefing = self._briefing(session)
+            briefing.add_for_error(" ".join(words))
+            return briefing.deliver()
+
+    def compact(self) -> None:
+        with sessions.opened(self.places, self.session) as session:
+            session.forget(self.agent)
+            session.reader(self.agent).owed = True  # not every client reports a start after compaction
+        self.stop("", may_ask=False)
+
+    def stop(self, last_message: str, *, may_ask: bool) -> str:
+        """A turn ends. Return the request to save, if this is the time for it."""
+        with sessions.opened(self.places, self.session) as session:
+            for text, folder, exit_code in session.commands:
+                self._record(session, text, folder, exit_code)
+            changed = session.files or session.shell_wrote
+            if not changed or not (session.unsummarised or session.summarised or (may_ask and not session.asked)):
+                return ""
+            store = self._store
+            from memreplay import capture
+
+            unsaved = capture.close_turn(store, session, last_message)
+            session.unsummarised &= not (last_message or may_ask)  # compaction comes before the outcome is known
+            if unsaved and may_ask and not session.asked and store.config.ask_to_save:
+                session.asked = True
+                return capture.ASK
+        return ""
+
+    @functools.cached_property
+    def _store(self) -> "Store":
+        self._before_opening()
+        from memreplay.store import Caller, Store
+
+        return Store(self.places, Caller("hook", self.client, self.session), lambda warning: None)
+
+    def _briefing(self, session: Session, path: str = "", warnings: Sequence[str] = ()) -> "Briefing":
+        store = self._store
+        from memreplay.briefing import Briefing
+
+        reader = session.reader(self.agent)
+        briefing = Briefing(store, reader, [self._relative(self.cwd) or "", path])
+        briefing.add_warnings(warnings)
+        if reader.owed:
+            briefing.add_greeting()
+        return briefing
+
+    def _ran(self, session: Session, text: str, folder: str | None, exit_code: int) -> None:
+        """A command with a secret is of no use without it, so it is not kept at all."""
+        if folder is None or (digest(text, folder) not in session.runs and _holds_secret(f"{text} {folder}")):
+            return
+        others = [run for run in session.commands if (run[0], run[1]) != (text, folder)]
+        session.commands = [*others, (text, folder, exit_code)][-_MOST_COMMANDS:]
+        if session.runs.get(digest(text, folder), [0, 0])[1] < _MOST_RECORDED:
+            self._record(session, text, folder, exit_code)
+
+    def _record(self, session: Session, text: str, folder: str, exit_code: int) -> None:
+        last, count = session.runs.get(digest(text, folder), [0, 0])
+        if count and bool(last) == bool(exit_code):
+            return
+        if self._store.config.capture_commands:
+            from memreplay.capture import record_run
+
+            record_run(self._store, text, folder, exit_code)
+        session.runs[digest(text, folder)] = [exit_code, count + 1]
+
+    def _relative(self, path: str) -> str | None:
+        """Return a path from the root, with forward slashes; None if it is outside the project."""
+        if not path.isprintable() or len(path) > 1000:
+            return None
+        folder, name = os.path.split(os.path.normpath(os.path.join(self.cwd, path)))
+        whole = os.path.join(os.path.realpath(folder), name, "")
+        root = os.path.join(self.places.root, "")
+        inside = os.path.normcase(whole).startswith(os.path.normcase(root))
+        return whole[len(root) : -1].replace(os.sep, "/") if inside else None
+
+
+def _telling(text: str, common: str) -> list[str]:
+    """Return the words of `text` that could say what it is about."""
+    skipped = set(common.split())
+    words = (word.strip(".,:;!?()[]'\"=") for word in text[:100_000].split())
+    return [word for word in words if word.lower() not in skipped and any(map(str.isalpha, word))]
+
+
+def _holds_secret(text: str) -> bool:
+    """The rules take long to compile, and none matches a short or plain path."""
+    if not re.search(r"[\s=:]|[\w-]{16}", text):
+        return False
+    from memreplay.secrets import redact
+
+    return bool(redact(text)[1])
