@@ -4,6 +4,10 @@ import sys
 
 
 def main() -> None:
+    if sys.argv[1:3] == ["hook", "pre-commit"]:
+        from cli import pre_commit
+
+        sys.exit(pre_commit.run(sys.argv[3:]))
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
         from cli.hooks.run import main as hook
 

@@ -137,7 +137,7 @@ class Briefing:
         if self._stamp and reader.checked == self._stamp:
             return
         changed = self.store.read(self._changed) if reader.sent else []
-        lines = []
+        lines: list[str] = []
         for memory, matters in changed:
             if matters and len(lines) == _MOST_CORRECTIONS:
                 self._stamp = ""  # the next hook brings the rest

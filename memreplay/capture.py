@@ -30,13 +30,8 @@ ASK = (
 _FRESH = timedelta(days=1)  # one more pass within this time says nothing new
 _CONFIDENCE = 0.3
 _MOST_FILES, _NAMED_FILES, _MOST_COMMANDS = 20, 3, 5
-_TASK, _OUTCOME = 160, 300
+_OUTCOME = 300
 _OF_THIS_MACHINE = re.compile(r"""(?:^|[\s='":])(?:/|~|[A-Za-z]:[\\/])""")
-
-
-def task_of(prompt: str) -> str:
-    """Return as much of a prompt as a summary keeps: the start of its first line."""
-    return clip(one_line(redact(prompt[:10_000])[0].strip().partition("\n")[0]), _TASK)
 
 
 def record_run(store: Store, command: str, folder: str, exit_code: int) -> None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _MOST_RECORDED = 4  # changes of one command's outcome; after that, only the last one of each turn
 _MOST_FILES = 200
 _MOST_COMMANDS = 50
+_LONGEST_TASK = 160
 
 _SMALL_TALK = (
     "ok okay k yes yep yeah y no nope n sure fine good great nice cool perfect thanks thank you thx please go ahead on "
@@ -67,9 +68,7 @@ class SessionHooks:
             return ""
         with sessions.opened(self.places, self.session) as session:
             if not session.task and self._store.config.capture_summaries:
-                from memreplay.capture import task_of
-
-                session.task = task_of(prompt)
+                session.task = _task_of(prompt)
         if not answer:
             return ""
         with sessions.opened(self.places, self.session) as session:
@@ -127,7 +126,7 @@ class SessionHooks:
             for text, folder, exit_code in session.commands:
                 self._record(session, text, folder, exit_code)
             changed = session.files or session.shell_wrote
-            if not changed or not (session.unsummarised or session.summarised or (may_ask and not session.asked)):
+            if not changed or not (session.unsummarised or session.summarised):
                 return ""
             store = self._store
             from memreplay import capture
@@ -192,6 +191,14 @@ def _telling(text: str, common: str) -> list[str]:
     skipped = set(common.split())
     words = (word.strip(".,:;!?()[]'\"=") for word in text[:100_000].split())
     return [word for word in words if word.lower() not in skipped and any(map(str.isalpha, word))]
+
+
+def _task_of(prompt: str) -> str:
+    """Return as much of a prompt as a summary keeps: the start of its first line."""
+    from memreplay.secrets import redact
+    from projections.plain import clip, one_line
+
+    return clip(one_line(redact(prompt[:10_000])[0].strip().partition("\n")[0]), _LONGEST_TASK)
 
 
 def _holds_secret(text: str) -> bool:

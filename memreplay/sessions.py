@@ -70,7 +70,7 @@ def opened(places: Places, id: str) -> Iterator[Session]:
     """Hold a session against parallel hooks. Changes are kept only if the block ends without an error."""
     path = os.path.join(_folder(places), _file_name(id))
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(f"{path}.lock", "wb") as lock:
+    with open(f"{path}.lock", "ab") as lock:
         _wait_for(lock.fileno())
         session = _load(f"{path}.json", id)
         before = _dump(session)
@@ -140,7 +140,8 @@ def _wait_for(descriptor: int) -> None:
 
         while True:
             with suppress(PermissionError):
-                return msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+                return
             time.sleep(0.01)
     else:
         import fcntl

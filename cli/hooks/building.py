@@ -1,6 +1,5 @@
 """Finishing a cache that a hook had no time for, in a process that ends when it is built."""
 
-import _thread
 import os
 import sys
 import time
@@ -37,14 +36,17 @@ def start(places: Places) -> None:
 
 
 def _build(places: Places) -> None:
-    done = False
+    import threading
+
+    done = threading.Event()
 
     def keep_touching() -> None:
-        while not done:
+        while not done.wait(1):
             _touch(places)
-            time.sleep(1)
+        with suppress(OSError):
+            os.remove(_mark(places))
 
-    _thread.start_new_thread(keep_touching, ())
+    threading.Thread(target=keep_touching).start()
     try:
         from memreplay.briefing import index_paths
         from memreplay.store import Caller, Store
@@ -53,9 +55,7 @@ def _build(places: Places) -> None:
         store.read(lambda db: None)
         index_paths(store)
     finally:
-        done = True
-        with suppress(OSError):
-            os.remove(_mark(places))
+        done.set()
 
 
 def _mark(places: Places) -> str:

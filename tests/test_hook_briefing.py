@@ -1,0 +1,155 @@
+"""What hooks tell an agent, and when they keep quiet."""
+
+import pytest
+from agent import Agent, settle
+
+import memreplay
+
+
+@pytest.fixture
+def agent(repo):
+    return Agent(repo)
+
+
+def test_a_session_starts_with_the_rules_and_the_handoff_and_again_after_compaction(project, agent):
+    project.save("constraint", "Never log card numbers", severity="high")
+    project.save("task_summary", "Moved jobs to BullMQ", resume="Port the mailer", todos=["Drop the cron table"])
+    project.save("decision", "Use Postgres")
+    first = agent.start()
+    assert all(text in first for text in ("Never log card numbers", "Port the mailer", "Drop the cron table"))
+    assert "Postgres" not in first
+    assert agent.start("compact") == first
+
+
+def test_a_resumed_session_gets_only_what_is_new(project, agent):
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    project.save("task_summary", "Moved jobs", resume="Port the mailer", todos=["Drop the cron table"])
+    agent.start()
+    project.save("todo", "Renew the certificate")
+    again = agent.start("resume")
+    assert "Renew the certificate" in again
+    assert not any(text in again for text in ("Tabs", "mailer", "handoff", "cron"))
+
+
+def test_a_subagent_has_a_context_of_its_own(repo, project, agent):
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    project.save("constraint", "No ORM here", files=["src/db.py"])
+    agent.start()
+    subagent = Agent(repo, agent_id="a1")
+    assert "Tabs, not spaces" in subagent.fire("SubagentStart")
+    assert "No ORM here" in subagent.read("src/db.py")
+    assert "No ORM here" in agent.read("src/db.py")
+
+
+def test_a_prompt_gets_its_matches_once_until_compaction(project, agent):
+    project.save("decision", "Use BullMQ for background jobs")
+    assert "BullMQ" in agent.prompt("add background jobs for email")
+    assert agent.prompt("more background jobs") == ""
+    agent.fire("PreCompact")
+    agent.start("compact")
+    assert "BullMQ" in agent.prompt("more background jobs")
+
+
+@pytest.mark.parametrize(
+    "prompt", ["ok", "Yes, go ahead!", "", "<task-notification>\nbackground jobs", "translate this haiku into French"]
+)
+def test_a_prompt_with_no_good_match_gets_nothing(project, agent, prompt):
+    project.save("decision", "Use BullMQ for background jobs", body="It is ok to go ahead, yes.")
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    assert agent.prompt(prompt) == ""
+
+
+@pytest.mark.parametrize("cited", ["src/db/pool.py", "src/db/pool.py:3-4", "src", "src/**/*.py", "*.py", "s*/db/*.{py,c}"])
+def test_a_file_brings_what_covers_it_once(repo, project, agent, cited):
+    project.save("constraint", "No ORM here", files=[cited])
+    project.save("note", "A note on it", files=[cited])
+    settle(repo)
+    assert agent.read("docs/pool.txt") == ""
+    text = agent.read("src/db/pool.py")
+    assert "No ORM here" in text
+    assert "A note on it" not in text
+    assert agent.edit("src/db/pool.py") == ""
+
+
+def test_a_memory_that_arrives_later_is_found_for_a_file_read_before(repo, project, agent):
+    project.save("decision", "Pools hold ten connections", files=["db.py"])
+    settle(repo)
+    agent.read("db.py")
+    project.save("bug_note", "The pool leaks on timeout", files=["db.py"])
+    text = agent.read("db.py")
+    assert "leaks" in text
+    assert "ten connections" not in text
+
+
+def test_a_file_outside_the_project_brings_nothing(project, agent):
+    project.save("constraint", "No ORM here", files=["*.py"])
+    assert agent.read("../other/db.py") == ""
+
+
+def test_a_failure_brings_the_pitfall_that_matches_it(project, agent):
+    project.save("bug_note", "ECONNREFUSED 6379 means Redis is down", body="Tests failed with this error.")
+    project.save("decision", "Retry on ECONNREFUSED 6379")
+    assert agent.fail("npm start", "Error: 2 tests failed\nSyntaxError: unexpected token") == ""
+    text = agent.fail("npm start", "Error: connect ECONNREFUSED 127.0.0.1:6379")
+    assert "Redis is down" in text
+    assert "Retry" not in text
+
+
+def test_what_was_sent_and_then_changed_is_announced_once(project, agent):
+    titles = ("Indent with tabs", "Deploy on Fridays", "Use Flask", "Write tests first")
+    corrected, deleted, superseded, tagged = (project.save("decision", title, pinned=True).id for title in titles)
+    shared = project.save("preference", "Short commit subjects", pinned=True, scope="local").id
+    unsent = project.save("decision", "Use Postgres").id
+    agent.start()
+    project.update(corrected, title="Indent with spaces")
+    project.update(tagged, tags=["style"])
+    project.delete(deleted, unsent)
+    project.share(shared)
+    successor = project.save("decision", "Use FastAPI", supersedes=[superseded]).id
+    text = agent.read("any.py")
+    assert "Indent with spaces" in text
+    assert f"[{deleted}] was deleted" in text
+    assert f"[{superseded}] was superseded by {successor}" in text
+    assert not any(id in text for id in (tagged, shared, unsent))
+    assert agent.read("other.py") == ""
+
+
+def test_output_stays_under_the_cap_and_what_was_cut_is_not_counted_as_sent(project, agent, monkeypatch):
+    monkeypatch.setenv("MEM_BUDGET", "100000")
+    for number in range(12):
+        project.save("constraint", f"Rule {number}", body="🙂 " * 300, pinned=True, files=[f"{number}.py"])
+    text = agent.start()
+    assert 8000 < len(text.encode("utf-16-le")) // 2 <= 10_000
+    assert "Rule 0 " not in text
+    assert "Rule 0 " in agent.read("0.py")
+
+
+def imported(repo, title, origin):
+    return repo.open(caller=memreplay.Caller("import")).save("constraint", title, origin=origin, pinned=True).id
+
+
+@pytest.mark.parametrize(
+    ("files", "origin", "sent"),
+    [
+        ({"CLAUDE.md": "- Never use `eval`"}, "CLAUDE.md", False),
+        ({"CLAUDE.md": "- Trimmed since"}, "CLAUDE.md", True),
+        ({}, "CLAUDE.md", True),
+        ({"AGENTS.md": "Never use eval"}, "AGENTS.md", False),
+        ({"AGENTS.md": "Never use eval", "CLAUDE.md": "Other"}, "AGENTS.md", True),
+        ({"AGENTS.md": "Never use eval", "CLAUDE.md": "@AGENTS.md"}, "AGENTS.md", False),
+        ({"web/CLAUDE.md": "Never use eval"}, "web/CLAUDE.md", True),
+        ({".claude/rules/a.md": "Never use eval"}, ".claude/rules/a.md", False),
+        ({".cursorrules": "Never use eval"}, ".cursorrules", True),
+    ],
+)
+def test_an_import_is_left_out_while_the_client_loads_its_text(repo, agent, files, origin, sent):
+    for name, content in files.items():
+        repo.write(name, content)
+    imported(repo, "Never use eval", f"{origin}:1")
+    assert ("Never use eval" in agent.start()) == sent
+
+
+def test_an_import_that_was_edited_here_is_sent(repo, project, agent):
+    repo.write("CLAUDE.md", "Never use eval")
+    project.update(imported(repo, "Never use eval", "CLAUDE.md:1"), title="Use eval")
+    assert "Use eval" in agent.start()

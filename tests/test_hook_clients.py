@@ -1,0 +1,194 @@
+"""The hook as clients meet it: recorded, foreign and broken payloads, its process, and its tie to MCP calls."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from agent import Agent, faults, fire, settle
+from fastmcp import Client
+from helpers import Repo, fake_key, mem_process, titles
+
+from cli.hooks import building, run
+from cli.hooks.faults import clear_faults
+from mcp_server.server import build
+from memreplay import places, sessions
+
+RECORDED = sorted((Path(__file__).parent.parent / "fixtures" / "payloads").glob("*.jsonl"))
+
+
+def recorded(file, repo):
+    text = file.read_text(encoding="utf-8").replace("/home/dev/proj", repo.path.as_posix())
+    return [json.loads(line) for line in text.replace("/home/dev", repo.path.parent.as_posix()).splitlines()]
+
+
+@pytest.mark.parametrize("file", RECORDED, ids=lambda file: file.stem)
+def test_every_recorded_payload_gets_a_valid_answer_or_none(repo, project, file):
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    project.save("constraint", "Keep app.py small", files=["src/app.py"])
+    repo.write("src/app.py", "")
+    repo.commit()
+    for folder in ("../manual", *(f".claude/worktrees/{name}" for name in ("w1", "w2", "agent-a5337caaf33ae7360"))):
+        repo.git("worktree", "add", "--detach", folder)
+    told = ""
+    for payload in recorded(file, repo):
+        event = payload["hook_event_name"]
+        answer = fire(repo.path, payload)
+        text = answer["hookSpecificOutput"]["additionalContext"] if answer else ""
+        assert answer in (None, {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+        assert ("Tabs" in text) == (event.endswith("Start") and payload.get("source") != "resume")
+        assert not text or event in ("SessionStart", "SubagentStart", "PostToolUse", "Stop")
+        told += text
+    edits = file.stem in ("basic", "tools")
+    assert told.count("Keep app.py small") == told.count("save_memory") == edits
+    assert project.count(types=["task_summary"]) == edits
+    assert project.count(types=["verified_command"]) == 0
+    assert faults(repo) == []
+
+
+def test_a_field_of_the_wrong_type_is_no_fault(repo):
+    samples = {(p["hook_event_name"], p.get("tool_name")): p for p in recorded(RECORDED[0], repo)}
+    for payload in samples.values():
+        for name in payload.keys() & {"tool_input", "tool_response", "error", "prompt", "cwd", "source"}:
+            for value in (None, [7], "\ud83d"):
+                fire(repo.path, payload | {name: value})
+    assert faults(repo) == []
+
+
+@pytest.mark.parametrize(
+    "raw", ["", "{", "[]", '{"hook_event_name": "Stop"}', "[" * 100_000, " " * (run.MAX_INPUT + 1)], ids=len
+)
+def test_bad_input_exits_0_in_silence_and_is_noted(repo, raw):
+    result = mem_process(repo.path, "hook", "--no-such-option", stdin=raw)
+    assert (result.code, result.out, result.err) == (0, "", "")
+    assert len(faults(repo)) == 1
+
+
+def test_a_huge_prompt_and_a_huge_file_are_answered(repo, project):
+    project.save("decision", "Use BullMQ for background jobs", files=["jobs.py"])
+    assert "BullMQ" in Agent(repo).prompt("log " * 2_000_000 + "background jobs with BullMQ")
+    written = {"file_path": "jobs.py", "content": "x" * 10_000_000}
+    assert "BullMQ" in Agent(repo, "two").fire("PostToolUse", tool_name="Write", tool_input=written)
+
+
+def test_outside_a_project_the_hook_is_silent_and_writes_nothing(home):
+    assert fire(home, {"hook_event_name": "SessionStart", "session_id": "one", "cwd": str(home)}) is None
+    assert [path.name for path in home.iterdir()] == [".gitconfig"]
+
+
+def test_a_fault_is_noted_without_secrets_and_the_greeting_comes_later(repo, project):
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    repo.write(".mem/config.toml", f"{fake_key()} = 1")
+    assert fire(repo.path, Agent(repo).payload("SessionStart")) is None
+    [fault] = faults(repo)
+    assert "SessionStart: .mem/config.toml has an unknown setting" in fault
+    assert fake_key() not in fault
+    repo.write(".mem/config.toml", "")
+    clear_faults(places.find(repo.path))
+    assert "Tabs, not spaces" in Agent(repo).read("a.py")
+
+
+def test_a_hook_that_is_held_up_gives_up_and_the_cache_is_built_anyway(repo):
+    repo.mem("save", "decision", "Use Postgres")
+    found = places.find(repo.path)
+    cache = Path(found.cache_folder, "cache.duckdb")
+    cache.unlink()
+    with sessions.opened(found, "one"):
+        result = mem_process(repo.path, "hook", stdin=json.dumps(Agent(repo).payload("SessionStart")))
+    assert (result.code, result.out) == (0, "")
+    assert "Gave up after 2 seconds" in faults(repo)[0]
+    while building.is_running(found):
+        time.sleep(0.05)
+    assert cache.exists()
+
+
+def test_a_tool_hook_with_nothing_to_say_loads_nothing_heavy(repo, project):
+    project.save("constraint", "No ORM here", files=["src/**"])
+    agent = Agent(repo)
+    agent.run("pytest")
+    settle(repo)
+    assert "No ORM here" in agent.read("src/a.py")
+    for tool, given in [("Edit", {"file_path": "src/b.py"}), ("Bash", {"command": "pytest"})]:
+        payload = agent.payload("PostToolUse", tool_name=tool, tool_input=given, tool_response={})
+        result = mem_process(repo.path, "hook", stdin=json.dumps(payload), env={"PYTHONPROFILEIMPORTTIME": "1"})
+        loaded = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+        assert "cli.hooks.run" in loaded
+        assert not loaded & {"duckdb", "msgspec", "typer", "platformdirs", "subprocess"}
+
+
+def test_parallel_hooks_send_a_memory_once_and_lose_no_edit(repo, project):
+    project.save("constraint", "No ORM here", files=["src"])
+    agent = Agent(repo)
+    # Without the watchdog, which a busy machine would set off.
+    program = "import sys; from cli.hooks.run import Hook; print(Hook([]).answer(sys.stdin.buffer.read()))"
+
+    def edit(number):
+        payload = agent.payload("PostToolUse", tool_name="Edit", tool_input={"file_path": f"src/{number}.py"})
+        return subprocess.check_output([sys.executable, "-c", program], input=json.dumps(payload), text=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        assert "".join(pool.map(edit, range(4))).count("No ORM here") == 1
+    agent.stop()
+    assert len(project.memories(types=["task_summary"])[0].files_changed) == 4
+
+
+def test_damaged_state_starts_afresh_and_old_state_is_pruned(repo):
+    Agent(repo, "../old").start()
+    folder = Path(places.find(repo.path).clone_folder, "sessions")
+    old = set(folder.iterdir())
+    for path in old:
+        os.utime(path, (0, 0))
+    Agent(repo).start()
+    assert old
+    assert not old & set(folder.iterdir())
+    next(folder.glob("*.json")).write_text("{")
+    assert "On branch main" in Agent(repo).start()
+
+
+def cursor(repo, event, *arguments, **fields):
+    common = {"conversation_id": "c1", "cursor_version": "2.4", "workspace_roots": [str(repo.path)]}
+    return fire(repo.path, {**common, "hook_event_name": event, **fields}, *arguments)
+
+
+def test_cursor_is_answered_in_its_own_form(repo, project):
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    project.save("bug_note", "ECONNREFUSED means Redis is down")
+    assert "Tabs" in cursor(repo, "sessionStart")["additional_context"]
+    assert cursor(repo, "beforeSubmitPrompt", prompt="Redis is down") is None
+    shell = {"tool_name": "Shell", "tool_input": {"command": "pytest"}}
+    assert cursor(repo, "postToolUse", **shell, tool_output="passed") is None
+    assert project.count(types=["verified_command"]) == 0
+    cursor(repo, "postToolUse", **shell, tool_output='{"exitCode": 0}')
+    failed = cursor(repo, "postToolUse", **shell, tool_output='{"exitCode": 1, "stdout": "ECONNREFUSED"}')
+    assert "Redis is down" in failed["additional_context"]
+    assert project.memories(types=["verified_command"])[0].exit_code == 1
+    cursor(repo, "preCompact")
+    write = {"tool_name": "Write", "tool_input": {"file_path": "a.py"}}
+    assert "Tabs" in cursor(repo, "postToolUse", **write)["additional_context"]
+    assert "save_memory" in cursor(repo, "stop", status="completed")["followup_message"]
+    assert cursor(repo, "stop", status="completed") is None
+    assert faults(repo) == []
+
+
+def test_claudes_hook_stands_down_in_cursor_when_cursor_has_its_own(repo):
+    repo.write(".cursor/hooks.json", '{"hooks": {"sessionStart": [{"command": "mem hook cursor"}]}}')
+    assert cursor(repo, "sessionStart") is None
+    assert "On branch main" in cursor(repo, "sessionStart", "cursor")["additional_context"]
+
+
+@pytest.mark.anyio
+async def test_an_mcp_call_goes_to_the_agents_worktree_and_true_session(repo, project, monkeypatch):
+    repo.git("worktree", "add", "-q", "../tree")
+    tree = Repo(repo.path.parent / "tree")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "before-clear")
+    monkeypatch.chdir(repo.path)
+    Agent(tree, "after-clear").fire("PreToolUse", tool_name="mcp__mem__save_memory", tool_use_id="toolu_1")
+    async with Client(build(None)) as client:
+        for call in ("toolu_1", "toolu_2"):
+            await client.call_tool("save_memory", {"type": "note", "title": call}, meta={"claudecode/toolUseId": call})
+    assert [(m.title, m.source.session) for m in tree.open().memories()] == [("toolu_1", "after-clear")]
+    assert titles(project.memories()) == ["toolu_2"]
