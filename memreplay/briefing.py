@@ -1,13 +1,14 @@
 """What a hook tells an agent at each moment. Nothing is told twice, and what stopped being true is taken back."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
 from eventlog.ids import content_id, keyed_id
 from memreplay import path_index, recalling
 from memreplay.anchors import with_staleness
+from memreplay.error_match import Error
 from memreplay.loaded_files import LoadedFiles
 from memreplay.path_index import PathIndex
 from memreplay.sessions import Reader, digest
@@ -73,10 +74,11 @@ class Briefing:
         self.reader.greeted, self.reader.owed = True, False
 
     def add_for_prompt(self, prompt: str) -> None:
-        self._add_matches(prompt, Selection())
+        self._add_matches(_ends(prompt), Selection(), lambda memory: True)
 
-    def add_for_error(self, error: str) -> None:
-        self._add_matches(error, _PITFALLS)
+    def add_for_error(self, output: str) -> None:
+        error = Error(_ends(output))
+        self._add_matches(error.query, _PITFALLS, error.matches)
 
     def add_for_file(self, path: str) -> None:
         """One pack a file: if more is recorded for it than fits, the pack says so."""
@@ -115,15 +117,13 @@ class Briefing:
     def _mark(self, memory: Memory) -> None:
         self.reader.sent[memory.id] = [memory.version, _gist(memory)]
 
-    def _add_matches(self, text: str, selection: Selection) -> None:
+    def _add_matches(self, text: str, selection: Selection, fits: Callable[[Memory], bool]) -> None:
         own_summary = keyed_id("local", summary_key(self.store.caller.session or ""))
 
         def skip(memory: Memory) -> bool:
             """A standing rule that the greeting had no room for comes only when it matches."""
-            return not isinstance(memory, Hit) or memory.id == own_summary or self._has(memory)
+            return not isinstance(memory, Hit) or memory.id == own_summary or not fits(memory) or self._has(memory)
 
-        half = _LONGEST_QUERY // 2
-        text = text if len(text) <= _LONGEST_QUERY else f"{text[:half]} {text[-half:]}"
         self._add_pack(recalling.context(self.store, text, (), self.store.config.hook_budget, selection, skip))
 
     def _add_pack(self, pack: Pack) -> None:
@@ -167,6 +167,12 @@ class Briefing:
 def summary_key(session: str) -> str:
     """The key of the summary that hooks keep of a session."""
     return f"session-{digest(session)}"
+
+
+def _ends(text: str) -> str:
+    """The middle of a long prompt or output is what was pasted or logged; its ends say what it is about."""
+    half = _LONGEST_QUERY // 2
+    return text if len(text) <= _LONGEST_QUERY else f"{text[:half]} {text[-half:]}"
 
 
 def _gist(memory: Memory) -> str:

@@ -27,11 +27,6 @@ _SMALL_TALK = (
     "ok okay k yes yep yeah y no nope n sure fine good great nice cool perfect thanks thank you thx please go ahead on "
     "do it that this continue proceed next done lgtm looks sounds right again try keep going"
 )
-# What every failure says, whatever its cause.
-_FAILURE_TALK = (
-    "exit code error errors failed failure failures fail fails failing passed test tests traceback most recent call "
-    "last file line module warning warnings exception command session starts summary short info collected items err"
-)
 _NOTICE = r"\s*<[a-z]+(?:[-_][a-z]+)+[\s>]"  # such as <task-notification>
 
 
@@ -64,7 +59,7 @@ class SessionHooks:
             return self._briefing(session, warnings=[] if self.agent or not reader.owed else warnings()).deliver()
 
     def prompt(self, prompt: str, *, answer: bool) -> str:
-        if re.match(_NOTICE, prompt) or not _telling(prompt, _SMALL_TALK):
+        if re.match(_NOTICE, prompt) or _is_small_talk(prompt):
             return ""
         with sessions.opened(self.places, self.session) as session:
             if not session.task and self._store.config.capture_summaries:
@@ -106,12 +101,11 @@ class SessionHooks:
                     session.shell_wrote = session.unsummarised = True
                 for text, folder in checks:
                     self._ran(session, text, self._relative(folder), exit_code or 0)
-        # The end of a long output says what failed.
-        if not (words := _telling(error if len(error) < 3000 else f"{error[:1000]} {error[-2000:]}", _FAILURE_TALK)):
+        if not re.search(r"[^\W\d]", re.sub(r"\AExit code", "", error)):
             return ""
         with sessions.opened(self.places, self.session) as session:
             briefing = self._briefing(session)
-            briefing.add_for_error(" ".join(words))
+            briefing.add_for_error(error)
             return briefing.deliver()
 
     def compact(self) -> None:
@@ -186,11 +180,8 @@ class SessionHooks:
         return whole[len(root) : -1].replace(os.sep, "/") if inside else None
 
 
-def _telling(text: str, common: str) -> list[str]:
-    """Return the words of `text` that could say what it is about."""
-    skipped = set(common.split())
-    words = (word.strip(".,:;!?()[]'\"=") for word in text[:100_000].split())
-    return [word for word in words if word.lower() not in skipped and any(map(str.isalpha, word))]
+def _is_small_talk(prompt: str) -> bool:
+    return len(prompt) < 200 and set(re.findall(r"\w+", prompt.lower())) <= set(_SMALL_TALK.split())
 
 
 def _task_of(prompt: str) -> str:

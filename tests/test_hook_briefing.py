@@ -95,6 +95,19 @@ def test_a_failure_brings_the_pitfall_that_matches_it(project, agent):
     assert "Retry" not in text
 
 
+@pytest.mark.parametrize(
+    ("output", "sent"),
+    [
+        ("sqlite3.OperationalError: database is locked", True),
+        ("FAILED tests/test_db.py - TypeError: the database has no table, and the file was locked", False),
+        ("two workers are writing to a full disk", True),
+    ],
+)
+def test_an_error_must_share_more_than_stray_words(project, agent, output, sent):
+    project.save("failed_attempt", "Writing from two workers", body="FAILED with TypeError: database is locked")
+    assert bool(agent.fail("pytest", output)) == sent
+
+
 def test_what_was_sent_and_then_changed_is_announced_once(project, agent):
     titles = ("Indent with tabs", "Deploy on Fridays", "Use Flask", "Write tests first")
     corrected, deleted, superseded, tagged = (project.save("decision", title, pinned=True).id for title in titles)

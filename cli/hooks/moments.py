@@ -41,6 +41,4 @@ def respond(firing: Firing, places: Places) -> str:
 
 
 def _warnings(places: Places) -> list[str]:
-    from cli.setup.warnings import session_warnings
-
-    return session_warnings(places)
+    return []
