@@ -71,7 +71,9 @@ def main() -> None:
     for name, measure, baseline, limit in cases:
         pairs = [(measure(run), timed([sys.executable, "-c", baseline], root)[0]) for run in range(arguments.runs + 1)]
         ours, theirs = (statistics.median(times[1:]) for times in zip(*pairs, strict=True))
-        print(f'| {name} | {ours:.0f} ms | `python -c "{baseline}"` | {theirs:.0f} ms | {ours / theirs:.2f} | {limit} |')
+        print(
+            f'| {name} | {ours:.0f} ms | `python -c "{baseline}"` | {theirs:.0f} ms | {ours / theirs:.2f} | {limit} |'
+        )
         missed |= ours / theirs > limit
     sys.exit(int(missed))
 

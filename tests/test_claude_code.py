@@ -10,7 +10,6 @@ import os
 import subprocess
 
 import pytest
-
 from agent import faults
 from helpers import Repo, mem_process, titles
 from mock_api import SUBAGENT_MARK, Mock

@@ -59,7 +59,9 @@ def test_a_prompt_with_no_good_match_gets_nothing(project, agent, prompt):
     assert agent.prompt(prompt) == ""
 
 
-@pytest.mark.parametrize("cited", ["src/db/pool.py", "src/db/pool.py:3-4", "src", "src/**/*.py", "*.py", "s*/db/*.{py,c}"])
+@pytest.mark.parametrize(
+    "cited", ["src/db/pool.py", "src/db/pool.py:3-4", "src", "src/**/*.py", "*.py", "s*/db/*.{py,c}"]
+)
 def test_a_file_brings_what_covers_it_once(repo, project, agent, cited):
     project.save("constraint", "No ORM here", files=[cited])
     project.save("note", "A note on it", files=[cited])

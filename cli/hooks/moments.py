@@ -41,4 +41,6 @@ def respond(firing: Firing, places: Places) -> str:
 
 
 def _warnings(places: Places) -> list[str]:
-    return []
+    from cli.setup.warnings import session_warnings
+
+    return session_warnings(places)
