@@ -8,6 +8,7 @@ import msgspec
 
 from eventlog import git
 from eventlog.errors import StorageError
+from memreplay import recovery
 from memreplay.store import Store
 from projections import reads
 from projections.cache import Snapshot
@@ -19,10 +20,11 @@ from projections.plain import clip, for_model, one_line
 MOST_ITEMS = 7
 _HANDOFF_DETAIL = 400
 _MOST_NAMED_FILES = 5
+_MOST_LOST = 3
 
 
 class Resume(msgspec.Struct, frozen=True):
-    """Each list has at most seven memories; `more` counts the rest of each."""
+    """Each list has at most seven memories; `more` counts the rest of each. `lost` is what is on no branch."""
 
     branch: str | None
     uncommitted: list[str]
@@ -32,6 +34,7 @@ class Resume(msgspec.Struct, frozen=True):
     decisions: list[Memory]
     questions: list[Memory]
     more: dict[str, int]
+    lost: list[recovery.Missing] = []
     text: str = ""
 
 
@@ -62,6 +65,9 @@ def resume(store: Store) -> Resume:
         return Resume(source.branch, uncommitted, _handoff(db, source.branch, source.author), **lists, more=more)
 
     found = store.read(read)
+    lost = _lost(store)
+    more = found.more | {"lost": len(lost[_MOST_LOST:])}
+    found = msgspec.structs.replace(found, lost=lost[:_MOST_LOST], more=more)
     return msgspec.structs.replace(found, text=_text(found, in_git=bool(store.places.top)))
 
 
@@ -96,6 +102,14 @@ def _uncommitted(store: Store) -> list[str]:
     return [change[3:] for change in changes if ".mem" not in change[3:].split("/")]
 
 
+def _lost(store: Store) -> list[recovery.Missing]:
+    try:
+        return recovery.lost(store)
+    except StorageError as error:
+        store.warn(error.problem)
+        return []
+
+
 def _text(found: Resume, *, in_git: bool) -> str:
     blocks = [_branch_line(found.branch, found.uncommitted)] if in_git else []
     if handoff := found.handoff:
@@ -112,6 +126,12 @@ def _text(found: Resume, *, in_git: bool) -> str:
             blocks.append("\n".join([f"## {heading}", *(f"- {entry(memory, 0)}" for memory in memories), *rest]))
     if len(blocks) == int(in_git):
         blocks.append("No handoff, and nothing is open.")
+    if found.lost:
+        lines = ["## Written here, now on no branch (`mem recover ID` restores one; `--dismiss` lets it go)"]
+        for each in found.lost:
+            label = each.type if each.whole else f"an edit to this {each.type}"
+            lines.append(f"- [{each.id}, {label}] {for_model(clip(one_line(each.title), 120))}")
+        blocks.append("\n".join(lines + [f"- and {found.more['lost']} more"] * bool(found.more["lost"])))
     return "\n\n".join(blocks)
 
 

@@ -1,0 +1,22 @@
+from typing import Annotated
+
+from typer import Exit, Option
+
+from cli.call import Call
+from cli.command import GIT, command
+
+
+@command(GIT, "mem check --base origin/main")
+def check(
+    call: Call,
+    base: Annotated[
+        str | None, Option(metavar="REV", help="Fail only on what was introduced since leaving this revision.")
+    ] = None,
+) -> None:
+    """For CI: fail on bad lines, secrets, open conflicts, purged text, and a base's events altered or dropped."""
+    from memreplay import review_check, review_text
+
+    found = review_check.check(call.project.store, base)
+    call.show(found, review_text.check_text(found))
+    if not found.ok:
+        raise Exit(1)

@@ -1,0 +1,28 @@
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from cli.call import Call
+from cli.command import GIT, command
+
+
+@command(GIT, "mem diff main...HEAD --format markdown")
+def diff(
+    call: Call,
+    revisions: Annotated[
+        str,
+        Argument(metavar="[A..B]", help="A..B; A...B, from where B left A; or A alone, against the working tree."),
+    ] = "HEAD",
+    format: Annotated[
+        Literal["text", "json", "markdown"], Option(case_sensitive=False, help="Markdown suits a pull request.")
+    ] = "text",
+) -> None:
+    """List the memories that were added, changed, superseded and deleted between two revisions."""
+    from memreplay import review, review_text
+
+    found = review.diff(call.project.store, revisions)
+    call.json = call.json or format == "json"
+    if format == "markdown" and not call.json:
+        print(review_text.diff_markdown(found))  # never wrapped to the terminal: it is for pasting
+    else:
+        call.show(found, review_text.diff_text(found), if_empty="No changes.")

@@ -1,0 +1,37 @@
+from cli import options
+from cli.call import Call
+from cli.command import CHANGE, command
+from memreplay.render import clip, one_line
+
+_MOST_COMMITS = 5
+
+
+@command(CHANGE, "mem purge k3x9")
+def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
+    """Erase a leaked memory's text from the log, the private copy and the caches. Asks first."""
+    import memreplay.purge
+
+    target = memreplay.purge.target(call.project.store, id)
+    call.confirm(f"Erase [{target.id}] {clip(one_line(target.title), 60)} for good?", yes)
+    done = memreplay.purge.purge(call.project.store, target.id)
+    count = len(done.removed)
+    lines = [f"purged {done.id}: removed {count} log file{'s' * (count != 1)}, and deleted the caches"]
+    lines += [f"purged {copy}, the private memory that it was shared from" for copy in done.copies]
+    if done.commits:
+        named = ", ".join(commit[:10] for commit in done.commits[:_MOST_COMMITS])
+        lines += [
+            f"Git history still has the text, from {named}{' and others' * (len(done.commits) > _MOST_COMMITS)}.",
+            "- If it is a secret, revoke it now: everyone who fetched those commits has it.",
+            f"- Run `mem commit` and push. Teammates then pull, and run `mem purge {done.id}` for their own copies.",
+            "- To erase it from history too, use `git filter-repo --invert-paths --path FILE` on the removed files "
+            "(--json lists them), force-push, and have everyone clone again.",
+        ]
+    elif done.scope == "project":
+        lines.append(
+            "No branch here has the text. If it was ever staged, committed or pushed, git history may still have it: "
+            "revoke any secret in it."
+        )
+    lines += [f"The worktree {one_line(root)} has the text too: run the same purge there." for root in done.worktrees]
+    call.show(done, "\n".join(lines))
+    if call.json and done.commits:
+        call.note("Git history still has the text: revoke any secret in it, and rewrite history to erase it.")

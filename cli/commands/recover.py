@@ -1,0 +1,45 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from cli.call import Call
+from cli.command import GIT, command
+from memreplay.render import one_line
+
+if TYPE_CHECKING:
+    from memreplay.recovery import Missing
+
+_MOST_BRANCHES = 3
+
+
+@command(GIT, "mem recover k3x9")
+def recover(
+    call: Call,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="Restore these, and commit them alone.")] = None,
+    dismiss: Annotated[bool, Option("--dismiss", help="Leave them out, and stop `mem resume` naming them.")] = False,
+) -> None:
+    """List what this clone wrote and this branch lacks, or bring it back."""
+    from memreplay import recovery
+
+    if dismiss and not ids:
+        raise BadParameter("--dismiss needs ids")
+    store = call.project.store
+    if not ids:
+        found = recovery.missing(store)
+        call.show(found, "\n".join(map(_listed, found)), if_empty="Nothing is missing from this branch.")
+    elif dismiss:
+        dismissed = recovery.dismiss(store, ids)
+        call.show(dismissed, "\n".join(f"dismissed {each.id}" for each in dismissed))
+    else:
+        done = recovery.recover(store, ids)
+        committed = [f"committed as {done.commit[:10]}"] if done.commit else []
+        call.show(done, "\n".join([*(f"recovered {id}" for id in done.ids), *committed]))
+
+
+def _listed(each: "Missing") -> str:
+    count = len(each.events)
+    what = "saved" if each.whole else f"{count} later event{'s' * (count > 1)}, the last"
+    holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + " and others" * (len(each.found_on) > _MOST_BRANCHES)
+    where = "on no branch" if each.lost else f"on {holders or 'several branches'}"
+    detail = f"{what} {each.time:%Y-%m-%d %H:%M}{f' on {each.branch}' if each.branch else ''}; now {where}"
+    return f"[{each.id}, {each.type}] {one_line(each.title)}\n    {one_line(detail)}"

@@ -1,0 +1,14 @@
+from cli.call import Call
+from cli.command import GIT, command
+
+
+@command(GIT, "mem stale")
+def stale(call: Call) -> None:
+    """List the memories whose files have changed or gone, with the commit responsible."""
+    import memreplay.stale
+    from memreplay import review_text
+
+    found = memreplay.stale.stale(call.project.store)
+    call.show(found, "\n".join(map(review_text.stale_text, found)), if_empty="Nothing is stale.")
+    if found and not call.json:
+        call.note("Run `mem confirm ID` if one still holds; otherwise update or delete it.")
