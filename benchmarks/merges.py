@@ -41,11 +41,12 @@ class Clone:
         return self.commit()
 
     def edit(self) -> bool:
-        if not (rows := self.project.query("SELECT id, state FROM all_memories ORDER BY id LIMIT 30").rows):
+        """Recent memories are picked, so that clones often edit the same one."""
+        if not (ids := [entry.memory for entry in self.project.log(limit=30) if entry.kind == "save"]):
             return False
-        id, state = self.chance.choice(rows)
+        id = self.chance.choice(ids)
         word = f"word{self.chance.randrange(1000)}"
-        if state != "live":
+        if self.project.get(id).state != "live":
             self.project.restore(id)
         elif self.chance.random() < 0.1:
             self.project.delete(id)
