@@ -12,6 +12,7 @@ from eventlog.ids import content_id, keyed_id, salted_id
 from memreplay.anchors import anchors_after
 from memreplay.operation import Operation
 from projections import reads
+from projections.citations import split_lines
 from projections.memory import Memory, State
 
 Outcome = Literal["created", "updated", "duplicate", "unchanged"]
@@ -38,19 +39,28 @@ class Saved(msgspec.Struct, frozen=True):
 
 
 class Draft(msgspec.Struct, frozen=True):
-    """A memory to save. `values` come from a Cleaner, and include type and title."""
+    """A memory to save. `values` come from a Cleaner, and include type and title.
+
+    An import gives `id` when it knows which memory this is: from an export, or as a rule's earlier wording.
+    """
 
     scope: Scope
     values: dict[str, Any]
     key: str | None = None
     created: datetime | None = None
+    id: str | None = None
 
     def first_id(self) -> str:
+        if self.id:
+            return self.id
         return keyed_id(self.scope, self.key) if self.key else content_id(self.scope, self.values)
 
 
-def save_drafts(operation: Operation, drafts: Sequence[Draft]) -> list[Saved]:
-    """Plan the events for `drafts`. Of several with one key or content, the first is saved."""
+def save_drafts(operation: Operation, drafts: Sequence[Draft], kept: list[Memory] | None = None) -> list[Saved]:
+    """Plan the events for `drafts`. Of several with one key or content, the first is saved.
+
+    `kept` collects the memories in which a later edit stood in the way of an import's change.
+    """
     targets = _targets(operation, drafts)
     if len(drafts) > 1:
         for scope in {draft.scope for draft in drafts}:
@@ -62,7 +72,7 @@ def save_drafts(operation: Operation, drafts: Sequence[Draft]) -> list[Saved]:
         if id in planned:
             results.append(Saved(id, "duplicate", draft.scope))
         elif memory:
-            results.append(_update(operation, draft, memory))
+            results.append(_update(operation, draft, memory, kept))
         else:
             given: dict[str, Any] = {**draft.values, "key": draft.key}
             values = {field: value for field, value in given.items() if value not in ("", [], None)}
@@ -91,7 +101,7 @@ def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, M
         for at in waiting:
             draft, id = drafts[at], targets[at][0]
             memory = by_id.get(id)
-            if not draft.key and (twin := by_content.get(first_ids[at])):
+            if not (draft.key or draft.id) and (twin := by_content.get(first_ids[at])):
                 targets[at] = (twin.id, twin)
             elif memory and (operation.source.via in ("hook", "import") or (draft.key and memory.state != "purged")):
                 targets[at] = (id, memory)  # a hook or an import that says it again must not undo a rewording or purge
@@ -104,13 +114,20 @@ def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, M
 
 def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
     values = draft.values
-    if not draft.key:  # the same content again can only add to what is there
+    if not (draft.key or draft.id):  # the same content again can only add to what is there
         values = {field: value for field, value in values.items() if value not in ("", [])}
         values |= {f: list(dict.fromkeys([*getattr(memory, f), *values[f]])) for f in UNITED.intersection(values)}
-    return {field: value for field, value in values.items() if value != getattr(memory, field)}
+    values = {field: value for field, value in values.items() if value != getattr(memory, field)}
+    if "origin" not in values:
+        return values
+    if not (draft.key or draft.id) and origin_file(values["origin"]) != origin_file(memory.origin):
+        # Another source has this too. It may fill gaps, but the two must not take turns at rewriting it.
+        values = {f: value for f, value in values.items() if f in UNITED or not getattr(memory, f)}
+        values.pop("origin", None)
+    return {} if values.keys() == {"origin"} and memory.origin else values  # moving is not a change
 
 
-def _update(operation: Operation, draft: Draft, memory: Memory) -> Saved:
+def _update(operation: Operation, draft: Draft, memory: Memory, kept: list[Memory] | None) -> Saved:
     values = _differences(draft, memory)
     via = operation.source.via
     if memory.state != "live":
@@ -119,20 +136,36 @@ def _update(operation: Operation, draft: Draft, memory: Memory) -> Saved:
             return Saved(memory.id, "duplicate", memory.scope, memory.state)
         values |= {"deleted": False, "superseded_by": None}
     if via in ("hook", "import") and values:
-        values = _without_later_edits(operation, memory, values)
+        edited = later_edits(operation, memory).intersection(values)
+        if edited and kept is not None:
+            was = imported_values(operation, memory)
+            if any(values[field] != was[field] if field in was else values[field] for field in edited):
+                kept.append(memory)
+        values = {field: value for field, value in values.items() if field not in edited}
+        if edited and values.keys() == {"origin"}:
+            values = {}
     if via != "import":
         values |= anchors_after(operation.store, memory, values)
     return Saved(memory.id, "updated" if operation.change(memory, values) else "duplicate", memory.scope)
 
 
-def _without_later_edits(operation: Operation, memory: Memory, values: dict[str, Any]) -> dict[str, Any]:
-    """Leave alone each field that someone has edited since an import or a hook first wrote this memory."""
+def later_edits(operation: Operation, memory: Memory) -> set[str]:
+    """Return the fields that someone has edited since an import or a hook first wrote this memory."""
     via = operation.source.via
     first = min((event.time for event in operation.history(memory) if event.source.via == via), default=None)
-    edited = {
+    return {
         field
         for field, writes in operation.live_writes(memory).items()
         for event, _ in writes
         if event.source.via != via and event.kind == "update" and (first is None or event.time > first)
     }
-    return {field: value for field, value in values.items() if field not in edited}
+
+
+def imported_values(operation: Operation, memory: Memory) -> dict[str, Any]:
+    """Return what imports last wrote to each field."""
+    writes = [event.set for event in operation.history(memory) if event.source.via == "import" and event.set]
+    return {field: value for write in writes for field, value in msgspec.to_builtins(write).items()}
+
+
+def origin_file(origin: str) -> str:
+    return split_lines(origin)[0]

@@ -1,3 +1,5 @@
+import os
+import shlex
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -5,22 +7,76 @@ from typer import Argument, Exit, Option
 from cli import options
 from cli.call import Call
 from cli.command import MOVE, command
-from memreplay.importing.run import import_files
+from memreplay.importing.discovery import discover
+from memreplay.importing.formats import FORMATS
+from memreplay.importing.run import Entry, Imported, import_files
 from memreplay.render import one_line
 
+_SHOWN = 20
 
-@command(MOVE, "mem import memories.jsonl --type fact")
+
+@command(MOVE, "mem import CLAUDE.md docs/decisions --dry-run")
 def import_(
     call: Call,
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files of JSON Lines.")],
-    type: Annotated[str, Option(help="The type of records that have none.")] = "note",
-    scope: options.Scope = "project",
+    paths: Annotated[
+        list[str] | None,
+        Argument(metavar="[PATH]...", help="Files or folders. With none, list what could be imported."),
+    ] = None,
+    format: Annotated[
+        str | None, Option("--from", help=f"Read them as: {', '.join(FORMATS).replace('_', '-')}.")
+    ] = None,
+    type: Annotated[str, Option(help="The type of notes, and of records that have none.")] = "note",
+    scope: Annotated[
+        str | None, Option(help="project, local or global. By default project, or local for what was private.")
+    ] = None,
+    dry_run: options.DryRun = False,
 ) -> None:
-    """Import memories. Importing again adds nothing."""
-    result = import_files(call.project.store, paths, type, scope)
-    redacted = f"\nredacted: {', '.join(result.redacted)}" if result.redacted else ""
-    call.show(result, f"created: {result.created}, updated: {result.updated}, duplicate: {result.duplicate}{redacted}")
-    for problem in result.problems:
-        call.note(one_line(f"{problem.file}:{problem.line}: {problem.cause}"))
+    """Import agent instructions, decision records, notes and other stores. Importing again adds nothing."""
+    if not paths:
+        _list_sources(call)
+        return
+    result = import_files(call.project.store, paths, format=format, type=type, scope=scope, dry_run=dry_run)
+    call.show(result, _summary(result, dry_run))
+    _mention(call, result.kept, "Changed in the source and edited here; the edit stays:")
+    _mention(call, result.gone, "No longer in the source, and kept; `mem delete ID...` removes them:")
+    for problem in result.problems[: 5 * _SHOWN]:
+        call.note(one_line(f"{problem.file}{f':{problem.line}' if problem.line else ''}: {problem.cause}"))
+    if len(result.problems) > 5 * _SHOWN:
+        call.note(f"{len(result.problems):,} problems in all; --json lists them.")
     if result.problems:
         raise Exit(1)
+
+
+def _list_sources(call: Call) -> None:
+    store = call.project.store
+    found = discover(store)
+    lines = [
+        f"{each.format.replace('_', '-'):12}  {one_line(each.path)}" + f" ({each.files} files)" * (each.files > 1)
+        for each in found
+    ]
+    call.show(found, "\n".join(lines), if_empty="Found nothing to import. Name a file, or a folder of Markdown notes.")
+    if found and not call.json:
+        first = found[0].path if os.path.isabs(found[0].path) else os.path.relpath(store.root / found[0].path)
+        call.note(f"Nothing was imported yet. To preview one: mem import {shlex.quote(one_line(first))} --dry-run")
+
+
+def _summary(result: Imported, dry_run: bool) -> str:
+    changes = [entry for entry in result.preview if entry.status != "duplicate"]
+    lines = [f"{entry.status:7}  {_line(entry)}" for entry in changes]
+    scopes = f" (scope: {', '.join(result.scopes)})" * (result.scopes not in ([], ["project"]))
+    lines.append(f"created: {result.created}, updated: {result.updated}, duplicate: {result.duplicate}{scopes}")
+    if result.redacted:
+        lines.append(f"redacted: {', '.join(result.redacted)}")
+    if dry_run:
+        lines.append("This was a dry run: nothing was saved.")
+    return "\n".join(lines)
+
+
+def _mention(call: Call, entries: list[Entry], heading: str) -> None:
+    if entries and not call.json:
+        more = [f"  and {len(entries) - _SHOWN:,} more; --json lists them"] * (len(entries) > _SHOWN)
+        call.note("\n".join([heading, *(f"  {_line(entry)}" for entry in entries[:_SHOWN]), *more]))
+
+
+def _line(entry: Entry) -> str:
+    return one_line(f"[{entry.id}] {entry.type}: {entry.title}" + f" ({entry.origin})" * bool(entry.origin))

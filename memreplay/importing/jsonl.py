@@ -1,27 +1,60 @@
-"""JSON Lines: an object a line, with a memory's fields."""
+"""JSON Lines: an object a line, with a memory's fields. One JSON array of them, as `--json` prints, will do too."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import orjson
 
+from eventlog.errors import MemError
 from memreplay.fields import SETTABLE
 from memreplay.importing.records import Record, Unreadable
+from memreplay.importing.sources import Source
+
+_FIELDS = frozenset(SETTABLE)
 
 
-def read(file: str, text: str) -> Iterator[Record | Unreadable]:
-    """Keys that are not fields, such as those that an export adds, are ignored."""
-    for number, line in enumerate(text.split("\n"), start=1):
+def read(source: Source) -> Iterator[Record | Unreadable]:
+    """Keys that are not fields are ignored."""
+    for item in objects(source):
+        if isinstance(item, Unreadable):
+            yield item
+            continue
+        line, given = item
+        given = {name.strip().lower(): value for name, value in given.items()}
+        if "memreplay" in given:
+            yield _exported(source, line, given)
+            continue
+        key, created = given.get("key"), given.get("created")
+        fields = {name: value for name, value in given.items() if name in _FIELDS}
+        yield Record(line, fields, None if key is None else str(key), str(created) if created else None)
+
+
+def objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Unreadable]:
+    """Yield each object with its line. Those in a document that spans lines have the line 1."""
+    lines = source.text.split("\n")
+    first = next((line.strip() for line in lines if line.strip()), "")
+    whole = first in ("[", "{") or (first.startswith("[") and source.path.suffix.lower() == ".json")
+    for number, line in enumerate([source.text] if whole else lines, start=1):
         if not line.strip():
             continue
         try:
-            given = orjson.loads(line)
+            value = orjson.loads(line)
         except orjson.JSONDecodeError as error:
-            yield Unreadable(file, number, f"Not JSON ({error.msg}). Put one whole object on each line.")
+            fix = "Correct it." if whole else "Put one whole object on each line."
+            yield Unreadable(source.shown, number + error.lineno - 1, f"Not JSON ({error.msg}). {fix}")
             continue
-        if not isinstance(given, dict):
-            yield Unreadable(file, number, "Not a JSON object. Put one object on each line.")
-            continue
-        given = {name.strip().lower(): value for name, value in given.items()}
-        key, created = given.get("key"), given.get("created")
-        fields = {name: given[name] for name in SETTABLE if name in given}
-        yield Record(number, fields, None if key is None else str(key), str(created) if created else None)
+        for given in value if whole and isinstance(value, list) else [value]:
+            if isinstance(given, dict):
+                yield number, given
+            else:
+                yield Unreadable(source.shown, number, "Not a JSON object. Put one object on each line.")
+
+
+def _exported(source: Source, line: int, given: dict[str, Any]) -> Record | Unreadable:
+    from memreplay.documents import from_object
+    from memreplay.importing.markdown import exported
+
+    try:
+        return exported(from_object(given), line)
+    except MemError as error:
+        return Unreadable(source.shown, line, str(error))

@@ -1,68 +1,169 @@
 """Importing files as one operation."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from eventlog.errors import InvalidInputError, MemError, NotFoundError
+from eventlog.events import SCOPES, Scope
 from memreplay import writing
-from memreplay.choices import memory_type
-from memreplay.importing import jsonl
+from memreplay.choices import choose, memory_type
+from memreplay.importing import formats, rewording
+from memreplay.importing.discovery import sources_in
+from memreplay.importing.drafting import Drafter
 from memreplay.importing.records import Record, Unreadable
+from memreplay.importing.sources import Source, dates, locate, walk
 from memreplay.operation import Operation
-from memreplay.saving import Draft, save_drafts
+from memreplay.saving import Draft, Outcome, save_drafts
 from memreplay.store import Store
+from projections.memory import Memory
+
+_STRUCTURED = ("jsonl", "markdown")  # their records say all that there is to say
+
+
+class Entry(msgspec.Struct, frozen=True, gc=False):
+    """A memory, and what an import does to it."""
+
+    id: str
+    status: Outcome
+    scope: str
+    type: str
+    title: str
+    origin: str
 
 
 class Imported(msgspec.Struct, frozen=True):
-    """How many memories an import created, updated and already had, and what it could not read."""
+    """How many memories an import created, updated and already had.
+
+    `kept` were changed both in their source and here, and keep the edit made here. `gone` are no longer in their
+    source, and stay. `preview` is filled by a dry run.
+    """
 
     created: int
     updated: int
     duplicate: int
+    scopes: list[str]
+    kept: list[Entry]
+    gone: list[Entry]
     redacted: list[str]
     problems: list[Unreadable]
+    preview: list[Entry]
+
+
+class _Read(NamedTuple):
+    source: Source
+    format: str
+    records: list[Record]
 
 
 def import_files(
-    store: Store, paths: Sequence[str | os.PathLike[str]], type: str = "note", scope: str = "project"
+    store: Store,
+    paths: Sequence[str | os.PathLike[str]],
+    *,
+    format: str | None = None,
+    type: str = "note",
+    scope: str | None = None,
+    dry_run: bool = False,
 ) -> Imported:
-    """Import what can be read, and name the rest. `type` is for records that have none."""
+    """Import what can be read, and name the rest.
+
+    `type` is for notes and for records that have none. Without `scope`, what was private in its source stays so.
+    """
     default_type = memory_type(type)
-    items = [(os.fspath(path), item) for path in paths for item in _read(Path(path))]
+    chosen = choose("scope", scope, SCOPES) if scope else None
+    unreadable: list[Unreadable] = []
+    files = list(_read(store.root, paths, format and choose("format", format, formats.FORMATS), unreadable))
+    undated = dates(store.root, [file.source for file in files if file.format not in _STRUCTURED and file.records])
 
     def plan(operation: Operation) -> Imported:
-        drafts: list[Draft] = []
-        problems: list[Unreadable] = []
-        by_key: dict[str, Draft] = {}
-        for file, item in items:
-            if isinstance(item, Unreadable):
-                problems.append(item)
-                continue
-            try:
-                fields = item.fields | {"type": item.fields.get("type") or default_type}
-                draft = writing.draft(operation, fields, scope, item.key, item.created)
-                if draft.key and by_key.setdefault(draft.key, draft) != draft:
-                    raise InvalidInputError("An earlier record has this key and other content.", "Keep one of them.")
-                drafts.append(draft)
-            except MemError as error:
-                problems.append(Unreadable(file, item.line, str(error)))
-        counts = Counter(saved.status for saved in save_drafts(operation, drafts))
-        redacted = sorted(operation.cleaner.redacted)
-        return Imported(counts["created"], counts["updated"], counts["duplicate"], redacted, problems)
+        drafter = Drafter(operation, default_type, chosen)
+        whole = set()
+        for source, format, records in files:
+            its_scope: Scope = chosen or ("local" if format == "auto_memory" or _is_private(source) else "project")
+            drafter.add(source, records, its_scope, undated.get(source), complete=format not in _STRUCTURED)
+            if format not in _STRUCTURED:
+                whole.add((its_scope, source.name))
+        drafts = drafter.finish()
+        problems = sorted([*unreadable, *drafter.problems], key=lambda problem: (problem.file, problem.line))
+        gone = rewording.follow(operation, drafts, whole) if whole else []
+        kept: list[Memory] = []
+        saved = save_drafts(operation, drafts, kept)
+        counts = Counter(each.status for each in saved)
+        return Imported(
+            created=counts["created"],
+            updated=counts["updated"],
+            duplicate=counts["duplicate"],
+            scopes=sorted({each.scope for each in saved}),
+            kept=[_unchanged(memory) for memory in kept],
+            gone=[_unchanged(memory) for memory in gone],
+            redacted=sorted(operation.cleaner.redacted),
+            problems=problems,
+            preview=[_entry(d, each.id, each.status) for d, each in zip(drafts, saved, strict=True) if dry_run],
+        )
 
+    if dry_run:
+        return store.read(lambda db: plan(Operation(store, db, "import")))
     return writing.write(store, plan, via="import")
 
 
-def _read(path: Path) -> Iterator[Record | Unreadable]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise NotFoundError(f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
-    except UnicodeDecodeError:
-        yield Unreadable(str(path), 0, "Not UTF-8 text. Save it as UTF-8.")
+def _read(
+    root: Path, paths: Sequence[str | os.PathLike[str]], forced: str | None, problems: list[Unreadable]
+) -> Iterator[_Read]:
+    waiting = deque(pair for path in paths for pair in _sources(root, path, forced))
+    seen = set()
+    while waiting:
+        source, format = waiting.popleft()
+        if source.path in seen:
+            continue
+        seen.add(source.path)
+        records = []
+        try:
+            format = format or formats.recognise(source)
+            if format == "jsonl" and source.folder and not forced and source.path.suffix.lower() == ".json":
+                continue  # some program's settings, lying among the notes
+            for item in formats.read(format, source):
+                if isinstance(item, Record):
+                    records.append(item)
+                elif isinstance(item, Source):
+                    waiting.append((item, format))
+                else:
+                    problems.append(item)
+        except MemError as error:
+            problems.append(Unreadable(source.shown, 0, str(error)))
+        else:
+            yield _Read(source, format, records)
+
+
+def _sources(root: Path, given: str | os.PathLike[str], forced: str | None) -> list[tuple[Source, str | None]]:
+    path = locate(root, given)
+    if not os.path.exists(path):
+        raise NotFoundError(f"There is no file or folder {os.fspath(given)}.", "Check the path.")
+    if not path.is_dir():
+        return [(Source(root, path), forced)]
+    if path.resolve() != path:
+        raise InvalidInputError(f"{os.fspath(given)} leads out of the project.", "Name the folder that it leads to.")
+    found: list[tuple[Source, str | None]]
+    if not forced and (path == root or (path / ".git").exists()):
+        found = list(sources_in(root, path))
     else:
-        yield from jsonl.read(str(path), text)
+        files = [file for file in walk(path) if not forced or formats.is_json(file) == (forced in formats.JSON_FORMATS)]
+        found = [(Source(root, locate(root, file), path), forced) for file in files]
+    if not found:
+        raise NotFoundError(f"Nothing to import in {os.fspath(given)}.", "Name a file, or a folder of Markdown notes.")
+    return found
+
+
+def _is_private(source: Source) -> bool:
+    return source.path.name.lower() in ("claude.local.md", "agents.local.md", "gemini.local.md")
+
+
+def _entry(draft: Draft, id: str, status: Outcome) -> Entry:
+    return Entry(id, status, draft.scope, draft.values["type"], draft.values["title"], draft.values.get("origin", ""))
+
+
+def _unchanged(memory: Memory) -> Entry:
+    return Entry(memory.id, "unchanged", memory.scope, memory.type, memory.title, memory.origin)

@@ -1,0 +1,136 @@
+"""Architecture decision records, in Nygard's layout or MADR's."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import Any
+
+from memreplay.importing import outline, wording
+from memreplay.importing.outline import Section
+from memreplay.importing.records import Record, key
+from memreplay.importing.sources import Source
+
+_NOT_A_RECORD = re.compile(r"(?i)(?:adr[\W_])?(?:0+[\W_])?(?:adr[\W_])?(?:template\b.*|index|readme|toc)\.\w+")
+_NUMBER = re.compile(r"(?i)^(?:adr[\W_]*\d+[.:]?|\d+[.:]|0\d+|\d+(?= [-–—]))[\s–—-]+")
+_DETAIL = re.compile(r"(?im)^(?:[-*] +)?[*_]*(status|date)[*_]*:[*_]* *(.*)$\n?")
+_STATUSES = {
+    "decided": "accepted|approved|adopted|decided|done|implemented|active|amended|partly|partially",
+    "open": "proposed|pending|draft|open|in review|under review|wip",
+    "deferred": "on hold|deferred|postponed",
+    "rejected": "rejected|declined|withdrawn|abandoned|deprecated|obsolete|super[sc]eded|replaced",
+}
+_SITE_KEYS = ("parent", "nav_order", "layout", "has_children", "sidebar_position")
+
+
+def read(source: Source) -> Iterator[Record]:
+    page = outline.page(source)
+    sections = outline.sections(page)
+    top = next((section for section in sections if section.level == 1), None)
+    title = wording.opening(page.text("title") or (top.heading if top else source.path.stem.replace("-", " ")))
+    if (
+        _NOT_A_RECORD.fullmatch(source.path.name)
+        or re.match(r"[{\[<].*[}\]>]$|NUMBER\b", title)
+        or not page.body.strip()
+    ):
+        return
+    details: dict[str, str] = {}
+    parts: dict[str, list[str]] = {"decision": [], "why": [], "rest": []}
+    options: list[str] = []
+    part = "rest"
+    for section in sections:
+        name = wording.heading_text(section.heading).lower()
+        if section is top or not section.level:
+            details |= {match[1].lower(): match[2].strip() for match in _DETAIL.finditer(section.text)}
+            parts["rest"].append(_DETAIL.sub("", section.text).strip())
+        elif name in ("status", "date"):
+            details[name] = section.text
+        elif re.fullmatch(r"(?:the )?decision(?: outcome)?", name):
+            part = "decision"
+            parts[part].append(section.text)
+        elif re.match(r"context|problem|background", name) and not parts["why"]:
+            part = "why"
+            parts[part].append(section.text)
+        else:
+            part = part if section.level > 2 else "rest"
+            part = "why" if name in ("decision drivers", "rationale") else part
+            parts[part].append(section.with_heading)
+            if re.fullmatch(r"(?:considered )?(?:options|alternatives)(?: considered)?", name):
+                options = outline.bullets(section) or _subheadings(sections, section)
+
+    said = page.text("status") or details.get("status", "")
+    status = _status(said)
+    successors = _references(source, said, r"(?<!partly )(?<!partially )(?:super[sc]eded|replaced) by")
+    decision = "\n\n".join(parts["decision"])
+    remark = "" if said.lower().strip(". ") in ("", "accepted", status) else f"Status: {said}"
+    others = page.others({"title", "status", "date", "tags", *_SITE_KEYS}).replace("---\n", "")
+    fields: dict[str, Any] = {
+        "type": "decision",
+        "title": _NUMBER.sub("", title) or title,
+        "status": "decided" if successors else status,
+        "body": "\n\n".join(filter(None, [remark, decision, *parts["rest"], others.strip()])),
+        "why": "\n\n".join(parts["why"]),
+        "alternatives": _not_chosen(options, decision),
+        "tags": page.listed("tags"),
+    }
+    yield Record(
+        1,
+        fields,
+        _key(source),
+        page.text("date") or outline.plain(details.get("date", "")) or None,
+        related=_linked(source, page.body),
+        successor=next(iter(successors), None),
+        predecessors=_references(source, said, r"(?<!partly )(?<!partially )(?:super[sc]edes|replaces)")
+        * (status == "decided"),
+    )
+
+
+def _key(source: Source) -> str:
+    return key("adr", source.name)
+
+
+def _status(said: str) -> str:
+    """The first word that is known counts. Any other is kept in the body, and the decision is taken as open."""
+    text = outline.plain(said).lower()
+    found = [(m.start(), status) for status, words in _STATUSES.items() if (m := re.search(rf"\b(?:{words})\b", text))]
+    return min(found)[1] if found else "open" if text and not text.startswith("supersedes") else "decided"
+
+
+def _subheadings(sections: Sequence[Section], parent: Section) -> list[str]:
+    return [section.heading for section in sections if section.parents and section.parents[-1] == parent.heading]
+
+
+def _not_chosen(options: Sequence[str], decision: str) -> list[str]:
+    """MADR lists the chosen option among the others, and not always in the same words."""
+    names = [wording.opening(option) for option in options]
+    chosen = re.search(r"(?i)chosen option:? *[\"“']?(.+?)(?:[\"”]|'?, because|\.?$)", wording.opening(decision))
+    if chosen and names:
+        wanted = chosen[1].lower()
+        likeness = [
+            max(SequenceMatcher(a=wanted, b=n.lower()).ratio(), 0.7 * n.lower().startswith(wanted)) for n in names
+        ]
+        if max(likeness) > 0.5:
+            del names[likeness.index(max(likeness))]
+    return names
+
+
+def _references(source: Source, status: str, verb: str) -> list[str]:
+    """Return the keys of the records that a status names after `verb`, by link or by number."""
+    keys = []
+    for phrase in re.findall(rf"(?i){verb}:?(.*)", status):
+        number = re.search(r"\d+", phrase)
+        keys += _linked(source, phrase) or (_numbered(source, int(number[0][:9])) if number else [])
+    return keys
+
+
+def _linked(source: Source, text: str) -> list[str]:
+    others = [source.beside(name) for name in re.findall(r"\]\((?:\./)?([^()/\\\s#:]+\.md)[#)]", text)]
+    records = [other for other in others if other.path != source.path and not _NOT_A_RECORD.fullmatch(other.path.name)]
+    return [_key(other) for other in records if os.path.isfile(other.path)]
+
+
+def _numbered(source: Source, number: int) -> list[str]:
+    names = sorted(name for name in os.listdir(source.path.parent) if name != source.path.name)
+    return [_key(source.beside(name)) for name in names if re.match(rf"(?i)(?:adr[\W_]?)?0*{number}[\W_].*md$", name)][
+        :1
+    ]

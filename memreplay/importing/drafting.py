@@ -1,0 +1,100 @@
+"""Turning records into checked drafts, with their citations, dates and references to each other."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+
+from eventlog.errors import InvalidInputError, MemError
+from eventlog.ids import keyed_id
+from memreplay import writing
+from memreplay.choices import moment
+from memreplay.importing.fitting import fitted
+from memreplay.importing.records import Exported, Record, Unreadable
+from memreplay.importing.sources import Source
+from memreplay.operation import Operation
+from memreplay.saving import Draft
+
+# What a document no longer says is to be emptied in its memory.
+_EMPTY: dict[str, Any] = {"body": "", "why": "", "topic": "", "files": [], "tags": [], "links": [], "alternatives": []}
+
+
+class Drafter:
+    """Collects the drafts of one import. `scope` is the one that the user asked for, if they did."""
+
+    def __init__(self, operation: Operation, default_type: str, scope: str | None) -> None:
+        self.problems: list[Unreadable] = []
+        self._operation = operation
+        self._default_type = default_type
+        self._scope = scope
+        self._drafts: list[Draft] = []
+        self._by_key: dict[tuple[str, str], Draft] = {}
+        self._successors: dict[str, str] = {}
+        self._moved: dict[str, str] = {}  # the new id of each exported memory that changes scope
+
+    def add(self, source: Source, records: Sequence[Record], scope: str, date: datetime | None, complete: bool) -> None:
+        """`date` is for records without one. A `complete` record has every field that its source could give it."""
+        for record in records:
+            fields = (_EMPTY if complete else {}) | record.fields
+            fields["type"] = fields.get("type") or self._default_type
+            if not fields.get("origin") and not isinstance(record, Exported):
+                fields["origin"] = f"{source.name}:{record.line}"
+            # A file, which anyone may have written, does not get to choose all of the user's projects.
+            is_private = isinstance(record, Exported) and record.scope != "project"
+            its_scope = "local" if is_private and not self._scope else scope
+            try:
+                parts = fitted(replace(record, fields=fields, created=self._date(source, record, date)))
+                self._drafts += [self._draft(part, its_scope) for part in parts]
+            except MemError as error:
+                self.problems.append(Unreadable(source.shown, record.line, str(error)))
+
+    def finish(self) -> list[Draft]:
+        """Return the drafts, now that the ids which they refer to are known."""
+        for draft in self._drafts if self._successors or self._moved else ():
+            values = draft.values
+            if successor := values.get("superseded_by") or self._successors.get(draft.first_id()):
+                values["superseded_by"] = self._moved.get(successor, successor)
+            if "links" in values:
+                values["links"] = [self._moved.get(link, link) for link in values["links"]]
+        return self._drafts
+
+    def _date(self, source: Source, record: Record, fallback: datetime | None) -> datetime | None:
+        """A document is worth more than its date, so it is imported with the file's. A line of data is not."""
+        try:
+            return moment("created", record.created) if record.created else fallback
+        except MemError as error:
+            if fallback is None:
+                raise
+            self.problems.append(Unreadable(source.shown, record.line, f"{error} The file's date was used."))
+            return fallback
+
+    def _draft(self, record: Record, scope: str) -> Draft:
+        draft = writing.draft(self._operation, record.fields, scope, record.key, record.created)
+        values = draft.values
+        if record.related:
+            related = [keyed_id(scope, key) for key in record.related]
+            values["links"] = list(dict.fromkeys([*values.get("links", ()), *related]))
+        if record.successor:
+            values["superseded_by"] = keyed_id(scope, record.successor)
+        for key in record.predecessors:
+            self._successors[keyed_id(scope, key)] = draft.first_id()
+        if isinstance(record, Exported):
+            return self._restored(record, draft)
+        if draft.key and not draft.key.startswith("rule:"):  # a rule's key is its content
+            first = self._by_key.setdefault((scope, draft.key), draft)
+            if first is not draft and first.values | {"origin": ""} != values | {"origin": ""}:
+                where = first.values["origin"]
+                raise InvalidInputError(f"{where} has the same key and other content.", "Keep one of them.")
+        return draft
+
+    def _restored(self, record: Exported, draft: Draft) -> Draft:
+        if record.deleted:
+            draft.values["deleted"] = True
+        if record.superseded_by:
+            draft.values["superseded_by"] = record.superseded_by
+        if record.scope == draft.scope:
+            return replace(draft, id=record.id)
+        if record.id:
+            self._moved[record.id] = draft.first_id()
+        return draft

@@ -1,0 +1,88 @@
+"""Keeping every word of a record that is past a memory's limits."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from memreplay.choices import memory_type
+from memreplay.fields import MAX_NOTE_BYTES, MAX_TEXT, MAX_TITLE
+from memreplay.importing.records import Record, hashed_key
+from memreplay.secrets import redact
+from projections.plain import clip
+
+_TEXTS = ("body", "why", "purpose", "task", "outcome", "resume", "answer")
+_PART = MAX_NOTE_BYTES // 4  # characters that fit a note in any script
+
+
+def fitted(record: Record) -> list[Record]:
+    """Return the record, cut to size, and the notes that hold what was cut. A long fact becomes a note itself."""
+    fields = record.fields
+    title = fields.get("title")
+    long = [name for name in _TEXTS if _longer(fields.get(name), MAX_TEXT)]
+    if not long and not _longer(title, MAX_TITLE):
+        return [record]
+    fields = fields | {"type": memory_type(fields["type"])}
+    if not isinstance(title, str) or not isinstance(fields.get("body") or "", str):
+        return [record]  # to be refused, with the cause
+    if len(title) > MAX_TITLE:
+        body = f"{title}\n\n{fields.get('body') or ''}"
+        if fields["type"] == "verified_command":  # part of a command is not one
+            fields["type"] = "project_fact"
+        return fitted(replace(record, fields=fields | {"title": _start(title, 120), "body": body}))
+    if long == ["body"] and fields["type"] in ("note", "project_fact"):
+        return _in_parts(replace(record, fields=fields | {"type": "note"}))
+
+    whole = fields["body"] if long == ["body"] else "\n\n".join(f"## {n.title()}\n\n{fields[n]}" for n in long)
+    note_fields: dict[str, Any] = {
+        name: fields[name] for name in ("topic", "files", "tags", "origin") if name in fields
+    }
+    note_fields |= {"type": "note", "title": f"{_start(title, MAX_TITLE - 40)} (in full)", "body": whole}
+    note = Record(record.line, note_fields, hashed_key("full", record.key or title + whole), record.created)
+    note = replace(note, successor=record.successor)
+    fields |= {name: _start(fields[name], MAX_TEXT) for name in long}
+    return [replace(record, fields=fields, related=[*record.related, str(note.key)]), *_in_parts(note)]
+
+
+def _in_parts(note: Record) -> list[Record]:
+    body: str = note.fields["body"]
+    if len(body.encode(errors="replace")) <= MAX_NOTE_BYTES:
+        return [note]
+    title = _start(note.fields["title"], MAX_TITLE - 20)
+    return [
+        replace(
+            note,
+            fields=note.fields | {"title": f"{title} (part {number})", "body": part},
+            key=note.key if number == 1 else hashed_key("part", note.key or body, str(number)),
+        )
+        for number, part in enumerate(_parts(redact(body)[0]), start=1)
+    ]
+
+
+def _parts(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = _break(text, start, _PART)
+        yield text[start:end]
+        start = end
+
+
+def _start(text: str, size: int) -> str:
+    """Secrets go first, since half of one would no longer be recognised."""
+    text = redact(text)[0]
+    end = _break(text, 0, size - 3)
+    return f"{text[:end].rstrip()}\n\n…" if text[end - 1 : end] == "\n" and size == MAX_TEXT else clip(text, size)
+
+
+def _break(text: str, start: int, size: int) -> int:
+    """Return where a piece should end: after a paragraph, a line or a word in its second half."""
+    end = start + size
+    if end >= len(text):
+        return len(text)
+    return next(
+        (at + len(gap) for gap in ("\n\n", "\n", " ") if (at := text.rfind(gap, end - size // 2, end)) > 0), end
+    )
+
+
+def _longer(value: Any, limit: int) -> bool:
+    return isinstance(value, str) and len(value) > limit

@@ -1,0 +1,61 @@
+"""Agent instructions, such as CLAUDE.md and AGENTS.md, with the files that they include."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from memreplay.importing import formats, outline
+from memreplay.importing.records import Record, Unreadable
+from memreplay.importing.rules import rules
+from memreplay.importing.sources import Source
+
+_INCLUDE = re.compile(r"@(\S+\.md)", re.IGNORECASE)
+
+
+def read(source: Source) -> Iterator[Record | Unreadable | Source]:
+    sections = outline.sections(outline.page(source))
+    for section in sections:
+        yield from _take_includes(source, section.blocks)
+    group = _notes_group(source)
+    yield from rules(sections, files=[] if group is not None else _folder(source), topic=group or "")
+
+
+def _take_includes(source: Source, blocks: list[outline.Block]) -> Iterator[Source | Unreadable]:
+    """Remove each paragraph of `@other.md` lines, and yield those files in its place."""
+    top = source.root if source.inside else source.folder or source.path.parent
+    for block in [each for each in blocks if each.kind == "paragraph" and each.text.lstrip().startswith("@")]:
+        if not all(map(_INCLUDE.fullmatch, block.text.split())):
+            continue
+        blocks.remove(block)
+        for name in _INCLUDE.findall(block.text):
+            included = source.beside(name)
+            if name.startswith("~") or not Path(os.path.realpath(included.path)).is_relative_to(top):
+                cause = f"It includes {name}, which is outside {top.name}. Name that file to import it."
+                yield Unreadable(source.shown, block.line, cause)
+            elif not os.path.isfile(included.path):
+                yield Unreadable(source.shown, block.line, f"It includes {name}, which is missing. Correct the name.")
+            else:
+                yield included
+
+
+def _folder(source: Source) -> Sequence[str]:
+    """A nested file applies to its folder. One in `.claude` or the like applies to the folder that holds that."""
+    top = source.root if source.inside else source.folder
+    if not top or not source.path.is_relative_to(top) or not formats.AGENT_FILE.fullmatch(source.path.name):
+        return []
+    parts = itertools.takewhile(lambda part: not part.startswith("."), source.path.relative_to(top).parts[:-1])
+    return [folder] if (folder := "/".join(parts)) else []
+
+
+def _notes_group(source: Source) -> str | None:
+    """Return the group of a rule file that lies among notes: its folder is then a topic, and holds no code."""
+    if not source.folder or source.folder == source.root or not source.path.is_relative_to(source.folder):
+        return None
+    names = [entry.name for entry in os.scandir(source.path.parent) if entry.is_file() and entry.name[0] != "."]
+    if not all(name.lower().endswith(".md") for name in names):
+        return None
+    if all(map(formats.AGENT_FILE.fullmatch, names)):
+        return None
+    return "/".join(source.path.relative_to(source.folder).parts[:-1])

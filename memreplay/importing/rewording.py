@@ -1,0 +1,103 @@
+"""Following a source's rules as they are edited.
+
+A rule has no name, so its key is a hash of its text, on which teammates agree. When the text changes, the memory of the
+rule that left the file is paired with the rule that arrived, so that it keeps its id and the edits made to it here.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from difflib import SequenceMatcher
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from eventlog.events import Scope
+from eventlog.ids import content_id
+from memreplay.operation import Operation
+from memreplay.saving import Draft, imported_values, later_edits, origin_file
+from projections import reads
+from projections.memory import Memory
+from projections.origins import imported_from
+
+File = tuple[Scope, str]
+
+_ALIKE = 0.6
+_MAX_PAIRS = 40_000  # for one file; past it, a rule is recognised only under the same title or on the same line
+
+
+def follow(operation: Operation, drafts: list[Draft], files: Collection[File]) -> list[Memory]:
+    """Point each reworded draft at its memory. Return the live memories of `files` that have no draft."""
+    earlier = [m for m in imported_from(operation.db, {name for _, name in files}) if _file(m) in files]
+    if not earlier:
+        return []
+    wanted = {draft.first_id() for draft in drafts}
+    left: dict[File, list[Memory]] = defaultdict(list)
+    for memory in earlier:
+        if wanted.isdisjoint(_ids(memory)):
+            left[_file(memory)].append(memory)
+    known = set()
+    for scope in {scope for scope, _ in left}:
+        known |= {id for memory in reads.by_id_or_content(operation.db, scope, wanted) for id in _ids(memory)}
+        operation.fetch_histories(scope, [m.id for file in left if file[0] == scope for m in left[file]])
+    arrived: dict[File, dict[int, Draft]] = defaultdict(dict)
+    for at, draft in enumerate(drafts):
+        if _is_nameless(draft.key) and draft.first_id() not in known:
+            arrived[draft.scope, origin_file(draft.values.get("origin", ""))][at] = draft
+
+    paired: dict[str, str] = {}
+    for file, memories in left.items():
+        pairs = _pairs(operation, [memory for memory in memories if _is_nameless(memory.key)], arrived[file])
+        taken = set()
+        for _, id, at in sorted(pairs, reverse=True):
+            if id not in taken and drafts[at].first_id() not in paired:
+                paired[drafts[at].first_id()] = id
+                taken.add(id)
+    drafts[:] = [replace(d, id=paired[d.first_id()]) if d.first_id() in paired else d for d in drafts]
+    followed = set(paired.values())
+    return [m for memories in left.values() for m in memories if m.id not in followed and m.state == "live"]
+
+
+def _pairs(operation: Operation, left: list[Memory], arrived: Mapping[int, Draft]) -> Iterator[tuple[float, str, int]]:
+    """Yield how alike a memory, as it was last imported, is to each draft that may be its new wording."""
+    words = {at: _words(draft.values) for at, draft in arrived.items()}
+    near = defaultdict(list)
+    for at, draft in arrived.items():
+        near[draft.values["title"]].append(at)
+        near[draft.values["origin"]].append(at)
+    for memory in left:
+        was = imported_values(operation, memory)
+        matcher = SequenceMatcher(b=_words(was), autojunk=False)
+        few = len(left) * len(arrived) <= _MAX_PAIRS
+        for at in arrived if few else [*near[was.get("title")][:20], *near[memory.origin]]:
+            values = arrived[at].values
+            if (memory.key is None) != (arrived[at].key is None):
+                continue
+            if memory.exit_code is not None and values["title"] != memory.title:  # its runs were of the old command
+                continue
+            matcher.set_seq1(words[at])
+            likeness = matcher.ratio() if matcher.quick_ratio() >= _ALIKE else 0
+            in_place = values["origin"] == memory.origin and values["topic"] == was.get("topic", "")
+            # A weak match must not hide a new rule behind a deletion or an edit that was meant for the old one.
+            if memory.state != "live" or later_edits(operation, memory) & {"title", "body"}:
+                in_place = in_place and likeness >= _ALIKE / 2
+            if likeness >= _ALIKE or in_place:
+                yield likeness + in_place / 100, memory.id, at
+
+
+def _words(values: Mapping[str, Any]) -> list[str]:
+    title = values.get("title", "").removeprefix(f"{values.get('topic')}: ")
+    text = f"{values.get('body') or title} {values.get('purpose', '')}".lower()
+    return text.split() if text.isascii() else list(text[:1000])  # not every script has spaces
+
+
+def _is_nameless(key: str | None) -> bool:
+    return key is None or key.startswith("rule:")
+
+
+def _file(memory: Memory) -> File:
+    return memory.scope, origin_file(memory.origin)
+
+
+def _ids(memory: Memory) -> tuple[str, ...]:
+    return (memory.id,) if memory.key else (memory.id, content_id(memory.scope, msgspec.structs.asdict(memory)))

@@ -1,0 +1,100 @@
+"""The files to import: naming them the same way on every machine, reading them and dating them."""
+
+import functools
+import os
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from eventlog import git
+from eventlog.errors import InvalidInputError, StorageError
+
+_SUFFIXES = (".md", ".markdown", ".mdc", ".json", ".jsonl", ".ndjson", ".cursorrules")
+_NOT_OURS = {".git", ".mem", ".venv", ".tox", ".trash", "node_modules", "site-packages", "vendor", "third_party"}
+
+
+class Source:
+    """A file. `folder` is the folder that the user named, if they did not name the file itself."""
+
+    def __init__(self, root: Path, path: Path, folder: Path | None = None) -> None:
+        self.root = root
+        self.path = path
+        self.folder = folder
+        self.inside = path.is_relative_to(root)
+        # What the log calls it. A full path would differ between teammates, and tell where one keeps their files.
+        depth = len(path.parts) - len(folder.parts) if folder else 0
+        parts = path.relative_to(root).parts if self.inside else ("...", *path.parts[1:][-max(depth, 2) :])
+        name = "/".join(parts)
+        self.name = name.encode(errors="replace").decode()
+
+    @property
+    def shown(self) -> str:
+        """What a message calls it."""
+        return self.name if self.inside else str(self.path).encode(errors="replace").decode()
+
+    @property
+    def folders(self) -> list[str]:
+        """The names of the folders that hold it, in lower case, up to the root."""
+        return [part.lower() for part in (self.path.relative_to(self.root) if self.inside else self.path).parts[:-1]]
+
+    @functools.cached_property
+    def text(self) -> str:
+        if self.inside and not Path(os.path.realpath(self.path)).is_relative_to(self.root):
+            raise InvalidInputError("It is a symbolic link out of the project.", "Name the file that it leads to.")
+        try:
+            text = self.path.read_text(encoding="utf-8-sig")
+        except OSError as error:
+            raise StorageError(f"Cannot read it: {error.strerror}.", "Check the file.") from error
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
+            raise InvalidInputError("Not UTF-8 text.", "Save it as UTF-8.")
+        return text
+
+    def beside(self, relative: str) -> "Source":
+        """Return the file that this one refers to."""
+        return Source(self.root, Path(os.path.normpath(self.path.parent / relative)), self.folder)
+
+
+def locate(root: Path, given: str | os.PathLike[str]) -> Path:
+    """Return the real path of what a user named. A link in the project that leads out of it stays a link."""
+    path = Path(os.path.abspath(os.path.expanduser(given)))
+    real = Path(os.path.realpath(path))
+    return path if path.is_relative_to(root) and not real.is_relative_to(root) else real
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """Yield, in a fixed order, each file under `folder` that some format might read. Links to folders are left."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name not in _NOT_OURS)
+        paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
+        yield from (path for path in paths if os.path.isfile(path))
+
+
+def repository_files(folder: Path) -> list[Path]:
+    """Return what `walk` does, without what git ignores."""
+    try:
+        names = git.paths(folder, "ls-files", "--cached", "--others", "--exclude-standard")
+    except StorageError:
+        return list(walk(folder))
+    ours = {name for name in names if name.lower().endswith(_SUFFIXES) and _NOT_OURS.isdisjoint(name.split("/"))}
+    return [folder / name for name in sorted(ours) if os.path.isfile(folder / name)]
+
+
+def dates(root: Path, sources: Collection[Source]) -> dict[Source, datetime]:
+    """Return when each file was last committed, on which teammates agree, or else when it was last written."""
+    committed: dict[str, datetime] = {}
+    if names := [source.name for source in sources if source.inside and source.name.isprintable()]:
+        arguments = ("log", "-z", "--stdin", "--relative", "--name-only", "--no-show-signature", "--format=%x00/%at")
+        try:
+            listing = git.run(root, *arguments, stdin="\n".join(["HEAD", "--", *names, ""]).encode())
+        except StorageError:  # no repository, or no commit yet
+            listing = b""
+        for commit in listing.decode(errors="replace").split("\0/")[1:]:
+            seconds, *changed = commit.split("\0")
+            for name in changed:
+                committed.setdefault(name.lstrip("\n"), datetime.fromtimestamp(int(seconds), UTC))
+    return {
+        source: committed.get(source.name) or datetime.fromtimestamp(int(source.path.stat().st_mtime), UTC)
+        for source in sources
+    }
