@@ -11,7 +11,7 @@ from memreplay.rules import rules_and_context
 QUERY_LIMITS = Limits(seconds=5, megabytes=512, rows=200)
 _CELL = 500
 
-Folder = Annotated[str, Field(description="Name or folder, if not where you started")]
+Folder = Annotated[str, Field(description="In any tool: name or folder, if not where you started")]
 Words = tuple[str, ...]
 
 
@@ -52,7 +52,7 @@ class Tools:
         since: Annotated[str, Field(description="Date, or age like 7d")] = "",
         state: Annotated[str, Field(description="live (default), superseded, deleted, all")] = "",
         limit: int = 10,
-        project: Folder = "",
+        project: str = "",
     ) -> str:
         """Find memories by any words, best first. Without a query, list the newest that pass the filters."""
         filters: Any = {
@@ -66,7 +66,7 @@ class Tools:
 
         return self.calls.answer(project, search)
 
-    def get_memory(self, ids: Words, project: Folder = "") -> str:
+    def get_memory(self, ids: Words, project: str = "") -> str:
         """Read memories whole, with source, history, conflicts and backlinks. An id prefix will do."""
         return self.calls.answer(
             project, lambda p: "\n\n".join(render.detail(p.show(id)) for id in ids) or "No ids given."
@@ -102,7 +102,7 @@ class Tools:
         todos: Words = (),
         kind: Annotated[str | None, Field(description="direction, concern, thread")] = None,
         raised_by: str | None = None,
-        project: Folder = "",
+        project: str = "",
     ) -> str:
         """Save what a later session should know and the code does not say. By type: decision takes alternatives and
         status (open, deferred, decided, rejected); constraint severity; verified_command folder, purpose, exit_code;
@@ -143,7 +143,7 @@ class Tools:
         as_decision: Annotated[bool, Field(description="Also save the answer as a decision")] = False,
         restore: bool = False,
         confirm: Annotated[bool, Field(description="A stale memory still holds")] = False,
-        project: Folder = "",
+        project: str = "",
     ) -> str:
         """Change the given fields; setting a disputed one settles it. Or resolve a question, todo or attention item
         (an answer does too), restore a deleted or superseded memory, or confirm one."""
@@ -158,11 +158,11 @@ class Tools:
 
         return self.calls.answer(project, update)
 
-    def delete_memory(self, id: str, project: Folder = "") -> str:
+    def delete_memory(self, id: str, project: str = "") -> str:
         """Hide a memory that is wrong; ask the user first. If it is only outdated, supersede it instead."""
         return self.calls.answer(project, lambda p: render.saved(p.delete(id)[0], "deleted"))
 
-    def query_memory(self, sql: str, project: Folder = "") -> str:
+    def query_memory(self, sql: str, project: str = "") -> str:
         """Run one DuckDB SELECT over memories, commands, open_questions, events, conflicts, problems or
         search('words'). DESCRIBE gives a view's columns. At most 200 rows and 5 s."""
 

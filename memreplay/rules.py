@@ -79,7 +79,7 @@ def rules_and_context(store: Store, topic: str, task: str, files: Sequence[str],
     first = rules(store, topic, max(MIN_BUDGET, budget // 2))
     given = {memory.id for memory in first.memories if f"\n- [{memory.id}" in first.text}
     rest = max(MIN_BUDGET, budget - tokens(f"{first.text}\n\n"))
-    pack = recalling.context(store, task, files, rest, Selection(), skip=lambda memory: memory.id in given)
+    pack = recalling.context(store, task, files, rest, Selection(), skip=lambda memory: memory.id in given, mode=None)
     return f"{first.text}\n\n{pack.text}".strip()
 
 

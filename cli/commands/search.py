@@ -15,11 +15,15 @@ def search(
     words: Annotated[list[str], Argument(metavar="TEXT", help="Any words; punctuation is never syntax.")],
     near: Annotated[list[str] | None, Option(metavar="FILE", help="Rank memories about this file higher.")] = None,
     limit: options.Limit = 10,
+    mode: options.Mode = None,
+    rerank: Annotated[
+        bool | None, Option("--rerank/--no-rerank", help="Have a model reorder the best matches.", show_default=False)
+    ] = None,
     all_projects: Annotated[bool, Option("--all-projects", help="Search each of your projects.")] = False,
 ) -> None:
     """Find memories, best first."""
     text = " ".join(words)
-    arguments: dict[str, Any] = {"files": near or (), **filters}
+    arguments: dict[str, Any] = {"files": near or (), "mode": mode, "rerank": rerank, **filters}
     if all_projects:
         found = many.projects(call).search(text, limit=limit, **arguments)
         call.show(found, many.listing(found), if_empty="No matches.")
