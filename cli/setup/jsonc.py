@@ -74,12 +74,13 @@ class Document:
             self._insert(self._at(route), "", value)
 
     def delete(self, route: Route) -> None:
-        node, siblings = self._at(route), list(self._at(route[:-1]).children.values())
+        node, parent = self._at(route), self._at(route[:-1])
+        earlier = [each.comma for each in parent.children.values() if each.comma and each.comma < node.lead]
         start = len(self.text[: node.lead].rstrip(_SPACE))
-        rest = self.text[node.end :].partition("\n")[0].strip(f"{_SPACE},")
-        if rest and "//" in self.text[self.text.rfind("\n", 0, start) + 1 : start] and self._own_line(node) is not None:
-            start = node.lead  # or the rest of this line would join a comment on the line before
-        comma = siblings[-2].comma if node.comma is None and len(siblings) > 1 else node.comma
+        gap = self.text[max([parent.start, *earlier]) + 1 : start]
+        if _GAP.fullmatch(f"{gap}.") and self.text[node.end :].partition("\n")[0].strip(f"{_SPACE},"):
+            start = node.lead  # the line before ends in a comment, which the rest of this line must not join
+        comma = earlier[-1] if node.comma is None and earlier else node.comma
         self._splice((start, node.end, ""), *([] if comma is None else [(comma, comma + 1, "")]))
 
     def without_value(self) -> str:
@@ -97,7 +98,9 @@ class Document:
             else:
                 self._splice((after_comments, after_comments, item))
         elif (indent := self._own_line(last)) is None:
-            self._splice((last.end, last.end, f", {key}{self._written(value, None)}"))
+            item = key + self._written(value, None)
+            at = last.end if last.comma is None else last.comma + 1
+            self._splice((at, at, f", {item}" if last.comma is None else f" {item},"))
         else:
             item = self._line_end + indent + key + self._written(value, indent)
             if last.comma is None:

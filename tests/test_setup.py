@@ -1,0 +1,352 @@
+"""`mem init` and `mem setup`."""
+
+import json
+import os
+import shutil
+import subprocess
+import tomllib
+
+import pytest
+import yaml
+from helpers import Repo, mem
+
+from cli.hooks.events import CLAUDE_EVENTS
+from cli.setup.clients import CLIENTS
+from cli.setup.warnings import session_warnings
+from memreplay import places
+
+MARK = "<!-- mem:begin instructions -->"
+LOCAL = ".claude/settings.local.json"
+posix = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links, modes or sh")
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    return Repo.create(tmp_path / "frésh one")
+
+
+@pytest.fixture
+def without_mem(tmp_path, monkeypatch):
+    (folder := tmp_path / "bin").mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(folder))
+
+
+def read(repo, name):
+    return (repo.path / name).read_text(encoding="utf-8-sig")
+
+
+def load(repo, name):
+    return json.loads(read(repo, name))
+
+
+def snapshot(folder):
+    """Every file and its bytes, but for mem's private ones."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and "memreplay" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def warnings(repo):
+    return " ".join(session_warnings(places.find(repo.path)))
+
+
+def test_init_from_a_subfolder_wires_claude_code_at_the_top(fresh):
+    result = mem(fresh.write("src/a.py", "").parent, "init", "--json").json
+    assert (result["root"], result["created"], result["clients"]) == (str(fresh.path), True, ["claude"])
+    assert load(fresh, ".mcp.json")["mcpServers"]["mem"]["args"] == ["mcp"]
+    settings = load(fresh, ".claude/settings.json")
+    assert {event: groups[0].get("matcher") for event, groups in settings["hooks"].items()} == CLAUDE_EVENTS
+    assert load(fresh, LOCAL) == settings
+    assert "mcp__mem__save_memory" in settings["permissions"]["allow"]
+    assert not {"mcp__mem", "mcp__mem__*", "mcp__mem__delete_memory"} & set(settings["permissions"]["allow"])
+    assert yaml.safe_load(read(fresh, ".claude/skills/mem/SKILL.md").split("---\n")[1])["name"] == "mem"
+    assert "install memreplay" in read(fresh, "AGENTS.md")
+    assert "mem hook pre-commit" in read(fresh, ".git/hooks/pre-commit")
+    assert "settings.local" not in fresh.git("status", "--short", "-uall")
+    assert warnings(fresh) == ""
+
+
+def test_init_also_wires_the_clients_in_use(fresh):
+    fresh.write(".cursor/rules/style.mdc", "")
+    fresh.write("GEMINI.md", "")
+    assert fresh.mem("init", "--json").json["clients"] == ["claude", "cursor", "gemini"]
+
+
+def test_no_setup_makes_only_the_memory_and_nobody_is_nagged(fresh):
+    before = snapshot(fresh.path)
+    assert fresh.mem("init", "--no-setup").code == 0
+    assert {name.split("/")[0] for name, _ in snapshot(fresh.path).items() - before.items()} == {".mem"}
+    assert warnings(fresh) == ""
+
+
+def test_the_seed_prompt_is_offered_only_while_memory_is_empty(repo):
+    assert "Seed this project's memory" in repo.mem("init").out
+    repo.mem("save", "decision", "Use Postgres")
+    assert "Seed" not in repo.mem("init").out
+
+
+def test_init_warns_when_git_ignores_the_log(fresh):
+    fresh.write(".gitignore", "log/\n")
+    assert "Git ignores .mem/log" in fresh.mem("init").err
+
+
+def test_a_second_project_is_made_only_when_asked_for(repo):
+    folder = repo.write("packages/api/a.py", "").parent
+    assert "--here" in mem(folder, "init").err
+    assert not (folder / ".mem").exists()
+    assert mem(folder, "init", "--here", "--json").json["root"] == str(folder)
+    assert (folder / ".mcp.json").exists()
+    assert not (folder / LOCAL).exists()
+
+    mem(folder, "setup", "--remove")
+    assert not (folder / ".mcp.json").exists()
+    assert warnings(repo) == ""
+
+
+def test_init_above_a_committed_project_points_to_it(fresh):
+    mem(fresh.write("api/a.py", "").parent, "init", "--here", "--no-setup")
+    fresh.commit()
+    result = fresh.mem("init")
+    assert (result.code, "memory in api" in result.err, (fresh.path / ".mem").exists()) == (1, True, False)
+
+
+def test_a_plain_folder_works_and_the_home_folder_is_refused(home):
+    assert "home folder" in mem(home, "init").err
+    (folder := home / "notes").mkdir()
+    assert mem(folder, "init").code == 0
+    assert (folder / ".mcp.json").exists()
+    assert not (home / ".claude").exists()
+
+
+def test_a_clone_is_told_of_its_own_parts_and_init_adds_only_those(repo, tmp_path):
+    repo.mem("init")
+    repo.write(".vscode/settings.json", "{}")
+    repo.commit()
+    clone = repo.clone(tmp_path / "clone")
+    assert all(words in warnings(clone) for words in (LOCAL, "pre-commit", "`mem init`"))
+    assert "mem setup vscode" in clone.mem("init").err
+    assert clone.git("status", "--short") == ""
+    assert load(clone, LOCAL)["hooks"] == load(clone, ".claude/settings.json")["hooks"]
+    assert warnings(clone) == ""
+
+
+def test_a_clone_does_not_approve_a_server_command_that_came_with_it(repo, tmp_path):
+    repo.write(".mcp.json", '{"mcpServers": {"mem": {"command": "./tools/mem", "args": ["mcp"]}}}')
+    repo.commit()
+    clone = repo.clone(tmp_path / "clone")
+    assert clone.mem("init").code == 0
+    assert "enabledMcpjsonServers" not in load(clone, LOCAL)
+
+
+def test_in_a_worktree_the_local_settings_go_to_the_main_checkout(repo, tmp_path):
+    repo.git("worktree", "add", "-q", tmp_path / "tree")
+    assert mem(tmp_path / "tree", "init").code == 0
+    assert (repo.path / LOCAL).exists()
+    assert (tmp_path / "tree/.mcp.json").exists()
+    assert repo.git("status", "--short") == ""
+
+
+def test_each_client_gets_its_own_shape_and_no_file_has_a_path_of_this_machine(repo, tmp_path):
+    assert repo.mem("setup", "Claude-Code", "codex", "cursor", "gemini", "VS Code", "opencode").code == 0
+    assert tomllib.loads(read(repo, ".codex/config.toml"))["mcp_servers"]["mem"] == {"command": "mem", "args": ["mcp"]}
+    assert load(repo, ".cursor/mcp.json")["mcpServers"]["mem"]["args"] == ["mcp", "--root", "${workspaceFolder}"]
+    assert load(repo, ".cursor/hooks.json")["version"] == 1
+    assert load(repo, ".cursor/hooks.json")["hooks"]["stop"][0]["command"].startswith("mem hook cursor")
+    assert yaml.safe_load(read(repo, ".cursor/rules/mem.mdc").split("---\n")[1])["alwaysApply"] is False
+    assert load(repo, ".gemini/settings.json")["mcpServers"]["mem"]["command"] == "mem"
+    assert load(repo, ".vscode/mcp.json")["servers"]["mem"]["type"] == "stdio"
+    assert load(repo, "opencode.json")["mcp"]["mem"]["command"] == ["mem", "mcp"]
+    assert read(repo, "AGENTS.md").count(MARK) == read(repo, "GEMINI.md").count(MARK) == 1
+    repo.commit()
+    assert repo.git("grep", "-lF", "-e", str(tmp_path), "-e", shutil.which("mem"), check=False) == ""
+
+
+def test_an_unknown_client_is_refused_with_the_nearest(repo):
+    assert "Did you mean cursor?" in repo.mem("setup", "curser").err
+
+
+USERS_FILES = {
+    ".mcp.json": b'\xef\xbb\xbf{\r\n    "mcpServers": {\r\n        "db": {"command": "db"}\r\n    }\r\n}',
+    ".claude/settings.json": b'{"permissions":{"allow":[],"deny":["Read(.env)"]},"hooks":{ }}\n',
+    LOCAL: b"{}\n",
+    "CLAUDE.md": b"\xef\xbb\xbf# Caf\xc3\xa9\r\n\r\nNo last line end",
+    "AGENTS.md": b"",
+    ".codex/config.toml": b'model = "x" # mine\r\n\r\n[mcp_servers.db]\r\ncommand = "db"',
+    ".cursor/hooks.json": b'{\n  "version": 1\n}\n',
+    ".cursor/mcp.json": b"// nothing yet\n",
+    ".gemini/settings.json": b'{\n\t"context": {"fileName": ["AGENTS.md"]}\n}\n',
+    ".vscode/mcp.json": b'{\n  // Servers\n  "servers": {\n    "db": {"url": "http://db/*"}, // ours\n  },\n}\n',
+    "opencode.jsonc": b'{ "mcp": { "servers": {} } /* two */ }',
+}
+
+
+@pytest.mark.parametrize("existing", [{}, USERS_FILES], ids=["new files", "users' files"])
+def test_setup_is_idempotent_and_remove_restores_every_byte(repo, existing):
+    for name, content in existing.items():
+        repo.write(name, content)
+    before = snapshot(repo.path)
+    planned = repo.mem("setup", *CLIENTS, "--dry-run", "--json").json
+    assert snapshot(repo.path) == before
+    assert repo.mem("setup", *CLIENTS, "--json").json["changes"] == planned["changes"]
+    wired = snapshot(repo.path)
+    assert all(wired[name] != content for name, content in existing.items())
+    assert not any(b"\n" in wired[name].replace(b"\r\n", b"") for name in existing if b"\r\n" in existing[name])
+
+    assert repo.mem("setup", *CLIENTS).out == "Nothing to change.\n"
+    assert "dry run" in repo.mem("setup", "--remove", "--dry-run").out
+    assert snapshot(repo.path) == wired
+    assert repo.mem("setup", "--remove").code == 0
+    assert snapshot(repo.path) == before
+    assert (repo.path / ".claude").exists() == bool(existing)
+
+
+def test_remove_keeps_what_the_user_added_since(repo):
+    repo.mem("setup")
+    settings = load(repo, ".claude/settings.json")
+    settings["hooks"]["Stop"].append(own := {"hooks": [{"type": "command", "command": "make lint"}]})
+    repo.write(".claude/settings.json", json.dumps(settings, indent=4))
+    repo.write("AGENTS.md", read(repo, "AGENTS.md") + "\nMine.\n")
+    repo.write(".claude/skills/mem/SKILL.md", "My own skill.\n")
+    repo.mem("setup")
+    repo.mem("setup", "--remove")
+    assert load(repo, ".claude/settings.json") == {"hooks": {"Stop": [own]}}
+    assert read(repo, "AGENTS.md").strip() == "Mine."
+    assert read(repo, ".claude/skills/mem/SKILL.md") == "My own skill.\n"
+
+
+def test_removing_one_client_keeps_what_another_needs(repo):
+    repo.mem("setup", "claude", "codex")
+    repo.mem("setup", "claude", "--remove")
+    assert not (repo.path / ".claude").exists()
+    assert MARK in read(repo, "AGENTS.md")
+    assert (repo.path / ".git/hooks/pre-commit").exists()
+
+
+def test_a_server_that_the_user_adapted_is_kept(repo):
+    repo.write(".mcp.json", text := '{"mcpServers": {"mem": {"command": "uv", "args": ["run", "mem", "mcp"]}}}')
+    assert repo.mem("setup").code == 0
+    assert read(repo, ".mcp.json") == text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "to_add"),
+    [
+        (".claude/settings.json", b'{"hooks": ', "SessionStart"),
+        (".mcp.json", "{}".encode("utf-16"), '"mcpServers"'),
+        (".codex/config.toml", b"model = ", "[mcp_servers.mem]"),
+        (".codex/config.toml", b"mcp_servers = {}\n", "[mcp_servers.mem]"),
+        ("AGENTS.md", MARK.encode() + b"\nMine\n", "get_context"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_is_untouched_and_the_rest_is_done(repo, name, content, to_add):
+    path = repo.write(name, content)
+    result = repo.mem("setup", "claude", "codex")
+    assert (result.code, path.read_bytes()) == (1, content)
+    assert f"skipped  {name}" in result.out
+    assert to_add in result.out
+    assert (repo.path / LOCAL).exists()
+
+
+@pytest.mark.parametrize(
+    ("existing", "chosen"),
+    [
+        ({"AGENTS.md": "a"}, "AGENTS.md"),
+        ({"CLAUDE.md": "c"}, "CLAUDE.md"),
+        ({"CLAUDE.md": "c", "AGENTS.md": "a"}, "CLAUDE.md"),
+        ({"CLAUDE.md": "@AGENTS.md\r\n", "AGENTS.md": "a"}, "AGENTS.md"),
+        ({"CLAUDE.md": "AGENTS.md", "AGENTS.md": "a"}, "AGENTS.md"),
+        ({".claude/CLAUDE.md": "c"}, ".claude/CLAUDE.md"),
+    ],
+)
+def test_the_instructions_go_to_the_file_that_claude_code_reads(repo, existing, chosen):
+    for name, content in existing.items():
+        repo.write(name, content)
+    repo.mem("setup", "claude")
+    assert [name for name in existing if MARK in read(repo, name)] == [chosen]
+    assert (repo.path / "CLAUDE.md").exists() == ("CLAUDE.md" in existing)
+
+
+@posix
+def test_a_link_inside_the_repository_stays_a_link_and_a_mode_stays(repo):
+    repo.write("AGENTS.md", "Mine\n").chmod(0o600)
+    (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
+    repo.mem("setup", "claude", "codex")
+    assert (repo.path / "CLAUDE.md").is_symlink()
+    assert read(repo, "AGENTS.md").count(MARK) == 1
+    assert (repo.path / "AGENTS.md").stat().st_mode & 0o777 == 0o600
+    repo.mem("setup", "claude", "--remove")
+    assert MARK in read(repo, "AGENTS.md")
+
+
+@posix
+@pytest.mark.parametrize(
+    ("link", "target"), [("CLAUDE.md", "../out/notes.md"), (".claude", "../out"), ("CLAUDE.md", ".git/description")]
+)
+def test_nothing_is_written_through_a_link_that_leaves_the_working_tree(repo, link, target):
+    outside = repo.write("../out/notes.md", "Mine\n").parent
+    description = repo.write(".git/description", "Mine\n")
+    (repo.path / link).symlink_to(target)
+    assert "symbolic link" in repo.mem("setup", "claude").out
+    assert (snapshot(outside), description.read_text()) == ({"notes.md": b"Mine\n"}, "Mine\n")
+    assert repo.mem("setup", "--remove").code == 0
+
+
+def test_a_failed_write_leaves_the_file_and_no_litter(repo, monkeypatch):
+    repo.mem("setup", "claude")
+    repo.write(".mcp.json", "{}")
+    before = snapshot(repo.path)
+
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    assert "No space left" in repo.mem("setup", "claude").out
+    assert snapshot(repo.path) == before
+
+
+def run_hook(repo, settings):
+    command = load(repo, settings)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.path)})
+    return subprocess.run(command, shell=True, cwd=repo.path, input=payload, capture_output=True, encoding="utf-8")
+
+
+@posix
+def test_without_mem_on_path_setup_says_so_and_committed_hooks_are_silent(repo, without_mem):
+    assert all(words in repo.mem("init").err for words in ("not on PATH", "mem setup --personal"))
+    done = run_hook(repo, ".claude/settings.json")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+@posix
+def test_personal_settings_get_the_full_path_and_the_repository_gets_nothing(repo, home, without_mem):
+    (home / ".claude.json").write_text('{\n  "numStartups": 3,\n  "projects": {}\n}')
+    before = snapshot(home)
+    result = repo.mem("setup", *CLIENTS, "--personal")
+    assert (result.code, result.err) == (0, "")
+    server = json.loads((home / ".claude.json").read_text())["projects"][str(repo.path)]["mcpServers"]["mem"]
+    assert os.path.isabs(server["command"])
+    assert os.access(server["command"], os.X_OK)
+    assert server["command"] in (home / ".codex/config.toml").read_text()
+    assert server["command"] in read(repo, LOCAL)
+    assert repo.git("status", "--short") == warnings(repo) == ""
+
+    assert repo.mem("setup", "--personal", "--remove").code == 0
+    assert snapshot(home) == before
+    assert not (repo.path / LOCAL).exists()
+
+
+@posix
+def test_leaving_personal_settings_gives_the_clone_the_committed_hooks_again(repo, without_mem):
+    repo.mem("init")
+    repo.mem("setup", "--personal")
+    assert load(repo, LOCAL)["hooks"] != load(repo, ".claude/settings.json")["hooks"]
+    repo.mem("setup", "--personal", "--remove")
+    assert load(repo, LOCAL) == load(repo, ".claude/settings.json")
+
+
+@posix
+def test_a_committed_local_settings_file_gets_no_path(repo, without_mem):
+    repo.write(LOCAL, "{}")
+    repo.commit()
+    assert "git rm --cached" in repo.mem("setup", "--personal").err
+    assert read(repo, LOCAL) == "{}"
