@@ -1,0 +1,112 @@
+"""`mem purge`: the text is in no file afterwards, and nothing else is lost."""
+
+import itertools
+import json
+from pathlib import Path
+
+import pytest
+from helpers import Repo, event, titles
+
+import memreplay
+from memreplay import registry
+
+LEAK = "zebra-quartz-4471"
+
+
+def holders(folder):
+    """Git compresses its objects, so this finds only the files that mem keeps."""
+    return [path for path in folder.rglob("*") if path.is_file() and LEAK.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize("scope", ["project", "local", "global"])
+def test_the_text_is_in_no_log_copy_or_cache_of_any_worktree(repo, project, tmp_path, scope):
+    repo.git("worktree", "add", "-q", tmp_path / "linked")
+    linked = memreplay.open(tmp_path / "linked")
+    other = memreplay.init(Repo.create(tmp_path / "other").path)
+    registry.register(other.store.places)
+    id = project.save("task_summary", "Done", body=LEAK, todos=["Stays"], scope=scope).id
+    project.update(id, why=LEAK)
+    for reader in (project, linked, other):
+        reader.count()
+    Path(linked.store.places.cache_folder, "session.json").write_text(LEAK)
+    assert repo.mem("purge", id, "--yes").code == 0
+    assert holders(tmp_path) == []
+    assert (titles(project.memories()), project.get(id).state) == (["Stays"], "purged")
+    assert repo.mem("recover", "--json").json == []
+    assert "final" in repo.mem("undo").out
+
+
+def test_purge_and_delete_all_ask_first(repo, project):
+    id = project.save("note", "Stays").id
+    for arguments in (["purge", id], ["delete", "--all"]):
+        assert "--yes" in repo.mem(*arguments).err
+    assert titles(project.memories()) == ["Stays"]
+
+
+def test_a_committed_purge_names_the_history_and_passes_the_check(repo, project):
+    id = project.save("note", LEAK, todos=["Stays"]).id
+    leaked = repo.commit()
+    said = repo.mem("purge", id, "--yes").out
+    assert f"Git history still has the text, from {leaked[:10]}." in said
+    assert "revoke" in said
+    assert repo.mem("commit", "--json").json["left_out"] == {}
+    assert repo.git("status", "--porcelain") == repo.git("grep", LEAK, "HEAD", check=False) == ""
+    assert repo.mem("check", "--base", leaked).code == 0
+
+
+def test_staged_text_does_not_reach_the_next_commit(repo, project):
+    id = project.save("note", LEAK).id
+    repo.git("add", "-A")
+    assert "No branch here has the text" in repo.mem("purge", id, "--yes").out
+    assert repo.git("grep", "--cached", LEAK, check=False) == ""
+
+
+def test_the_private_original_of_a_shared_memory_goes_too(repo, project, tmp_path):
+    private = project.save("note", "Shared", body=LEAK, scope="local").id
+    assert repo.mem("purge", project.share(private).id, "--yes", "--json").json["copies"] == [private]
+    assert holders(tmp_path) == []
+
+
+def test_text_that_only_the_private_copy_has_can_be_purged(repo, project, tmp_path):
+    id = project.save("note", LEAK).id
+    repo.git("clean", "-fdq")
+    assert repo.mem("purge", id, "--yes").code == 0
+    assert holders(tmp_path) == []
+
+
+def test_a_teammates_purge_is_not_undone_by_recovery(repo, project, tmp_path):
+    id = project.save("note", LEAK, todos=["Stays"]).id
+    repo.commit()
+    teammate = repo.clone(tmp_path / "teammate")
+    teammate.mem("purge", id, "--yes")
+    teammate.commit()
+    repo.git("pull", "-q", teammate.path)
+    assert repo.mem("recover", "--json").json == []
+    repo.mem("purge", id, "--yes")
+    assert (holders(tmp_path), repo.git("status", "--porcelain")) == ([], "")
+
+
+def test_lines_that_cannot_be_read_are_kept_unless_they_are_the_memorys(repo, project, tmp_path):
+    lines = [event(1, "save", "a"), event(2, "save", "b") | {"v": 2}, event(3, "save", "a", body=LEAK) | {"v": 2}]
+    repo.write_events(*lines)
+    repo.write(".mem/log/.killed.tmp", json.dumps(lines[2])[:-5])
+    repo.mem("purge", "a", "--yes")
+    assert holders(tmp_path) == []
+    assert [problem.cause for problem in project.problems()] == ["written in format 2: upgrade mem"]
+
+
+@pytest.mark.parametrize(("one", "other"), list(itertools.combinations("abc", 2)))
+def test_two_purges_from_one_file_merge(repo, project, one, other):
+    long = " ".join(map(str, range(500)))  # most of the file, so that git would take its copy for a rename
+    repo.write_events(event(1, "save", "a"), event(2, "save", "b", body=long), event(3, "save", "c"))
+    base = repo.commit()
+    for id in (one, other):
+        repo.git("switch", "-qc", f"purge-{id}", base)
+        repo.mem("purge", id, "--yes")
+        repo.commit()
+    repo.git("merge", "--no-edit", f"purge-{one}")
+    assert [memory.id[0] for memory in project.memories()] == list(set("abc") - {one, other})
+    assert repo.mem("check", "--base", base).out.count("purged text") == 2  # each side kept the other's
+    for id in (one, other):
+        repo.mem("purge", id, "--yes")
+    assert repo.mem("check", "--base", base).code == 0
