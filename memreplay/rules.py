@@ -55,7 +55,7 @@ def rules(store: Store, topic: str = "", budget: int | None = None) -> Rules:
     """
     topic = valid_text(topic).strip()
     if budget is not None:
-        recalling._checked_budget(store, budget)
+        recalling.checked_budget(store, budget)
 
     def read(db: Snapshot) -> tuple[list[Memory], list[Memory]]:
         if topic and not reads.count(db, Selection(topic=topic)):
@@ -73,7 +73,7 @@ def rules(store: Store, topic: str = "", budget: int | None = None) -> Rules:
 
 def rules_and_context(store: Store, topic: str, task: str, files: Sequence[str], budget: int | None) -> str:
     """Return the rules and then, if there is a task or files, their pack: both within one budget, no memory twice."""
-    budget = recalling._checked_budget(store, budget)
+    budget = recalling.checked_budget(store, budget)
     if not (task.strip() or files) or budget < 2 * MIN_BUDGET:
         return rules(store, topic, budget).text
     first = rules(store, topic, max(MIN_BUDGET, budget // 2))
