@@ -16,6 +16,8 @@ from projections.memory import Memory
 
 # The key that marks an export. Its value is the version of this layout.
 MARK, VERSION = "memreplay", 1
+# Characters of a note's own front matter that are worth parsing: YAML takes 20 s a megabyte.
+MAX_OWN_HEADER = 20_000
 
 DEFAULTS = {
     field.name: field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
@@ -86,7 +88,7 @@ def compose(header: Mapping[str, Any], body: str, reserved: Collection[str] = ()
     """
     ours = yaml.dump(dict(header), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30)
     theirs, rest = split(body)
-    if theirs:
+    if theirs and len(theirs) <= MAX_OWN_HEADER:
         joined = f"---\n{ours}{theirs}---\n{rest}".rstrip() + "\n"
         with suppress(InvalidInputError):
             if take(joined, {*header, *reserved}) == (load(ours), body):

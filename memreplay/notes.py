@@ -103,7 +103,10 @@ def _front_matter(text: str) -> dict[str, Any]:
         document = documents.from_markdown(text)
         fields = {name: value for name, value in document.fields.items() if name != "status"}  # a note has none
         return fields | {"key": document.key, "created": document.created}
-    header = documents.load(documents.split(text)[0] or "")
+    typed = documents.split(text)[0] or ""
+    if len(typed) > documents.MAX_OWN_HEADER:
+        raise InvalidInputError(f"The front matter has over {documents.MAX_OWN_HEADER:,} characters.")
+    header = documents.load(typed)
     usable = [name for name in _SHARED_KEYS if name in header and _is_usable(_SHARED_KEYS[name], header[name])]
     if {"topic", "group"} <= set(usable):
         usable.remove("group")

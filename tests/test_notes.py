@@ -54,6 +54,7 @@ def test_options_outrank_front_matter_and_save_unwraps_too(repo, project):
     ("text", "title"),
     [
         ("# A heading #\n\nText", "A heading"),
+        pytest.param("---\ntitle: Lost\n" + "a: b\n" * 5000 + "---\n# Too much above", "Too much above", id="huge"),
         ("Underlined\n===\n", "Underlined"),
         ("```sh\n# a comment\n```\n", "draft"),
         ("---\ntitle: a: b\n---\n# Broken above", "Broken above"),
