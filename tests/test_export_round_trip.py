@@ -1,0 +1,87 @@
+"""What is exported comes back whole, whatever its text."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+from helpers import mem
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import memreplay
+from memreplay import documents, writing
+from memreplay.fields import SETTABLE, Cleaner
+from memreplay.saving import save_drafts
+
+AWKWARD = [
+    "---", "\n---\n", "...", "\n", "\n\n", "  ", "\t", ": ", " #", "- ", "*.rs", "'", '"', "\\", "no", "null", "1.10",
+    "2024-01-02", "\x85", "\u2028", "\ufeff", "\x1b[0m", "é", "规则", "💥", "../", "CON", "AGENTS", "index", "vendor",
+    "```", "<!-- mem:begin rules -->", "---\ntitle: inner\n---\n", "---\ndraft: true\n---\n\n", "## Status\n",
+]  # fmt: skip
+texts = st.lists(st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8"), max_size=5), max_size=5).map("".join)
+lists = st.lists(texts, max_size=2)
+paths = st.lists(st.sampled_from(["src/a b.py", "*.rs", "{a,b}/**", "db.py:3-9"]), max_size=2)
+TEXTS = ("body", "why", "topic", "purpose", "task", "outcome", "resume", "plan", "raised_by", "answer", "origin")
+
+
+@st.composite
+def fields(draw):
+    type = draw(st.sampled_from(memreplay.TYPES))
+    optional = dict.fromkeys(TEXTS, texts) | dict.fromkeys(("tags", "alternatives", "commands_run"), lists)
+    optional |= {"files": paths, "files_changed": paths, "pinned": st.booleans(), "confidence": st.floats(0, 1)}
+    optional |= {"severity": st.sampled_from(["low", "high"]), "kind": st.just("concern"), "folder": st.just("api")}
+    if type in memreplay.STATUSES:
+        optional["status"] = st.sampled_from(memreplay.STATUSES[type])
+    title = texts.map(lambda text: f"{text}t")
+    return draw(st.fixed_dictionaries({"type": st.just(type), "title": title, "body": texts}, optional={
+        name: strategy for name, strategy in optional.items() if name != "body"
+    }))  # fmt: skip
+
+
+def state(project):
+    kept = (*SETTABLE, "key", "scope", "state", "superseded_by", "created")
+    return {m.id: {name: getattr(m, name) for name in kept} for m in project.memories(limit=0, state="all")}
+
+
+@settings(max_examples=60)
+@given(fields())
+def test_a_document_gives_back_the_fields_that_it_was_made_from(given):
+    values = Cleaner("/project", refuse_secrets=False).values(given)
+    memory = memreplay.Memory(
+        id="a" * 10,
+        scope="project",
+        created=None,
+        updated=None,
+        version="",
+        source=memreplay.Source("manual"),
+        **values,
+    )
+    read = documents.from_markdown(documents.to_markdown(memory))
+    defaults = {name: documents.DEFAULTS[name] for name in SETTABLE}
+    assert defaults | read.fields == defaults | values
+
+
+@pytest.mark.parametrize("out", ["folder", "file.jsonl"])
+@settings(max_examples=5, phases=[Phase.generate])  # each example makes two projects, too slow to shrink
+@given(st.lists(st.tuples(fields(), st.none() | texts), min_size=8, max_size=12))
+def test_export_then_import_gives_the_same_memories(tmp_path, out, saves):
+    first, second = (memreplay.init(tempfile.mkdtemp(dir=tmp_path)) for _ in range(2))
+
+    def save(operation):
+        return save_drafts(operation, [writing.draft(operation, values, key=key) for values, key in saves])
+
+    some = writing.write(first.store, save)[0].id
+    reworded = first.save("decision", "First wording", links=[some, "https://example.com"], supersedes=[some]).id
+    first.update(reworded, title="Second wording")
+    first.delete(first.save("fact", "Wrong", links=[reworded]).id)
+
+    path = Path(first.root, out)
+    assert mem(first.root, "export", "--out", path, "--state", "all").code == 0
+    before = state(first)
+    for project in (second, first):
+        result = mem(project.root, "import", path)
+        assert result.code == 0, result.err
+        assert state(project) == before
+    events = len(second.log(limit=0))
+    mem(second.root, "import", path)
+    assert len(second.log(limit=0)) == events
