@@ -29,14 +29,15 @@ class Target(msgspec.Struct, frozen=True):
 
 class Purged(msgspec.Struct, frozen=True):
     """`removed` and `written` are paths within the memory's log. `copies` are the private originals of a shared
-    memory, which went too. `commits` and `worktrees` are where this clone still has the text."""
+    memory, which went too. `history` has each path, from the top of the repository, at which git still has the
+    text, with the commit that added it; `worktrees` are the others that have it checked out."""
 
     id: str
     scope: Scope
     removed: list[str]
     written: list[str]
     copies: list[str]
-    commits: list[str]
+    history: dict[str, str]
     worktrees: list[str]
 
 
@@ -61,16 +62,16 @@ def purge(store: Store, id: str) -> Purged:
     for copy in copies:
         _record(store, copy)
         _scrub(Path(store.places.log(copy.scope)), copy.id)
-    commits, worktrees = [], []
+    history, worktrees = {}, []
     if main.scope == "project":
         _scrub(Path(store.places.written_log), main.id)
     _delete_caches(store, everywhere=any(each.scope == "global" for each in (main, *copies)))
     if main.scope == "project" and store.places.top:
         _stage(store, removed, written + recorded)
-        commits = _commits_with(store, main.id)
+        history = _in_history(store, main.id)
         others = branches.worktrees(store.places)[1:]
         worktrees = [each.root for each in others if _files_with(Path(each.project_log), main.id)]
-    return Purged(main.id, main.scope, removed, written + recorded, [each.id for each in copies], commits, worktrees)
+    return Purged(main.id, main.scope, removed, written + recorded, [each.id for each in copies], history, worktrees)
 
 
 def _private_originals(db: Snapshot, shared: Target) -> list[Target]:
@@ -171,11 +172,18 @@ def _stage(store: Store, removed: list[str], written: list[str]) -> None:
         staging.update_index(store.root, [*gone, *(f"{PROJECT_LOG}/{file}" for file in written)], "--add", "--remove")
 
 
-def _commits_with(store: Store, id: str) -> list[str]:
-    """Return the commits, on any branch or in the stash, that added the memory's text."""
+def _in_history(store: Store, id: str) -> dict[str, str]:
+    """Return each file, in the past of any branch or the stash, with the memory's text and its first commit."""
     pattern = f'-G"kind": ?"(save|update)", ?"memory": ?"{id}"'
-    options = ("--all", "--format=%H", "--no-show-signature", "--no-renames", "--diff-filter=AM", "--no-textconv")
-    return (git.ask(store.root, "log", *options, "--full-history", pattern, "--", PROJECT_LOG) or "").split()
+    options = ("--all", "--full-history", "--no-renames", "--diff-filter=AM", "--no-textconv", "--no-show-signature")
+    fields = git.paths(store.root, "log", *options, "--format=%H", "--name-only", pattern, "--", PROJECT_LOG)
+    found, commit = {}, ""
+    for field in fields:
+        if "/" in field:
+            found[field.lstrip("\n")] = commit
+        else:
+            commit = field
+    return found
 
 
 def _delete_caches(store: Store, *, everywhere: bool) -> None:

@@ -1,5 +1,6 @@
 """Finding what this clone wrote and this branch lacks, and bringing it back from the private copy."""
 
+import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -12,13 +13,15 @@ from eventlog.append import append
 from eventlog.codec import Line
 from eventlog.errors import InvalidInputError, NotFoundError, StorageError
 from eventlog.ids import keyed_id
-from eventlog.logs import PROJECT_LOG, FolderLog, all_files, parse
+from eventlog.logs import PROJECT_LOG, FolderLog, parse
 from memreplay import branches, committing, git_hook
 from memreplay.store import Store
 from projections import reads, review
 from projections.cache import Snapshot
 from projections.fold import chronological, fold
 from projections.memory import Memory
+
+_MOST_PATHS = 100  # on one command line; past that, git is asked about their months
 
 
 class Missing(msgspec.Struct, frozen=True):
@@ -101,16 +104,23 @@ def pick(found: Sequence[Missing], name: str) -> Missing:
     return matches[0]
 
 
+def written_files(store: Store) -> set[str]:
+    """Return the files in the private copy, by name alone: every session's start asks, and cannot stat them all."""
+    log = store.places.written_log
+    months = [month.name for month in Path(log).glob("*") if month.is_dir()]
+    return {f"{month}/{name}" for month in months for name in os.listdir(f"{log}/{month}") if name.endswith(".jsonl")}
+
+
 def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing], dict[str, bytes]]:
     """Return what is missing, newest first, and the content of its files. Only files not in the log are read."""
     private = FolderLog(store.places.written_log)
-    written = all_files(private)
+    written = written_files(store)
     if store.commit or not written:
         return [], {}
     skipped = _dismissed(store) if only_notable else set()
 
     def read(db: Snapshot) -> tuple[list[Missing], dict[str, bytes]]:
-        absent = {file: written[file] for file in written.keys() - reads.log_files(db)}
+        absent = dict.fromkeys(written - reads.log_files(db), "")
         lines = [line for line in parse(private.read(absent)) if isinstance(line, Line)]
         if not lines:
             return [], {}
@@ -167,12 +177,14 @@ def _holders(store: Store, files: Collection[str]) -> dict[str, set[str]]:
         if len(words := ref.split()) == 2:
             names_of[words[0]].append(words[1])
 
-    # One process lists all of HEAD's log, and then only how each branch's differs from it.
+    # One process lists which of the files HEAD has, and then only how each branch differs from that.
+    wanted = files if len(files) <= _MOST_PATHS else {file.partition("/")[0] for file in files}
     empty = git.ask(store.root, "hash-object", "-t", "tree", "--stdin")
     head = git.ask(store.root, "rev-parse", "--verify", "--quiet", "HEAD^{tree}") or empty
     pairs = [f"{empty} {head}", *(f"{head} {tree}" for tree in names_of)]
     options = ("--stdin", "-r", "--name-status", "--no-renames", "--diff-filter=AD", "--relative")
-    output = git.run(store.root, "diff-tree", *options, "--", PROJECT_LOG, stdin="\n".join([*pairs, ""]).encode())
+    paths = (f"{PROJECT_LOG}/{each}" for each in wanted)
+    output = git.run(store.root, "diff-tree", *options, "--", *paths, stdin="\n".join([*pairs, ""]).encode())
     toggled: dict[str, set[str]] = defaultdict(set)
     pair = ""
     for row in output.decode(errors="replace").splitlines():

@@ -134,7 +134,10 @@ def _failure(kind: Kind, line: Line, problem: str, fix: str) -> Failure:
 def _secrets_in(line: Line) -> set[str]:
     """Look at every text in the line, those of fields that this version does not know included."""
     kinds: set[str] = set()
-    waiting: list[Any] = [value for key, value in _OBJECT.decode(line.raw).items() if key not in _CHECKED_BY_FORMAT]
+    try:
+        waiting = [value for key, value in _OBJECT.decode(line.raw).items() if key not in _CHECKED_BY_FORMAT]
+    except (ValueError, RecursionError):  # readers skip an unknown field without decoding it, so it may be anything
+        waiting = [line.raw.decode()]
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):

@@ -10,8 +10,7 @@ import msgspec
 
 from eventlog.errors import InvalidInputError, NotFoundError
 from eventlog.events import SCOPES, STATUSES, UNITED, Event
-from eventlog.logs import FolderLog, all_files
-from memreplay import writing
+from memreplay import recovery, writing
 from memreplay.operation import Operation
 from memreplay.store import Store, find_memory
 from projections import reads, review
@@ -84,7 +83,7 @@ def undo(store: Store, op: str | None = None, *, session: str | None = None) -> 
 def _operation(operation: Operation, name: str | None) -> str:
     db = operation.db
     if name is None:
-        files = all_files(FolderLog(operation.store.places.written_log))
+        files = recovery.written_files(operation.store)
         ours = heapq.nlargest(_MOST_RECENT_FILES, (PurePosixPath(file).name.partition(".")[0] for file in files))
         if last := review.last_operation(db, ours):
             return last

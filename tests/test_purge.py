@@ -47,7 +47,8 @@ def test_a_committed_purge_names_the_history_and_passes_the_check(repo, project)
     id = project.save("note", LEAK, todos=["Stays"]).id
     leaked = repo.commit()
     said = repo.mem("purge", id, "--yes").out
-    assert f"Git history still has the text, from {leaked[:10]}." in said
+    [file] = repo.git("show", "--format=", "--name-only").splitlines()
+    assert f"Git history still has the text, in:\n  {file} (since {leaked[:10]})\n-" in said
     assert "revoke" in said
     assert repo.mem("commit", "--json").json["left_out"] == {}
     assert repo.git("status", "--porcelain") == repo.git("grep", LEAK, "HEAD", check=False) == ""

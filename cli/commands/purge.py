@@ -3,8 +3,6 @@ from cli.call import Call
 from cli.command import CHANGE, command
 from memreplay.render import clip, one_line
 
-_MOST_COMMITS = 5
-
 
 @command(CHANGE, "mem purge k3x9")
 def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
@@ -17,14 +15,14 @@ def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
     count = len(done.removed)
     lines = [f"purged {done.id}: removed {count} log file{'s' * (count != 1)}, and deleted the caches"]
     lines += [f"purged {copy}, the private memory that it was shared from" for copy in done.copies]
-    if done.commits:
-        named = ", ".join(commit[:10] for commit in done.commits[:_MOST_COMMITS])
+    if done.history:
         lines += [
-            f"Git history still has the text, from {named}{' and others' * (len(done.commits) > _MOST_COMMITS)}.",
+            "Git history still has the text, in:",
+            *(f"  {one_line(path)} (since {commit[:10]})" for path, commit in done.history.items()),
             "- If it is a secret, revoke it now: everyone who fetched those commits has it.",
             f"- Run `mem commit` and push. Teammates then pull, and run `mem purge {done.id}` for their own copies.",
-            "- To erase it from history too, use `git filter-repo --invert-paths --path FILE` on the removed files "
-            "(--json lists them), force-push, and have everyone clone again.",
+            "- To erase it from history too, run `git filter-repo --invert-paths` with a `--path` for each file above, "
+            "force-push, and have everyone clone again.",
         ]
     elif done.scope == "project":
         lines.append(
@@ -33,5 +31,5 @@ def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
         )
     lines += [f"The worktree {one_line(root)} has the text too: run the same purge there." for root in done.worktrees]
     call.show(done, "\n".join(lines))
-    if call.json and done.commits:
+    if call.json and done.history:
         call.note("Git history still has the text: revoke any secret in it, and rewrite history to erase it.")
