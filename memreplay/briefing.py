@@ -47,6 +47,7 @@ class Briefing:
         self.store = store
         self.reader = reader
         self._loaded = LoadedFiles(store, paths)
+        self._own_summary = keyed_id("local", summary_key(store.caller.session or ""))
         self._blocks: list[str] = []
         self._offered: dict[str, Memory] = {}
         self._seen: dict[str, Memory] = {}
@@ -118,11 +119,9 @@ class Briefing:
         self.reader.sent[memory.id] = [memory.version, _gist(memory)]
 
     def _add_matches(self, text: str, selection: Selection, fits: Callable[[Memory], bool]) -> None:
-        own_summary = keyed_id("local", summary_key(self.store.caller.session or ""))
-
         def skip(memory: Memory) -> bool:
             """A standing rule that the greeting had no room for comes only when it matches."""
-            return not isinstance(memory, Hit) or memory.id == own_summary or not fits(memory) or self._has(memory)
+            return not isinstance(memory, Hit) or memory.id == self._own_summary or not fits(memory) or self._has(memory)
 
         self._add_pack(recalling.context(self.store, text, (), self.store.config.hook_budget, selection, skip))
 
@@ -160,7 +159,7 @@ class Briefing:
         return [
             (memory, _gist(memory) != sent[id][1] if memory.state == "live" else not _was_shared(db, memory))
             for id, memory in sessions.by_ids(db, sent).items()
-            if memory.version != sent[id][0]
+            if memory.version != sent[id][0] and id != self._own_summary
         ]
 
 

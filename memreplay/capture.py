@@ -78,11 +78,12 @@ def _command(operation: Operation, scope: Scope, id: str) -> Memory | None:
 def close_turn(store: Store, session: Session, outcome: str) -> bool:
     """Keep the session's summary current, or drop it for the agent's own. Say if changes went with nothing saved."""
     files = list(dict.fromkeys([*session.files, *_changed_by_shell(store, session)]))
+    id = store.caller.session or ""
     started = datetime.fromtimestamp(session.started, UTC)
 
     def plan(operation: Operation) -> bool:
-        saved = sessions.saved_types(operation.db, session.id, started)
-        key = summary_key(session.id)
+        saved = sessions.saved_types(operation.db, id, started)
+        key = summary_key(id)
         if "task_summary" in saved:
             for own in sessions.by_ids(operation.db, [keyed_id("local", key)]).values():
                 if all(event.source.via == "hook" for event in operation.history(own)):

@@ -25,7 +25,7 @@ _TASKS = (
 _GOAL = r"(?:[\w:-]*[:_-])?(?:tests?|build|lint|check|type-?check|clippy|vet|verify|compile|nextest|analyze|spec)"
 _CHECK = (
     rf"(?:{_ASSIGNMENT} )*(?:(?:\S*/)?(?:{_RUNNER}) (?:(?:-\S+|{_ASSIGNMENT}) )*)*(?:\S*/)?"
-    rf"(?:{_TOOL}|(?:{_TASKS})(?: (?:run|clean|(?:-C|-w|-p|--filter|--prefix|workspace) \S+|[-+]\S+))* "
+    rf"(?:{_TOOL}|(?:{_TASKS})(?: (?:run|clean|(?:-C|-w|-p|--filter|--prefix|workspace) \S+|[-+]\S+))*+ "
     rf"{_GOAL}(?:[:_-]\S+)?|(?:make|ninja)(?: -j ?\d*)?$)(?: |$)"
 )
 # Any check has one of these, and most commands have none, which spares them the compiling of the patterns.

@@ -31,19 +31,31 @@ _NOTICE = r"\s*<[a-z]+(?:[-_][a-z]+)+[\s>]"  # such as <task-notification>
 
 
 class SessionHooks:
-    """`agent` names a subagent. `before_opening` may raise, to keep this call away from the cache."""
+    """`agent` names a subagent. `warnings` gives what is wrong with the set-up, for the main agent's greeting.
+
+    `before_opening` may wait or raise, to keep this call away from the cache.
+    """
 
     def __init__(
-        self, places: Places, client: str, session: str, agent: str, cwd: str, before_opening: Callable[[], None]
+        self,
+        places: Places,
+        client: str,
+        session: str,
+        agent: str,
+        cwd: str,
+        *,
+        warnings: Callable[[], Sequence[str]],
+        before_opening: Callable[[], None],
     ) -> None:
         self.places = places
         self.client = client
         self.session = session
         self.agent = agent
         self.cwd = os.path.realpath(cwd or places.root)
+        self._warnings = warnings
         self._before_opening = before_opening
 
-    def start(self, *, emptied: bool, warnings: Callable[[], Sequence[str]]) -> str:
+    def start(self, *, emptied: bool) -> str:
         """A session or a subagent begins or resumes. `emptied` says that it has lost its context."""
         with sessions.opened(self.places, self.session) as session:
             if emptied:
@@ -55,8 +67,7 @@ class SessionHooks:
 
         index_paths(store)
         with sessions.opened(self.places, self.session) as session:
-            reader = session.reader(self.agent)
-            return self._briefing(session, warnings=[] if self.agent or not reader.owed else warnings()).deliver()
+            return self._briefing(session).deliver()
 
     def prompt(self, prompt: str, *, answer: bool) -> str:
         if re.match(_NOTICE, prompt) or _is_small_talk(prompt):
@@ -99,8 +110,12 @@ class SessionHooks:
             with sessions.opened(self.places, self.session) as session:
                 if writes:
                     session.shell_wrote = session.unsummarised = True
-                for text, folder in checks:
-                    self._ran(session, text, self._relative(folder), exit_code or 0)
+                runs = [run for text, folder in checks if (run := self._note(session, text, folder, exit_code or 0))]
+            # Noted first and recorded after, so that the end of the turn makes up for a recording that fails.
+            for text, folder in runs:
+                with sessions.opened(self.places, self.session) as session:
+                    if session.runs.get(digest(text, folder), [0, 0])[1] < _MOST_RECORDED:
+                        self._record(session, text, folder, exit_code or 0)
         if not re.search(r"[^\W\d]", re.sub(r"\AExit code", "", error)):
             return ""
         with sessions.opened(self.places, self.session) as session:
@@ -139,25 +154,25 @@ class SessionHooks:
 
         return Store(self.places, Caller("hook", self.client, self.session), lambda warning: None)
 
-    def _briefing(self, session: Session, path: str = "", warnings: Sequence[str] = ()) -> "Briefing":
+    def _briefing(self, session: Session, path: str = "") -> "Briefing":
         store = self._store
         from memreplay.briefing import Briefing
 
         reader = session.reader(self.agent)
         briefing = Briefing(store, reader, [self._relative(self.cwd) or "", path])
-        briefing.add_warnings(warnings)
         if reader.owed:
+            briefing.add_warnings([] if self.agent or reader.greeted else self._warnings())
             briefing.add_greeting()
         return briefing
 
-    def _ran(self, session: Session, text: str, folder: str | None, exit_code: int) -> None:
-        """A command with a secret is of no use without it, so it is not kept at all."""
+    def _note(self, session: Session, text: str, place: str, exit_code: int) -> tuple[str, str] | None:
+        """Return the command and its folder, if it is kept. One with a secret is of no use without it, so is not."""
+        folder = self._relative(place)
         if folder is None or (digest(text, folder) not in session.runs and _holds_secret(f"{text} {folder}")):
-            return
+            return None
         others = [run for run in session.commands if (run[0], run[1]) != (text, folder)]
         session.commands = [*others, (text, folder, exit_code)][-_MOST_COMMANDS:]
-        if session.runs.get(digest(text, folder), [0, 0])[1] < _MOST_RECORDED:
-            self._record(session, text, folder, exit_code)
+        return text, folder
 
     def _record(self, session: Session, text: str, folder: str, exit_code: int) -> None:
         last, count = session.runs.get(digest(text, folder), [0, 0])

@@ -11,7 +11,7 @@ import sys
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from eventlog.errors import NotFoundError
 from memreplay.places import Places, find
@@ -35,8 +35,7 @@ class Reader:
 class Session:
     """One session of one client. `readers` are named by their agent's id; the main agent's is ""."""
 
-    def __init__(self, id: str) -> None:
-        self.id = id
+    def __init__(self) -> None:
         self.format = _FORMAT
         self.started = time.time()
         self.readers: dict[str, Reader] = {}
@@ -65,14 +64,17 @@ def project_at(folder: str | None) -> Places | None:
         return None
 
 
-@contextmanager
-def opened(places: Places, id: str) -> Iterator[Session]:
+def opened(places: Places, id: str) -> AbstractContextManager[Session]:
     """Hold a session against parallel hooks. Changes are kept only if the block ends without an error."""
-    path = os.path.join(_folder(places), _file_name(id))
+    return _held(os.path.join(_folder(places), _file_name(id)))
+
+
+@contextmanager
+def _held(path: str) -> Iterator[Session]:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(f"{path}.lock", "ab") as lock:
         _wait_for(lock.fileno())
-        session = _load(f"{path}.json", id)
+        session = _load(f"{path}.json")
         before = _dump(session)
         yield session
         if (after := _dump(session)) != before:
@@ -106,6 +108,16 @@ def prune(places: Places) -> None:
                 with suppress(OSError):
                     if time.time() - entry.stat().st_mtime > seconds:
                         os.remove(entry.path)
+
+
+def forget_text(places: Places) -> None:
+    """Drop the tasks, files and commands that sessions hold, since a purge may be about one of them."""
+    with suppress(OSError):
+        for name in os.listdir(_folder(places)):
+            if name.endswith(".json"):
+                path = os.path.join(_folder(places), name)
+                with _held(path.removesuffix(".json")) as session:
+                    session.task, session.files, session.commands = "", [], []
 
 
 def digest(*texts: str) -> str:
@@ -149,17 +161,17 @@ def _wait_for(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
 
 
-def _load(path: str, id: str) -> Session:
+def _load(path: str) -> Session:
     """A missing, damaged or outdated file gives a new session."""
     with suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as file:
         stored = json.load(file)
         if stored["format"] == _FORMAT:
-            session = Session(id)
+            session = Session()
             vars(session).update(stored, readers={name: Reader() for name in stored["readers"]})
             for name, reader in session.readers.items():
                 vars(reader).update(stored["readers"][name])
             return session
-    return Session(id)
+    return Session()
 
 
 def _dump(session: Session) -> bytes:

@@ -26,6 +26,11 @@ def recorded(file, repo):
     return [json.loads(line) for line in text.replace("/home/dev", repo.path.parent.as_posix()).splitlines()]
 
 
+def wait_for_builder(repo):
+    while building.is_running(places.find(repo.path)):
+        time.sleep(0.05)
+
+
 @pytest.mark.parametrize("file", RECORDED, ids=lambda file: file.stem)
 def test_every_recorded_payload_gets_a_valid_answer_or_none(repo, project, file):
     project.save("preference", "Tabs, not spaces", pinned=True)
@@ -101,9 +106,36 @@ def test_a_hook_that_is_held_up_gives_up_and_the_cache_is_built_anyway(repo):
         result = mem_process(repo.path, "hook", stdin=json.dumps(Agent(repo).payload("SessionStart")))
     assert (result.code, result.out) == (0, "")
     assert "Gave up after 2 seconds" in faults(repo)[0]
-    while building.is_running(found):
-        time.sleep(0.05)
+    wait_for_builder(repo)
     assert cache.exists()
+
+
+def test_a_glob_that_takes_for_ever_to_match_does_not_hold_the_agent(repo, project):
+    project.save("constraint", "Slow", files=["*?" * 20 + "x"])
+    agent = Agent(repo)
+    settle(repo)
+    agent.start()
+    payload = agent.payload("PostToolUse", tool_name="Read", tool_input={"file_path": "a" * 100})
+    assert mem_process(repo.path, "hook", stdin=json.dumps(payload)).code == 0
+    assert "Gave up" in faults(repo)[0]
+    wait_for_builder(repo)
+
+
+def test_a_command_that_could_not_be_recorded_is_when_the_turn_ends(repo, project):
+    agent = Agent(repo)
+    repo.write(".mem/config.toml", "broken")
+    fire(repo.path, agent.payload("PostToolUse", tool_name="Bash", tool_input={"command": "mypy"}, tool_response={}))
+    repo.write(".mem/config.toml", "")
+    clear_faults(places.find(repo.path))
+    agent.stop()
+    assert titles(project.memories()) == ["mypy"]
+
+
+def test_a_clone_without_the_git_hook_is_told_at_session_start(repo, tmp_path):
+    assert repo.mem("init").code == 0
+    repo.commit()
+    assert "mem warning" not in Agent(repo).start()
+    assert "mem warning" in Agent(repo.clone(tmp_path / "clone")).start()
 
 
 def test_a_tool_hook_with_nothing_to_say_loads_nothing_heavy(repo, project):

@@ -36,7 +36,7 @@ def clear_faults(places: Places) -> None:
 
 
 def _folder(places: Places) -> str:
-    return os.path.join(places.cache_folder, "faults")
+    return os.path.join(places.clone_folder, "faults")
 
 
 def _files(places: Places) -> list[str]:

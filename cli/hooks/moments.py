@@ -1,10 +1,14 @@
 """Passing a firing to the moment of the session that it reports."""
 
+import time
+
 from cli.hooks import building
 from cli.hooks.payloads import CLAUDE, Firing
 from memreplay import sessions
 from memreplay.places import Places
 from memreplay.session_hooks import SessionHooks
+
+_PATIENCE_SECONDS = 1
 
 
 class CacheBusyError(Exception):
@@ -16,14 +20,26 @@ def respond(firing: Firing, places: Places) -> str:
     if not firing.session:
         raise ValueError("the payload names no session")
 
-    def refuse_while_building() -> None:
-        if building.is_running(places):
-            raise CacheBusyError
+    def wait_for_builder() -> None:
+        """Tool calls are many and the next one will do, so they do not wait."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS * (firing.moment != "tool")
+        while building.is_running(places):
+            if time.monotonic() >= deadline:
+                raise CacheBusyError
+            time.sleep(0.02)
 
-    hooks = SessionHooks(places, firing.client, firing.session, firing.agent, firing.cwd, refuse_while_building)
+    hooks = SessionHooks(
+        places,
+        firing.client,
+        firing.session,
+        firing.agent,
+        firing.cwd,
+        warnings=lambda: _warnings(places),
+        before_opening=wait_for_builder,
+    )
     match firing.moment:
         case "start" if firing.takes_context:
-            return hooks.start(emptied=firing.source in ("compact", "clear"), warnings=lambda: _warnings(places))
+            return hooks.start(emptied=firing.source in ("compact", "clear"))
         case "prompt":
             return hooks.prompt(firing.prompt, answer=firing.takes_context)
         case "call" if firing.client == CLAUDE and firing.tool.startswith("mcp__mem__") and firing.call:

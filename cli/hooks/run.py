@@ -2,6 +2,7 @@
 
 import _thread
 import os
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -70,6 +71,10 @@ def main(arguments: list[str]) -> None:
 
     try:
         _thread.start_new_thread(watch, ())
+        if sys.platform != "win32":
+            # A slow regex, as from a glob with many stars, lets no other thread run, but it does stop for signals.
+            signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.02))
+            signal.setitimer(signal.ITIMER_REAL, SECONDS - _WINDING_UP, 0.05)
         answer = hook.answer(sys.stdin.buffer.read(MAX_INPUT + 1))
         ending.acquire()
         sys.stdout.write(answer and f"{answer}\n")
