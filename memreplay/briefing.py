@@ -121,7 +121,9 @@ class Briefing:
     def _add_matches(self, text: str, selection: Selection, fits: Callable[[Memory], bool]) -> None:
         def skip(memory: Memory) -> bool:
             """A standing rule that the greeting had no room for comes only when it matches."""
-            return not isinstance(memory, Hit) or memory.id == self._own_summary or not fits(memory) or self._has(memory)
+            return (
+                not isinstance(memory, Hit) or memory.id == self._own_summary or not fits(memory) or self._has(memory)
+            )
 
         self._add_pack(recalling.context(self.store, text, (), self.store.config.hook_budget, selection, skip))
 
