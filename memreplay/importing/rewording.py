@@ -4,7 +4,7 @@ A rule has no name, so its key is a hash of its text, on which teammates agree. 
 rule that left the file is paired with the rule that arrived, so that it keeps its id and the edits made to it here.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any
@@ -65,6 +65,9 @@ def _pairs(operation: Operation, left: list[Memory], arrived: Mapping[int, Draft
     for at, draft in arrived.items():
         near[draft.values["title"]].append(at)
         near[draft.values["origin"]].append(at)
+    # Where a section shrank, a line that has new text says nothing: its rules may have been left to mem on purpose.
+    shrunk = Counter(memory.topic for memory in left if memory.state == "live")
+    shrunk -= Counter(draft.values["topic"] for draft in arrived.values())
     for memory in left:
         was = imported_values(operation, memory)
         matcher = SequenceMatcher(b=_words(was), autojunk=False)
@@ -78,6 +81,7 @@ def _pairs(operation: Operation, left: list[Memory], arrived: Mapping[int, Draft
             matcher.set_seq1(words[at])
             likeness = matcher.ratio() if matcher.quick_ratio() >= _ALIKE else 0
             in_place = values["origin"] == memory.origin and values["topic"] == was.get("topic", "")
+            in_place = in_place and memory.topic not in shrunk
             # A weak match must not hide a new rule behind a deletion or an edit that was meant for the old one.
             if memory.state != "live" or later_edits(operation, memory) & {"title", "body"}:
                 in_place = in_place and likeness >= _ALIKE / 2

@@ -10,7 +10,9 @@ from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
 
 _SUFFIXES = (".md", ".markdown", ".mdc", ".json", ".jsonl", ".ndjson", ".cursorrules")
-_NOT_OURS = {".git", ".mem", ".venv", ".tox", ".trash", "node_modules", "site-packages", "vendor", "third_party"}
+_OF_TOOLS = {".git", ".mem", ".venv", ".tox", ".trash", ".obsidian"}
+# In a repository these hold other projects. Among notes they may be topics.
+_NOT_OURS = {*_OF_TOOLS, "node_modules", "site-packages", "vendor", "third_party"}
 
 
 class Source:
@@ -63,10 +65,10 @@ def locate(root: Path, given: str | os.PathLike[str]) -> Path:
     return path if path.is_relative_to(root) and not real.is_relative_to(root) else real
 
 
-def walk(folder: Path) -> Iterator[Path]:
+def walk(folder: Path, skipped: Collection[str] = _OF_TOOLS) -> Iterator[Path]:
     """Yield, in a fixed order, each file under `folder` that some format might read. Links to folders are left."""
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if name not in _NOT_OURS)
+        folders[:] = sorted(name for name in folders if name not in skipped)
         paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
         yield from (path for path in paths if os.path.isfile(path))
 
@@ -76,7 +78,7 @@ def repository_files(folder: Path) -> list[Path]:
     try:
         names = git.paths(folder, "ls-files", "--cached", "--others", "--exclude-standard")
     except StorageError:
-        return list(walk(folder))
+        return list(walk(folder, _NOT_OURS))
     ours = {name for name in names if name.lower().endswith(_SUFFIXES) and _NOT_OURS.isdisjoint(name.split("/"))}
     return [folder / name for name in sorted(ours) if os.path.isfile(folder / name)]
 
