@@ -38,14 +38,12 @@ class Drafter:
         for record in records:
             fields = (_EMPTY if complete else {}) | record.fields
             fields["type"] = fields.get("type") or self._default_type
-            if not fields.get("origin") and not isinstance(record, Exported):
-                fields["origin"] = f"{source.name}:{record.line}"
             # A file, which anyone may have written, does not get to choose all of the user's projects.
             is_private = isinstance(record, Exported) and record.scope != "project"
             its_scope = "local" if is_private and not self._scope else scope
             try:
                 parts = fitted(replace(record, fields=fields, created=self._date(source, record, date)))
-                self._drafts += [self._draft(part, its_scope) for part in parts]
+                self._drafts += [self._draft(part, its_scope, source.name) for part in parts]
             except MemError as error:
                 self.problems.append(Unreadable(source.shown, record.line, str(error)))
 
@@ -69,7 +67,7 @@ class Drafter:
             self.problems.append(Unreadable(source.shown, record.line, f"{error} The file's date was used."))
             return fallback
 
-    def _draft(self, record: Record, scope: str) -> Draft:
+    def _draft(self, record: Record, scope: str, file: str) -> Draft:
         draft = writing.draft(self._operation, record.fields, scope, record.key, record.created)
         values = draft.values
         if record.related:
@@ -81,6 +79,7 @@ class Drafter:
             self._successors[keyed_id(scope, key)] = draft.first_id()
         if isinstance(record, Exported):
             return self._restored(record, draft)
+        values["origin"] = values.get("origin") or f"{file}:{record.line}"
         if draft.key and not draft.key.startswith("rule:"):  # a rule's key is its content
             first = self._by_key.setdefault((scope, draft.key), draft)
             if first is not draft and first.values | {"origin": ""} != values | {"origin": ""}:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
+from memreplay.secrets import redact
 
 _SUFFIXES = (".md", ".markdown", ".mdc", ".json", ".jsonl", ".ndjson", ".cursorrules")
 _OF_TOOLS = {".git", ".mem", ".venv", ".tox", ".trash", ".obsidian"}
@@ -27,7 +28,7 @@ class Source:
         depth = len(path.parts) - len(folder.parts) if folder else 0
         parts = path.relative_to(root).parts if self.inside else ("...", *path.parts[1:][-max(depth, 2) :])
         name = "/".join(parts)
-        self.name = name.encode(errors="replace").decode()
+        self.name = redact(name.encode(errors="replace").decode())[0]
 
     @property
     def shown(self) -> str:
