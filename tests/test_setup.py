@@ -350,3 +350,10 @@ def test_a_committed_local_settings_file_gets_no_path(repo, without_mem):
     repo.commit()
     assert "git rm --cached" in repo.mem("setup", "--personal").err
     assert read(repo, LOCAL) == "{}"
+
+
+def test_init_names_what_could_be_imported_but_not_its_own_files(fresh):
+    fresh.write(".cursor/mcp.json", "{}")
+    assert fresh.mem("init", "--json").json["importable"] == []
+    fresh.write("CLAUDE.md", "# Rules\n\n- Never commit to main directly.\n")
+    assert "Found CLAUDE.md. `mem import`" in fresh.mem("init").out

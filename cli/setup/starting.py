@@ -10,7 +10,8 @@ from cli.setup import texts, wiring
 from cli.setup.clients import CLIENTS, Site
 from cli.setup.editing import Change
 from memreplay import git_hook, health, places, registry
-from memreplay.render import plain
+from memreplay.importing.discovery import discover
+from memreplay.render import one_line, plain
 
 
 class Started(msgspec.Struct, frozen=True):
@@ -53,7 +54,7 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
         warnings.append(f"{health.IGNORED} {health.IGNORED_FIX}")
 
     empty = not project.count(scope="project")
-    importable: list[str] = []
+    importable = [found.path for found in discover(store)]
     prompt = texts.SEED_PROMPT if empty else None
     return Started(str(root), created, report.clients, report.changes, warnings, importable, prompt)
 
@@ -69,7 +70,7 @@ def describe(started: Started) -> str:
         paragraphs[0] += f" The set-up for {_titles(started.clients)} is in place."
     if started.importable:
         more = len(started.importable) - 5
-        listed = ", ".join(started.importable[:5]) + f" and {more} more" * (more > 0)
+        listed = one_line(", ".join(started.importable[:5])) + f" and {more} more" * (more > 0)
         paragraphs.append(f"Found {listed}. `mem import` shows what it can bring in from them.")
     if started.prompt:
         paragraphs.append(f"The memory is empty. To seed it, give your agent this prompt:\n\n  {started.prompt}")
