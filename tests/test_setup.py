@@ -304,17 +304,31 @@ def test_a_failed_write_leaves_the_file_and_no_litter(repo, monkeypatch):
     assert snapshot(repo.path) == before
 
 
-def run_hook(repo, settings):
-    command = load(repo, settings)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-    payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo.path)})
-    return subprocess.run(command, shell=True, cwd=repo.path, input=payload, capture_output=True, encoding="utf-8")
+def run_hooks(repo, settings):
+    """Return the exit code, output and errors of each handler for the start of a session."""
+    commands = [group["hooks"][0]["command"] for group in load(repo, settings)["hooks"]["SessionStart"]]
+    runs = [subprocess.run(command, shell=True, input="", capture_output=True, text=True) for command in commands]
+    return [(run.returncode, run.stdout, run.stderr) for run in runs]
+
+
+@posix
+def test_exactly_one_personal_hook_runs_whether_or_not_mem_is_on_path(repo, tmp_path, without_mem, monkeypatch):
+    script = repo.write(tmp_path / "my tools/mem", "#!/bin/sh\necho ran\n")
+    script.chmod(0o755)
+    monkeypatch.setattr("cli.setup.program.path", lambda: str(script))
+    repo.mem("setup", "--personal")
+    assert run_hooks(repo, LOCAL) == [(0, "", ""), (0, "ran\n", "")]
+    monkeypatch.setenv("PATH", str(script.parent), prepend=os.pathsep)
+    assert run_hooks(repo, LOCAL) == [(0, "ran\n", ""), (0, "", "")]
+    assert warnings(repo) == ""
+    repo.mem("setup", "--remove")
+    assert not (repo.path / LOCAL).exists()
 
 
 @posix
 def test_without_mem_on_path_setup_says_so_and_committed_hooks_are_silent(repo, without_mem):
     assert all(words in repo.mem("init").err for words in ("not on PATH", "mem setup --personal"))
-    done = run_hook(repo, ".claude/settings.json")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert run_hooks(repo, ".claude/settings.json") == [(0, "", "")]
 
 
 @posix

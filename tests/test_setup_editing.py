@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cli.setup.json_parts import Hooks, Listed, Server
 from cli.setup.jsonc import Document
-from cli.setup.parts import Hooks, Listed, Server, TomlServer
+from cli.setup.parts import TomlServer
 from memreplay import InvalidInputError, blocks
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})

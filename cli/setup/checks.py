@@ -8,7 +8,8 @@ from cli.hooks import faults
 from cli.setup import program, record, wiring
 from cli.setup.clients import CLIENTS, Site, Step, switched_off
 from cli.setup.editing import Change, Editor, is_present
-from cli.setup.parts import Hooks, Instructions, OwnFile, Server
+from cli.setup.json_parts import Hooks, Server
+from cli.setup.parts import Instructions, OwnFile
 from memreplay import health
 from memreplay.health import Check
 from memreplay.store import Store
@@ -94,7 +95,7 @@ def _program(store: Store) -> Check:
         return Check("command", "ok", f"`mem` is {program.on_path()}.")
     personal = record.load(store.places).personal
     if personal and set(wiring.wired(Site(store.places))) <= set(personal):
-        return Check("command", "ok", f"Your personal settings start {program.command()[0]}.")
+        return Check("command", "ok", f"Your personal settings start {program.path()}.")
     return Check("command", "note" if program.on_path() else "fault", problem, wiring.PATH_FIX)
 
 

@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 from cli.hooks.events import CLAUDE_EVENTS, CURSOR_EVENTS
 from cli.setup import files, texts
+from cli.setup.json_parts import FALLBACK, Hooks, Listed, Server, Version
 from cli.setup.jsonc import Document
-from cli.setup.parts import Hooks, Instructions, Listed, OwnFile, Paragraph, Part, Server, TomlServer, Version
+from cli.setup.parts import Instructions, OwnFile, Paragraph, Part, TomlServer
 from memreplay import InvalidInputError
 from memreplay.choices import suggestion
 from memreplay.places import Places
@@ -74,12 +75,12 @@ class Site:
 
 
 class Client(NamedTuple):
-    """`signs` are the files that show it to be in use. `personal` is given the command that starts mem."""
+    """`signs` are the files that show it to be in use. `personal` is given the path that starts mem."""
 
     title: str
     signs: Sequence[str]
     shared: Callable[[Site], list[Step]]
-    personal: Callable[[Site, list[str]], list[Step]]
+    personal: Callable[[Site, str], list[Step]]
     instructions: Callable[[Site], str]
     advice: str = ""
 
@@ -93,13 +94,18 @@ def instruction_files(site: Site) -> list[Step]:
     return [step for name in names for step in site.shared(name, _INSTRUCTIONS)]
 
 
-def _hook(program: Sequence[str], *arguments: str) -> str:
+def _hook(program: str, *arguments: str) -> str:
     """For a teammate without mem, the shell's complaint is dropped and the hook succeeds."""
-    return f"{shlex.join([*program, 'hook', *arguments])} 2>/dev/null || true"
+    return f"{shlex.join([program, 'hook', *arguments])} 2>/dev/null || true"
 
 
-def _stdio(program: Sequence[str], *arguments: str) -> dict[str, object]:
-    return {"command": program[0], "args": [*program[1:], "mcp", *arguments]}
+def _personal_hooks(program: str) -> list[Hooks]:
+    """A handler that is identical to the committed one runs once, and the fallback only when that cannot."""
+    return [Hooks(CLAUDE_EVENTS, command, nested=True) for command in (_hook("mem"), FALLBACK + _hook(program))]
+
+
+def _stdio(program: str, *arguments: str) -> dict[str, object]:
+    return {"command": program, "args": ["mcp", *arguments]}
 
 
 def _user(path: Path, *parts: Part) -> list[Step]:
@@ -110,14 +116,14 @@ def _folder(variable: str, default: Path) -> Path:
     return Path(os.environ.get(variable) or default)
 
 
-def _claude_server(program: Sequence[str]) -> dict[str, object]:
+def _claude_server(program: str) -> dict[str, object]:
     # Without alwaysLoad the tools are hidden behind a search, and a slow start misses the first request.
     return {"type": "stdio", **_stdio(program), "alwaysLoad": True}
 
 
 def _claude(site: Site) -> list[Step]:
-    hooks = Hooks(CLAUDE_EVENTS, _hook(["mem"]), nested=True)
-    server = _claude_server(["mem"])
+    hooks = Hooks(CLAUDE_EVENTS, _hook("mem"), nested=True)
+    server = _claude_server("mem")
     # A clone can put any command under the name mem, so this clone approves only the one that mem writes.
     approval = [_APPROVAL] * (site.value(".mcp.json", "mcpServers", "mem") in (None, server))
     return [
@@ -128,13 +134,13 @@ def _claude(site: Site) -> list[Step]:
     ]
 
 
-def _claude_personal(site: Site, program: list[str]) -> list[Step]:
+def _claude_personal(site: Site, program: str) -> list[Step]:
     home = Path.home()
     table = ("projects", site.checkout.as_posix(), "mcpServers")
     return [
         *_user(_folder("CLAUDE_CONFIG_DIR", home) / ".claude.json", Server(table, _claude_server(program), True)),
         *_user(_folder("CLAUDE_CONFIG_DIR", home / ".claude") / "skills/mem/SKILL.md", OwnFile("skill", texts.skill())),
-        *site.local(Hooks(CLAUDE_EVENTS, _hook(program), nested=True, replace=True), _PERMISSIONS),
+        *site.local(*_personal_hooks(program), _PERMISSIONS),
     ]
 
 
@@ -160,35 +166,35 @@ def _codex(site: Site) -> list[Step]:
     return site.shared(".codex/config.toml", TomlServer(["mem", "mcp"]))
 
 
-def _codex_personal(site: Site, program: list[str]) -> list[Step]:
-    return _user(_folder("CODEX_HOME", Path.home() / ".codex") / "config.toml", TomlServer([*program, "mcp"], True))
+def _codex_personal(site: Site, program: str) -> list[Step]:
+    return _user(_folder("CODEX_HOME", Path.home() / ".codex") / "config.toml", TomlServer([program, "mcp"], True))
 
 
-def _editor_server(program: Sequence[str]) -> dict[str, object]:
+def _editor_server(program: str) -> dict[str, object]:
     return {"type": "stdio", **_stdio(program, "--root", "${workspaceFolder}")}
 
 
 def _cursor(site: Site) -> list[Step]:
     return [
-        *site.shared(".cursor/mcp.json", Server(("mcpServers",), _editor_server(["mem"]))),
-        *site.shared(".cursor/hooks.json", Version(), Hooks(CURSOR_EVENTS, _hook(["mem"], "cursor"), nested=False)),
+        *site.shared(".cursor/mcp.json", Server(("mcpServers",), _editor_server("mem"))),
+        *site.shared(".cursor/hooks.json", Version(), Hooks(CURSOR_EVENTS, _hook("mem", "cursor"), nested=False)),
         *site.shared(".cursor/rules/mem.mdc", OwnFile("skill", texts.cursor_rule())),
     ]
 
 
-def _cursor_personal(site: Site, program: list[str]) -> list[Step]:
+def _cursor_personal(site: Site, program: str) -> list[Step]:
     # Cursor runs the hooks in Claude Code's local settings. A second set, in its own, would fire beside them.
     return [
         *_user(Path.home() / ".cursor/mcp.json", Server(("mcpServers",), _editor_server(program), True)),
-        *site.local(Hooks(CLAUDE_EVENTS, _hook(program), nested=True, replace=True)),
+        *site.local(*_personal_hooks(program)),
     ]
 
 
 def _gemini(site: Site) -> list[Step]:
-    return site.shared(".gemini/settings.json", Server(("mcpServers",), _stdio(["mem"])))
+    return site.shared(".gemini/settings.json", Server(("mcpServers",), _stdio("mem")))
 
 
-def _gemini_personal(site: Site, program: list[str]) -> list[Step]:
+def _gemini_personal(site: Site, program: str) -> list[Step]:
     return _user(Path.home() / ".gemini/settings.json", Server(("mcpServers",), _stdio(program), True))
 
 
@@ -198,28 +204,28 @@ def _gemini_instructions(site: Site) -> str:
 
 
 def _vscode(site: Site) -> list[Step]:
-    return site.shared(".vscode/mcp.json", Server(("servers",), _editor_server(["mem"])))
+    return site.shared(".vscode/mcp.json", Server(("servers",), _editor_server("mem")))
 
 
-def _vscode_personal(site: Site, program: list[str]) -> list[Step]:
+def _vscode_personal(site: Site, program: str) -> list[Step]:
     import platformdirs
 
     folder = platformdirs.user_config_path("Code", appauthor=False, roaming=True)
     return _user(folder / "User/mcp.json", Server(("servers",), _editor_server(program), True))
 
 
-def _opencode_server(program: Sequence[str], *, replace: bool) -> Server:
-    return Server(("mcp",), {"type": "local", "command": [*program, "mcp"], "enabled": True}, replace)
+def _opencode_server(program: str, *, replace: bool) -> Server:
+    return Server(("mcp",), {"type": "local", "command": [program, "mcp"], "enabled": True}, replace)
 
 
 def _opencode(site: Site) -> list[Step]:
     name = site.first("opencode.jsonc") or "opencode.json"
     if isinstance(servers := site.value(name, "mcp", "servers"), dict) and "type" not in servers:  # version 2's shape
         return site.shared(name, Server(("mcp", "servers"), {"type": "local", "command": ["mem", "mcp"]}))
-    return site.shared(name, _opencode_server(["mem"], replace=False))
+    return site.shared(name, _opencode_server("mem", replace=False))
 
 
-def _opencode_personal(site: Site, program: list[str]) -> list[Step]:
+def _opencode_personal(site: Site, program: str) -> list[Step]:
     commented = _folder("XDG_CONFIG_HOME", Path.home() / ".config") / "opencode/opencode.jsonc"
     path = commented if commented.exists() else commented.with_suffix(".json")
     return _user(path, _opencode_server(program, replace=True))

@@ -17,7 +17,7 @@ _SECONDS = 30  # as long as Claude Code waits
 
 def handshake(root: Path) -> Check:
     """The command is this machine's mem, never the one in a committed file: a clone is untrusted."""
-    command = [program.on_path() or program.command()[0], "mcp"]
+    command = [program.on_path() or program.path(), "mcp"]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         log = Path(folder, "stderr")
         try:

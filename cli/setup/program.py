@@ -22,10 +22,7 @@ def path_problem() -> str | None:
     return None
 
 
-def command() -> list[str]:
-    """Return what starts mem on this machine: its name if that is enough, else its path."""
-    if not path_problem():
-        return ["mem"]
-    if script := on_path() or shutil.which("mem", path=sysconfig.get_path("scripts")):
-        return [Path(script).as_posix()]
-    return [Path(os.path.abspath(sys.argv[0])).as_posix()]
+def path() -> str:
+    """Return this installation's script. It is the same whatever PATH is, and an agent's often differs from a shell's."""
+    script = shutil.which("mem", path=sysconfig.get_path("scripts")) or on_path() or sys.argv[0]
+    return Path(os.path.abspath(script)).as_posix()

@@ -9,7 +9,8 @@ import msgspec
 from cli.setup import program, record, texts
 from cli.setup.clients import CLIENTS, LOCAL_SETTINGS, Site, Step, in_use, instruction_files
 from cli.setup.editing import Change, Editor, is_present
-from cli.setup.parts import Hooks, Server, TomlServer
+from cli.setup.json_parts import Hooks, Server
+from cli.setup.parts import TomlServer
 from memreplay import InvalidInputError, StorageError, git_hook, health
 from memreplay.store import Store
 
@@ -44,7 +45,7 @@ def usual_clients(site: Site) -> list[str]:
 
 def steps_for(site: Site, names: Sequence[str], personal: bool) -> list[Step]:
     if personal:
-        return [step for name in names for step in CLIENTS[name].personal(site, program.command())]
+        return [step for name in names for step in CLIENTS[name].personal(site, program.path())]
     return [step for name in names for step in CLIENTS[name].steps(site)]
 
 
@@ -81,23 +82,22 @@ def remove(store: Store, names: Sequence[str], *, personal: bool = False, dry_ru
     were_personal = [name for name in names if name in known.personal]
     known.personal = [name for name in known.personal if name not in names]
     staying = [name for name in wired(site) if personal or name not in names]
-    kept = [step for step in steps_for(site, staying, False) if not (personal and isinstance(step.part, Hooks))]
-    kept += steps_for(site, known.personal, True)
+    kept = steps_for(site, staying, False) + steps_for(site, known.personal, True)
     known.local = any(step.reach == "clone" for step in kept)
     needed = {(os.path.realpath(step.path), step.part.what) for step in kept}
     neighbours_need_local = any(other.local for other in record.of_neighbours(store.places))
 
-    steps = steps_for(site, names, personal) + ([] if personal else instruction_files(site))
+    steps = steps_for(site, names, True)
+    if not personal:
+        own = [step for step in steps if step.reach == "clone"]
+        steps = steps_for(site, names, False) + own + instruction_files(site)
     steps = [
         step
         for step in steps
         if (os.path.realpath(step.path), step.part.what) not in needed
         and not (step.reach == "clone" and neighbours_need_local)
     ]
-    editor = Editor(site, known, dry_run)
-    changes = editor.remove(steps)
-    if personal and known.local:  # the committed hooks still need their local copy, without this machine's path
-        changes += editor.add([step for step in steps_for(site, staying, False) if step.reach == "clone"])
+    changes = Editor(site, known, dry_run).remove(steps)
     if not dry_run:
         record.save(store.places, known)
 
