@@ -1,0 +1,120 @@
+"""The routes, and turning every failure into a page with the right status."""
+
+import functools
+import mimetypes
+from collections.abc import Callable
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from cli.dashboard import actions, editing, screens
+from cli.dashboard.pages import PROJECTS, error_page, status_of
+from cli.dashboard.visit import Visit, base_of
+from memreplay import InvalidInputError, MemError, places, registry
+
+# Room for a note of 1 MiB in the worst case: a browser sends each line end as six bytes.
+MAX_REQUEST = 8 * 2**20
+_MOST_FIELDS = 200
+
+Handler = Callable[[Visit], Response]
+
+_READS: dict[str, Handler] = {
+    "": screens.overview,
+    "review": screens.review,
+    "memories": screens.memories,
+    "memories/{id}": screens.memory,
+    "memories/{id}/edit": editing.edit,
+    "new": editing.new,
+    "questions": screens.questions,
+    "commands": screens.commands,
+    "timeline": screens.timeline,
+    "notes": screens.notes,
+    "deleted": screens.deleted,
+    "pack": screens.pack,
+}
+_WRITES: dict[str, Handler] = {
+    "new": editing.create,
+    "memories/{id}/edit": editing.update,
+    "memories/{id}/confirm": actions.confirm,
+    "memories/{id}/delete": actions.delete,
+    "memories/{id}/pin": actions.pin,
+    "memories/{id}/resolve": actions.resolve,
+    "memories/{id}/restore": actions.restore,
+    "memories/{id}/settle": actions.settle,
+    "memories/{id}/share": actions.share,
+    "memories/{id}/supersede": actions.supersede,
+    "memories/{id}/unpin": actions.unpin,
+    "notes/rename": actions.rename_topic,
+}
+
+
+def application(root: Path) -> Starlette:
+    home = registry.name_of(places.find(root))
+    # Windows takes these from its registry, where they are often wrong, and `nosniff` would then block the files.
+    mimetypes.add_type("text/css", ".css")
+    mimetypes.add_type("text/javascript", ".js")
+
+    def visit(request: Request, form: dict[str, str]) -> Visit:
+        projects = {each.name: Path(each.root) for each in registry.projects() if not each.missing}
+        return Visit(request, projects | {home: root}, form)  # the list may name another worktree of this project
+
+    async def answer(handler: Handler, request: Request) -> Response:
+        form = await _form(request) if request.method == "POST" else {}
+        return await run_in_threadpool(lambda: handler(visit(request, form)))
+
+    routes = [
+        Route(f"{PROJECTS}/{{project}}/{path}", functools.partial(answer, handler), methods=[method])
+        for method, handlers in (("GET", _READS), ("POST", _WRITES))
+        for path, handler in handlers.items()
+    ]
+    return Starlette(
+        routes=[
+            Route(f"{PROJECTS}/", lambda request: RedirectResponse(f"{base_of(home)}/", 303)),
+            *routes,
+            Mount("/static", StaticFiles(packages=[("cli.dashboard", "static")])),
+        ],
+        exception_handlers=dict.fromkeys((MemError, HTTPException, ClientDisconnect, Exception), _failure),
+    )
+
+
+async def _form(request: Request) -> dict[str, str]:
+    if request.headers.get("content-type", "").partition(";")[0] != "application/x-www-form-urlencoded":
+        raise HTTPException(415)
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_REQUEST:
+            raise HTTPException(413)
+    try:
+        return dict(parse_qsl(body.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS))
+    except ValueError:
+        raise InvalidInputError("The form is not UTF-8, or has too many fields.", "Reload it and try again.") from None
+
+
+_REFUSALS = {
+    404: ("There is no page at this address.", "Check it, or start from the overview."),
+    405: ("This address cannot be used that way.", "Changes are made with the buttons on the pages."),
+    413: (f"The request is larger than {MAX_REQUEST // 2**20} MiB.", "Go back and shorten it; a note holds 1 MiB."),
+    415: ("The request is not a form.", "Changes are made with the buttons on the pages."),
+}
+
+
+def _failure(request: Request, error: Exception) -> Response:
+    if isinstance(error, MemError):
+        return error_page(status_of(error), error.problem, error.fix)
+    if isinstance(error, HTTPException):
+        response = error_page(error.status_code, *_REFUSALS.get(error.status_code, (error.detail, "")))
+        response.headers.update(error.headers or {})
+        return response
+    if isinstance(error, ClientDisconnect):
+        return error_page(400, "The request was cut short.", "Nothing was changed.")
+    return error_page(
+        500, "The dashboard failed.", "The terminal that runs `mem ui` has the details; please report it."
+    )

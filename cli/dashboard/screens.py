@@ -1,0 +1,109 @@
+"""The pages that only read."""
+
+from starlette.responses import Response
+
+from cli.dashboard import diffs
+from cli.dashboard.forms import ALL_STATUSES
+from cli.dashboard.visit import Listing, Visit, whole_number
+from memreplay import Filters, InvalidInputError, topics
+from memreplay.overview import overview as totals
+from memreplay.rules import rules
+from memreplay.stale import stale
+
+_CAPTURES = Filters(scope="local", source="hook")
+_MOST_RESULTS = 1000
+_RECENT_EVENTS = 8
+
+
+def overview(visit: Visit) -> Response:
+    project = visit.project
+    return visit.page(
+        "overview",
+        totals=totals(project.store),
+        resume=project.resume(),
+        recent=project.log(limit=_RECENT_EVENTS),
+        conflicts=len(project.conflicts()),
+        captures=project.count(**_CAPTURES),
+    )
+
+
+def review(visit: Visit) -> Response:
+    conflicts, outdated = visit.project.conflicts(), stale(visit.project.store)
+    captures = visit.listing(**_CAPTURES)
+    return visit.page(
+        "review",
+        conflicts=conflicts,
+        stale=outdated,
+        captures=captures,
+        more=captures.more or max(len(conflicts), len(outdated)) > visit.shown.stop,
+        sides=diffs.sides,
+    )
+
+
+def memories(visit: Visit) -> Response:
+    asked = visit.query.get
+    filters = Filters(
+        types=asked("type"),
+        topic=asked("topic"),
+        tags=asked("tag"),
+        scope=asked("scope"),
+        status=asked("status"),
+        file=asked("file"),
+    )
+    if not (words := asked("q")):
+        listing = visit.listing(**filters)
+    elif visit.shown.stop > _MOST_RESULTS:
+        raise InvalidInputError(f"A search shows its best {_MOST_RESULTS:,} matches.", "Add words or a filter.")
+    else:
+        hits = visit.project.search(words, limit=visit.shown.stop + 1, **filters)
+        listing = Listing([*hits[visit.shown]], visit.shown.stop < min(len(hits), _MOST_RESULTS), None)
+    return visit.page(
+        "memories",
+        listing=listing,
+        filtered=bool(words or any(filters.values())),
+        statuses=ALL_STATUSES,
+        topics=topics.topics(visit.project.store),
+    )
+
+
+def memory(visit: Visit) -> Response:
+    detail = visit.project.show(visit.id)
+    return visit.page("memory", memory=detail, changes=diffs.changes(detail.history, visit.shown), sides=diffs.sides)
+
+
+def questions(visit: Visit) -> Response:
+    status = visit.query.get("status", "open")
+    return visit.page("questions", status=status, listing=visit.listing(types=["open_question"], status=status))
+
+
+def commands(visit: Visit) -> Response:
+    return visit.page("commands", listing=visit.listing(types=["verified_command"]))
+
+
+def timeline(visit: Visit) -> Response:
+    return visit.page("timeline", listing=visit.listing(types=["task_summary"]))
+
+
+def notes(visit: Visit) -> Response:
+    topic, store = visit.query.get("topic"), visit.project.store
+    listing = visit.listing(types=["note"], topic=topic)
+    counts = {each.name.lower(): each.count for each in topics.topics(store, types=["note"])}
+    return visit.page(
+        "notes",
+        topic=topic,
+        topics={each.name: counts.get(each.name.lower(), 0) for each in topics.topics(store)},
+        rules=rules(store, topic) if topic else None,
+        listing=listing,
+    )
+
+
+def deleted(visit: Visit) -> Response:
+    state = "superseded" if visit.query.get("state") == "superseded" else "deleted"
+    return visit.page("deleted", state=state, listing=visit.listing(state=state))
+
+
+def pack(visit: Visit) -> Response:
+    asked = visit.query
+    budget = whole_number("budget", asked["budget"]) if "budget" in asked else None
+    files = [file.strip() for file in asked.get("files", "").split(",") if file.strip()]
+    return visit.page("pack", pack=visit.project.context(asked.get("task", ""), files=files, budget=budget))

@@ -1,0 +1,109 @@
+// Conveniences only: every page works without this file.
+"use strict";
+
+const root = document.documentElement;
+const all = (selector) => [...document.querySelectorAll(selector)];
+
+// Before the first paint, so that the other theme never flashes.
+if (localStorage.memTheme) root.dataset.theme = localStorage.memTheme;
+
+function switchTheme() {
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  root.dataset.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  if (root.dataset.theme === system) localStorage.removeItem("memTheme");
+  else localStorage.memTheme = root.dataset.theme;
+}
+
+// A notice belongs to one visit, not to a bookmark or a reload.
+function forgetNotice() {
+  const url = new URL(location);
+  if (!url.searchParams.has("did")) return;
+  for (const name of ["did", "to", "redacted"]) url.searchParams.delete(name);
+  history.replaceState(null, "", url);
+}
+
+// Fetches the page that the form would open, and swaps in its results.
+function updateWhileTyping(form) {
+  let timer, request;
+  async function update() {
+    request?.abort();
+    const { signal } = (request = new AbortController());
+    const url = new URL(location.pathname, location);
+    url.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    const results = document.getElementById("results");
+    try {
+      const response = await fetch(url, { signal });
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      results.replaceChildren(...page.getElementById("results").childNodes);
+      results.className = response.ok ? "" : "empty";
+      history.replaceState(null, "", url);
+    } catch {
+      if (signal.aborted) return;
+      results.className = "empty";
+      results.textContent = "The dashboard did not answer. Is mem ui still running?";
+    }
+  }
+  document.getElementById("results").ariaLive = "polite";
+  form.addEventListener("input", () => {
+    clearTimeout(timer);
+    timer = setTimeout(update, 120);
+  });
+}
+
+function prepareEditor(form) {
+  function showFieldsOfType() {
+    for (const element of form.querySelectorAll("[data-types]")) {
+      element.hidden = !element.dataset.types.split(" ").includes(form.elements.type.value);
+      // A choice that this type does not have is not sent.
+      const choice = element.matches("option") ? element : element.querySelector("select");
+      if (choice) choice.disabled = element.hidden;
+    }
+  }
+  let unsaved = "unsaved" in form.dataset;
+  showFieldsOfType();
+  form.elements.type.addEventListener("change", showFieldsOfType);
+  form.addEventListener("input", () => (unsaved = true));
+  form.addEventListener("submit", () => (unsaved = false));
+  form.querySelector("[data-cancel]").addEventListener("click", () => (unsaved = false));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+}
+
+function moveFocus(step) {
+  const rows = all("[data-row]");
+  rows[Math.max(rows.indexOf(document.activeElement) + step, 0)]?.focus();
+}
+
+addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
+    event.preventDefault();
+    target.form.requestSubmit();
+  } else if (key === "Escape") {
+    for (const menu of all(".menu[open]")) menu.open = false;
+    target.closest(".menu")?.querySelector("summary").focus();
+  } else if (key === "ArrowDown" && target.id === "search") {
+    event.preventDefault();
+    moveFocus(1);
+  } else if (!(event.ctrlKey || event.metaKey || event.altKey || target.matches("input, textarea, select"))) {
+    const search = document.getElementById("search");
+    const link = all("[data-key]").find((each) => each.dataset.key === key);
+    if (key === "/" && search) search.focus();
+    else if (key === "j" || key === "k") moveFocus(key === "j" ? 1 : -1);
+    else if (link) link.click();
+    else return;
+    event.preventDefault();
+  }
+});
+
+addEventListener("click", ({ target }) => {
+  for (const menu of all(".menu[open]")) menu.open = menu.contains(target);
+  if (target.matches("[data-theme-switch]")) switchTheme();
+  if (target.matches("[data-back]")) history.back();
+  if (target.form?.elements.answer) target.form.elements.answer.required = target.name === "as_decision";
+});
+
+addEventListener("DOMContentLoaded", () => {
+  forgetNotice();
+  all("[data-live]").forEach(updateWhileTyping);
+  all("[data-editor]").forEach(prepareEditor);
+});

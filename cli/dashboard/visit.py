@@ -1,0 +1,108 @@
+"""One request to one project: what it asks, the addresses around it, and the ways to answer."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
+from urllib.parse import parse_qsl, quote, urlencode
+
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+import memreplay
+from cli.dashboard import pages
+from memreplay import Filters, InvalidInputError, Memory, NotFoundError
+
+PAGE_SIZE = 50
+
+# A redirect names its notice and cannot word it, so that no link can put words in the dashboard's mouth.
+_NOTICES = {
+    "created": "Saved.",
+    "updated": "Changes saved.",
+    "unchanged": "Nothing was changed.",
+    "duplicate": "This was saved before, so nothing was added.",
+    "deleted": "Deleted.",
+    "restored": "Restored.",
+    "pinned": "Pinned. It is now a standing rule, in every pack.",
+    "unpinned": "Unpinned.",
+    "shared": "Shared with the project. Teammates get it once it is committed.",
+    "confirmed": "Confirmed for the files as they are now.",
+    "settled": "Conflict settled.",
+    "resolved": "Resolved.",
+    "superseded": "Superseded.",
+    "renamed": "Topic renamed.",
+}
+_NOTICE_PARAMETERS = ("did", "to", "redacted")
+
+
+class Listing(NamedTuple):
+    """One page of a list. The total is unknown for a search."""
+
+    memories: list[Memory]
+    more: bool
+    total: int | None
+
+
+class Visit:
+    def __init__(self, request: Request, projects: Mapping[str, Path], form: Mapping[str, str]) -> None:
+        self.projects = projects
+        self.name: str = request.path_params["project"]
+        if self.name not in projects:
+            raise NotFoundError(f"No project is called {self.name[:60]!r}.", "`mem projects` lists them.")
+        self.base = base_of(self.name)
+        self.path = quote(request.scope["path"])
+        self.screen: str = request.scope["path"].split("/")[3]
+        self.id: str = request.path_params.get("id", "")
+        self.query = {name: value.strip() for name, value in request.query_params.items() if value.strip()}
+        self.form = form
+        self.warnings: list[str] = []
+        caller = memreplay.Caller(client="dashboard")
+        self.project = memreplay.open(projects[self.name], caller=caller, warn=self.warnings.append)
+        self.page_number = whole_number("page", self.query.get("page", "1"))
+        self.shown = slice((self.page_number - 1) * PAGE_SIZE, self.page_number * PAGE_SIZE)
+
+    @property
+    def notice(self) -> str:
+        redacted = " A secret was taken out first." if "redacted" in self.query else ""
+        return _NOTICES.get(self.query.get("did", ""), "") + redacted
+
+    def url(self, path: str = "", **query: Any) -> str:
+        return _address(f"{self.base}/{quote(path)}", query)
+
+    def here(self, **changes: Any) -> str:
+        """Return this page's address, with some parameters changed or, if None, left out."""
+        return _address(self.path, {**self.query, **dict.fromkeys(_NOTICE_PARAMETERS), **changes})
+
+    def listing(self, **filters: Unpack[Filters]) -> Listing:
+        total = self.project.count(**filters)
+        memories = self.project.memories(limit=PAGE_SIZE, offset=self.shown.start, **filters) if total else []
+        return Listing(memories, total > self.shown.stop, total)
+
+    def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        return pages.page(template, status, visit=self, base_of=base_of, **values)
+
+    def go(self, path: str, **query: Any) -> Response:
+        return RedirectResponse(self.url(path, **query), 303)
+
+    def done(self, did: str, saved: memreplay.Saved) -> Response:
+        """Go back to the page that the form names, or else to the memory, and say what was done."""
+        path, _, query = self.form.get("back", "").partition("?")
+        if not re.fullmatch(rf"{re.escape(self.base)}/[\w/%-]*", path):
+            path, query = self.url(f"memories/{saved.id}"), ""
+        notice = {"did": did, "to": saved.id, "redacted": "yes" if saved.redacted else None}
+        return RedirectResponse(_address(path, dict(parse_qsl(query)) | notice), 303)
+
+
+def base_of(project: str) -> str:
+    return f"{pages.PROJECTS}/{quote(project, safe='')}"
+
+
+def whole_number(name: str, text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,6}", text):
+        raise InvalidInputError(f"{text[:40]!r} is not a valid {name}.", "Give a whole number from 1 to 9,999,999.")
+    return int(text)
+
+
+def _address(path: str, query: Mapping[str, Any]) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return f"{path}?{given}" if given else path

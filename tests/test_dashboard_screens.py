@@ -1,0 +1,188 @@
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from dashboard_helpers import DISPUTED, SCREENS, serving, write_conflict
+from helpers import Repo, event, fake_key, titles
+from hypothesis import given
+from hypothesis import strategies as st
+
+import memreplay
+from cli.dashboard.diffs import diff
+from memreplay import registry
+from memreplay.overview import overview
+
+
+@pytest.fixture
+def client(repo):
+    with serving(repo.path) as client:
+        yield client
+
+
+def test_every_screen_of_an_empty_project_says_what_to_do(client):
+    for screen in SCREENS:
+        reply = client.get(screen)
+        assert (reply.status, 'class="empty"' in reply.html) == (200, screen != "new"), screen
+
+
+def test_the_overview_counts_live_memories_and_each_days_events(repo, project):
+    then = datetime.now(UTC) - timedelta(days=3)
+    repo.open(caller=memreplay.Caller("mcp")).save("decision", "By an agent", created=then)
+    project.save("decision", "Too old to chart", created=then - timedelta(days=200))
+    project.delete(project.save("fact", "Gone", created=then).id)
+    found = overview(project.store)
+    assert {type: count for type, count in found.counts.items() if count} == {"decision": 2}
+    assert len(found.activity) == 90
+    assert [(day.by_agents, day.by_people) for day in found.activity if day.events] == [(1, 1), (0, 1)]
+    assert next(day.date for day in found.activity if day.events) == then.astimezone().date()
+
+
+def test_stale_memories_and_captures_are_reviewed_with_one_click_each(client, repo, project):
+    repo.write("pool.py", "size = 10\n")
+    stale = project.save("fact", "Ten connections", files=["pool.py"]).id
+    repo.commit()
+    repo.write("pool.py", "size = 20\n")
+    repo.commit("Grow the pool")
+    capture = repo.open(caller=memreplay.Caller("hook")).save("command", "make test", scope="local").id
+    project.save("note", "Private on purpose", scope="local")
+    assert "1 stale memory" in client.get("").text and "1 unshared capture" in client.get("").text
+    text = client.get("review").text
+    assert "Grow the pool" in text and "make test" in text and "Private on purpose" not in text
+    client.post(f"memories/{stale}/confirm")
+    client.post(f"memories/{capture}/share")
+    assert "Nothing to review" in client.get("review").text
+    assert titles(project.memories(scope="project", types=["command"])) == ["make test"]
+
+
+def test_a_conflict_that_gained_a_side_since_the_page_loaded_is_not_settled(client, repo, project):
+    write_conflict(repo)
+    form = client.get("review").hidden()
+    repo.write_events(event(4, "update", "a", replaces=[1], body="A week"))
+    assert client.post(f"memories/{DISPUTED}/settle", form | {"keep": form["seen"].split()[0]}).status == 409
+    assert len(project.conflicts()[0].sides) == 3
+
+
+def test_memories_that_supersede_each_other_are_settled_by_keeping_one(client, repo, project):
+    repo.write_events(
+        event(1, "save", "a", title="First", superseded_by="b" * 10),
+        event(2, "save", "b", title="Second", superseded_by="a" * 10),
+    )
+    page = client.get(f"memories/{DISPUTED}")
+    assert "supersede each other" in page.text
+    client.post(f"memories/{DISPUTED}/settle", page.hidden() | {"keep": page.hidden()["seen"]})
+    assert titles(project.memories()) == ["First"]
+
+
+def test_each_filter_narrows_the_list_and_the_search(client, project):
+    project.save("fact", "Queue other")
+    project.save("decision", "Queue wanted", topic="jobs", tags=["db"], scope="local", status="open", files=["a.py"])
+    for filter in ("type=decision", "topic=jobs", "tag=db", "scope=local", "status=open", "file=a.py"):
+        for words in ("", "queue"):
+            text = client.get(f"memories?{filter}&q={words}").text
+            assert "Queue wanted" in text and "Queue other" not in text, filter
+
+
+@pytest.mark.parametrize("words", ["", "entry"])
+def test_pages_hold_every_memory_once(client, repo, words):
+    repo.write_events(*(event(n, "save", f"{n:010}", title=f"Entry #{n}#") for n in range(1, 61)))
+    first, second = (client.get(f"memories?q={words}&page={page}").html for page in (1, 2))
+    assert [(first + second).count(f"#{n}#") for n in range(1, 61)] == [1] * 60
+    assert ('rel="next"' in first, 'rel="next"' in second) == (True, False)
+
+
+def test_a_memory_shows_its_markdown_source_files_backlinks_and_diffs(client, project):
+    id = project.save("decision", "Retry", body="Try **three** times", files=["src/jobs/**"]).id
+    project.update(id, body="Try **five** times")
+    project.save("note", "The runbook", links=[id])
+    page = client.get(f"memories/{id}")
+    assert "<strong>five</strong>" in page.html and "<del>three</del><ins>five</ins>" in page.html
+    assert all(words in page.text for words in ("src/jobs/**", "Linked from The runbook", "AuthorDev", "Branchmain"))
+
+
+def test_a_memory_is_superseded_by_an_existing_one_or_by_a_new_one(client, project):
+    first, second = (project.save("fact", title, scope="local").id for title in ("First", "Second"))
+    client.post(f"memories/{first}/supersede", {"by": second})
+    client.post("new", client.get(f"new?supersedes={second}").hidden() | {"type": "fact", "title": "Third"})
+    assert titles(project.memories(scope="local")) == ["Third"]
+    assert "First" in client.get("deleted?state=superseded").text
+
+
+def test_a_refused_form_comes_back_with_the_text(client):
+    reply = client.post("new", {"type": "fact", "title": "My words", "body": "x" * 5000})
+    assert reply.status == 400
+    assert "the limit is 4,000" in reply.text and "x" * 5000 in reply.html and 'value="My words"' in reply.html
+
+
+def test_a_secret_is_taken_out_and_the_user_is_told(client, project):
+    reply = client.post("new", {"type": "note", "title": "Access", "body": fake_key()})
+    assert "A secret was taken out" in client.get(reply.headers["location"]).text
+    assert fake_key() not in project.memories()[0].body
+
+
+def test_a_question_is_answered_and_can_become_a_decision(client, project):
+    id = project.save("question", "Which queue?").id
+    assert "Which queue?" in client.get("questions").text
+    client.post(f"memories/{id}/resolve", {"answer": "Use BullMQ", "as_decision": "yes"})
+    assert "Which queue?" not in client.get("questions").text
+    assert "Use BullMQ" in client.get("questions?status=resolved").text
+    assert titles(project.memories(types=["decision"])) == ["Use BullMQ"]
+
+
+def test_commands_and_summaries_have_their_own_screens(client, project):
+    project.save("command", "make lint", exit_code=2)
+    project.save("task_summary", "Added retries", resume="Add the alert")
+    assert "exit 2 make lint" in client.get("commands").text
+    assert "Next Add the alert" in client.get("timeline").text
+
+
+def test_a_topic_shows_its_notes_and_rules_and_can_be_renamed(client, repo, project):
+    repo.write("AGENTS.md", "Run the tests first.")
+    project.save("note", "Stuck queue", topic="a/b & c")
+    project.save("constraint", "Jobs are idempotent", topic="a/b & c")
+    project.save("note", "Refunds", topic="payments")
+    text = client.get("notes?topic=a%2Fb+%26+c").text
+    assert all(words in text for words in ("Stuck queue", "Jobs are idempotent", "Run the tests first."))
+    assert "Refunds" not in text
+    client.post("notes/rename", {"topic": "a/b & c", "name": "jobs"})
+    assert project.count(topic="jobs") == 2
+
+
+def test_the_pack_preview_is_exactly_the_agents_pack_with_reasons(client, project):
+    project.save("preference", "Small pull requests", pinned=True)
+    project.save("decision", "Retry email jobs", files=["src/mail.py"])
+    pack = project.context("email", files=["src/mail.py"], budget=400)
+    text = client.get("pack?task=email&files=src/mail.py&budget=400").text
+    assert len(pack.items) == 2
+    assert " ".join(pack.text.split()) in text
+    assert all(item.reason in text for item in pack.items)
+
+
+def test_each_project_has_its_own_addresses(client, project, tmp_path):
+    other = memreplay.init(Repo.create(tmp_path / "other #1").path)
+    registry.register(other.store.places)
+    assert 'href="/p/other%20%231/"' in client.get("").html
+    client.post("/p/other%20%231/new", {"type": "note", "title": "Over there"})
+    assert (titles(other.memories()), project.count()) == (["Over there"], 0)
+
+
+def test_an_open_dashboard_does_not_hold_the_cache(client, project):
+    project.save("note", "Anything")
+    assert client.get("").status == 200
+    write = "import duckdb, sys; duckdb.connect(sys.argv[1]).close()"
+    assert subprocess.run([sys.executable, "-c", write, project.store.cache.path], timeout=120).returncode == 0
+
+
+def rebuilt(pieces):
+    return tuple("".join(text for kind, text in pieces if kind != other) for other in ("added", "removed"))
+
+
+@given(st.text("ab .\n\r", max_size=30), st.text("ab .\n\r", max_size=30))
+def test_a_diff_holds_both_texts_whole(old, new):
+    assert rebuilt(diff(old, new)) == (old, new)
+
+
+@pytest.mark.parametrize("lines", [1000, 5000])
+def test_a_diff_of_long_texts_holds_both_whole(lines):
+    old, new = ("".join(f"line {n} of {n % step}\n" for n in range(lines)) for step in (3, 4))
+    assert rebuilt(diff(old, new)) == (old, new)
