@@ -20,7 +20,7 @@ _FILLER = STOP_TERMS | frozenset(
 )
 
 _PRIOR = 300
-_CLOSE_IN_MEANING = 0.5  # a cosine
+_CLOSE_IN_MEANING = 0.55  # a cosine
 
 
 class Candidate(msgspec.Struct, frozen=True):

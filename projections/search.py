@@ -15,7 +15,8 @@ from projections.reads import no_limit, with_verifications
 from projections.terms import query_terms
 
 FILES_WEIGHT = 0.45
-MEANING_WEIGHT = 2.0
+FILES_WEIGHT_HYBRID = 0.8  # the same share of a larger sum
+MEANING_WEIGHT = 2.25
 UNRELATED = 0.15  # the cosine below which two texts have nothing in common
 
 _decode = msgspec.json.Decoder(Hit).decode
@@ -44,7 +45,8 @@ class Query(msgspec.Struct, frozen=True):
         if self.files:
             parts.append("files")
             paths = {path for file in self.files for path in with_folders(file)}
-            parameters |= {"files": list(self.files), "paths": sorted(paths), "files_weight": FILES_WEIGHT}
+            weight = FILES_WEIGHT_HYBRID if self.shards else FILES_WEIGHT
+            parameters |= {"files": list(self.files), "paths": sorted(paths), "files_weight": weight}
         union = " UNION ALL ".join(f"FROM by_{part}" for part in parts)
         clauses = [*(sql(f"search.{part}") for part in parts), sql("search.signal").format(parts=union)]
         return "WITH " + ",".join(clauses), parameters

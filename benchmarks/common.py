@@ -1,0 +1,88 @@
+"""What the benchmarks share: scratch projects, the peer, timing and tables."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+BIN = Path(sys.executable).parent
+PEER_BIN = Path(os.environ.get("PEER_BIN", Path(__file__).parents[1] / ".bench" / "peer" / "bin")).absolute()
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+
+
+def isolate(scratch):
+    """Keep the user's own memories, config and git identity out of a run."""
+    os.environ["MEM_HOME"] = str(Path(scratch, "home"))
+    for role in ("AUTHOR", "COMMITTER"):
+        os.environ |= {f"GIT_{role}_NAME": "Bench", f"GIT_{role}_EMAIL": "bench@example.com"}
+
+
+def run(folder, *command):
+    return subprocess.run(list(map(str, command)), cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def new_repository(folder):
+    folder.mkdir(parents=True)
+    run(folder, "git", "init", "-q", "-b", "main")
+    run(folder, "git", "config", "gc.auto", "0")
+    run(folder, BIN / "mem", "init", "--no-setup")
+    return folder
+
+
+def seconds(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def medians(times, **actions):
+    """Take turns, so that a slow moment of the machine falls on all alike."""
+    rounds = [{name: seconds(action) for name, action in actions.items()} for _ in range(times)]
+    return {name: statistics.median(each[name] for each in rounds) for name in actions}
+
+
+def measured(folder, *command):
+    """Return a command's seconds and its peak memory in bytes."""
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def print_table(header, rows):
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |")
+    print(flush=True)
+
+
+class Peer:
+    """ctxmem, in its own environment, on the same records. It is timed inside its own process."""
+
+    def __init__(self, folder, records):
+        self.folder = folder
+        (folder / ".ctxmem").mkdir(parents=True)
+        with (folder / ".ctxmem" / "memory.jsonl").open("w", encoding="utf-8") as file:
+            for each in records:
+                # It takes one path, so the others go in its tags, which it also searches.
+                files = each.get("files") or [""]
+                record = {"id": each["key"], "type": "note", "title": each["title"], "content": each["body"]}
+                print(json.dumps(record | {"path": files[0], "tags": files[1:]}), file=file)
+        self.sync_seconds = statistics.median(measured(folder, PEER_BIN / "ctxmem", "sync")[0] for _ in range(3))
+        command = [PEER_BIN / "python", Path(__file__).with_name("peer_server.py")]
+        self._process = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def search(self, text):
+        """Return the keys of the first ten results, and the seconds taken."""
+        print(json.dumps(text), file=self._process.stdin, flush=True)
+        return json.loads(self._process.stdout.readline())
+
+    def close(self):
+        self._process.communicate()

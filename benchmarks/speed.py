@@ -1,0 +1,180 @@
+"""Speed, as ratios within one run, on logs of one file per event with a tenth of the memories edited.
+
+The text comes from a folder that holds memories.jsonl and queries.jsonl; its memories are mixed to make more.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from common import BIN, Peer, isolate, measured, medians, new_repository, print_table, read_jsonl, run, seconds
+
+import memreplay
+from eventlog.append import pack_files
+from eventlog.events import Event, Fields, Source
+from eventlog.ids import event_id, keyed_id
+
+SOURCE = Source("mcp", "claude-code", "0" * 36, "Bench", "main", "0" * 40)
+FLOOR = (BIN / "python", "-c", "import duckdb; duckdb.connect()")
+
+
+def records(seeds, count, prefix="m"):
+    chance = random.Random(count)
+    for number in range(count):
+        one, other = chance.choices(seeds, k=2)
+        body = f"{one['body']} {other['body']}".strip()
+        yield {"key": f"{prefix}{number}", "title": one["title"], "body": body, "files": one["files"]}
+
+
+def write_log(root, memories, days):
+    """Write the files that saves and edits over `days` would have, and give `memories` their edited text."""
+    now = datetime.now(UTC)
+    for number, memory in enumerate(memories):
+        at = now - timedelta(days=days) * (1 - number / len(memories))
+        common = {"v": 1, "memory": keyed_id("project", memory["key"]), "source": SOURCE}
+        events = [
+            Event(id=(id := event_id(at)), op=id, time=at, kind="save", set=Fields(type="note", **memory), **common)
+        ]
+        if number % 10 == 0:
+            memory["body"] += " Edited since."
+            edit = {"kind": "update", "set": Fields(body=memory["body"]), "replaces": (id,)}
+            events.append(Event(id=(id := event_id(at)), op=id, time=at, **edit, **common))
+        for event in events:
+            [(name, content)] = pack_files([event]).items()
+            (path := root / ".mem" / "log" / name).parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+
+def commit(root):
+    run(root, "git", "add", "-A")
+    run(root, "git", "commit", "-qm", "Memories")
+
+
+def until_tool_list(root):
+    server = subprocess.Popen([BIN / "mem", "mcp"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    start = time.perf_counter()
+    for message in (
+        {"id": 1, "method": "initialize", "params": hello},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+        answer = server.stdout.readline() if "id" in message else ""
+    taken = time.perf_counter() - start
+    assert "get_context" in answer
+    server.communicate()
+    return taken
+
+
+def ratio(ours, base, name, target=None):
+    verdict = "" if target is None else f"; target {target}×, {'met' if ours <= target * base else '**missed**'}"
+    return f"{1000 * ours:,.0f} ms, {ours / base:.2f}× {name} ({1000 * base:,.0f} ms){verdict}"
+
+
+def column(scratch, seeds, queries, count, days):
+    large = count >= 100_000
+    memories = list(records(seeds, count))
+    root = new_repository(scratch / f"ours{count}")
+    write_log(root, memories, days)
+    commit(root)
+    peer = Peer(scratch / f"peer{count}", memories)
+    replays = [measured(root, BIN / "mem", "replay") for _ in range(3)]
+    replay, peak = statistics.median(taken for taken, _ in replays), max(peak for _, peak in replays)
+
+    project = memreplay.open(root)
+    assert project.count() == count
+    rounds = [
+        (peer.search(text)[1], seconds(lambda t=text: project.search(t)), seconds(lambda t=text: project.context(t)))
+        for text in queries[:100]
+    ]
+    theirs, search, pack = map(statistics.median, zip(*rounds, strict=True))
+    peer.close()
+
+    def save_and_search(number):
+        saved = project.save("note", f"{queries[number]} zq{number}", body=seeds[number]["body"])
+        assert saved.id in [hit.id for hit in project.search(f"{queries[number]} zq{number}")]
+
+    shell = medians(15, ours=lambda: run(root, BIN / "mem", "search", queries[0]), floor=lambda: run(root, *FLOOR))
+    hooks = Path(__file__).with_name("hooks.py")
+    hook_table = run(root, BIN / "python", hooks, root) if count == 10_000 and hooks.exists() else ""
+    saving = statistics.median(seconds(lambda n=number: save_and_search(n)) for number in range(21))
+    commit(root)
+
+    merges, switches = [], []
+    for number in range(3):
+        run(root, "git", "switch", "-qc", f"side{number}")
+        write_log(root, list(records(seeds, 91, f"side{number}-")), days=0.01)  # 91 saves and 10 edits
+        commit(root)
+        project.count()
+        run(root, "git", "switch", "-q", "main")
+        switches.append(seconds(lambda: project.search(queries[0])))
+        run(root, "git", "merge", "-q", f"side{number}")
+        merges.append(seconds(lambda: project.search(queries[0])))
+
+    starts = [
+        (
+            until_tool_list(root),
+            seconds(lambda: run(root, BIN / "python", "-c", "from fastmcp import FastMCP; import os; os._exit(0)")),
+        )
+        for _ in range(7)
+    ]
+    cells = {
+        "Warm keyword search": ratio(search, theirs, "ctxmem", 0.2 if large else 0.75),
+        "Warm context pack": ratio(pack, search, "our search", 2),
+        "A save and the next search": ratio(saving, search, "our search", 4),
+        "`mem search` from a shell": ratio(shell["ours"], shell["floor"], "the floor", 2 if large else 1.8),
+        "`mem replay`": ratio(replay, peer.sync_seconds, "`ctxmem sync`", 2.5 if large else None)
+        + f"; {peak / 1e6:,.0f} MB",
+        "First read after a merge": ratio(statistics.median(merges), replay, "a replay", 0.1 if large else None),
+        "First read after a branch switch": ratio(
+            statistics.median(switches), replay, "a replay", 0.1 if large else None
+        ),
+        "`mem mcp` to its tool list": ratio(
+            *map(statistics.median, zip(*starts, strict=True)), "importing fastmcp", 1.2
+        ),
+    }
+    return cells, hook_table
+
+
+def growth(scratch, seeds, queries, count):
+    """A row for a log as an import writes it."""
+    root = new_repository(scratch / f"imported{count}")
+    with (source := scratch / f"{count}.jsonl").open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records(seeds, count))
+    steps = [measured(root, BIN / "mem", "import", source), measured(root, BIN / "mem", "replay")]
+    project = memreplay.open(root)
+    assert project.count() == count
+    search = statistics.median(seconds(lambda t=text: project.search(t)) for text in queries[:30])
+    return [f"{count:,}", *(f"{taken:.1f} s, {peak / 1e6:,.0f} MB" for taken, peak in steps), f"{1000 * search:.0f} ms"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--days", type=float, default=730, help="the age of the log; 0 puts it all in one folder")
+    parser.add_argument("--growth", action="store_true", help="only import and replay, at each size")
+    arguments = parser.parse_args()
+    seeds = read_jsonl(arguments.folder / "memories.jsonl")
+    queries = [query["query"] for query in read_jsonl(arguments.folder / "queries.jsonl")]
+    with tempfile.TemporaryDirectory() as scratch:
+        isolate(scratch)
+        if arguments.growth:
+            rows = [growth(Path(scratch), seeds, queries, count) for count in arguments.sizes]
+            print_table(["Events", "`mem import`", "`mem replay`", "Warm search"], rows)
+            return
+        columns = [column(Path(scratch), seeds, queries, count, arguments.days) for count in arguments.sizes]
+    rows = [[name, *(cells[name] for cells, _ in columns)] for name in columns[0][0]]
+    print_table(["", *(f"{count:,} memories" for count in arguments.sizes)], rows)
+    print(*(table for _, table in columns), sep="")
+
+
+if __name__ == "__main__":
+    main()
