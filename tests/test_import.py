@@ -273,7 +273,7 @@ def test_a_clone_cannot_lead_an_import_out_of_itself(repo, tmp_path):
 
 def test_json_lines_need_no_markdown_or_yaml_library(repo):
     repo.write("a.jsonl", lines({"title": "One"}))
-    script = "import sys; from cli.app import run; run(['import', 'a.jsonl']); print({'yaml', 'markdown_it'} & {*sys.modules})"
+    script = "import sys, cli.app; cli.app.run(['import', 'a.jsonl']); print({'yaml', 'markdown_it'} & {*sys.modules})"
     done = subprocess.run([sys.executable, "-c", script], cwd=repo.path, capture_output=True, text=True)
     assert done.stdout.splitlines() == ["created: 1, updated: 0, duplicate: 0", "set()"]
 

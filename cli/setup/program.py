@@ -23,6 +23,6 @@ def path_problem() -> str | None:
 
 
 def path() -> str:
-    """Return this installation's script. It is the same whatever PATH is, and an agent's often differs from a shell's."""
+    """Return this installation's script, whatever PATH is: an agent's often differs from a shell's."""
     script = shutil.which("mem", path=sysconfig.get_path("scripts")) or on_path() or sys.argv[0]
     return Path(os.path.abspath(script)).as_posix()
