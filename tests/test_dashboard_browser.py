@@ -108,7 +108,7 @@ def test_a_conflict_is_settled_with_one_click(page, client, repo, project):
     write_conflict(repo)
     visit(page, client, "review")
     expect(page.locator(".sides .diff")).to_have_text(["12 hours", "14 days"])
-    page.locator(".sides section", has_text="12 hours").get_by_role("button").click()
+    page.locator(".sides section", has_text="14 days").get_by_role("button").click()
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     assert (project.get(DISPUTED).body, project.conflicts()) == ("14 days", [])
 
