@@ -12,9 +12,15 @@ import typer
 import memreplay
 from cli import commands
 from cli.command import GROUPS, Command
+from cli.help import HelpedCommand, HelpedGroup
 from memreplay.render import one_line
 
-_HELP = "Project memory for coding agents, kept in your repository. `mem` alone says where work stands."
+_HELP = """Project memory for coding agents, kept in your repository.
+
+`mem` alone says where work stands. `mem COMMAND --help` gives a command's options and an example."""
+_FIRST_STEPS = """mem init
+mem save decision "Use BullMQ for jobs" --why "We run Redis already"
+mem context "add an email job\""""
 _TAKES_A_VALUE = ("--root", "--project")
 
 
@@ -32,14 +38,16 @@ def build(names: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
         name="mem",
         help=_HELP,
-        rich_markup_mode="markdown",
+        epilog=_FIRST_STEPS,
+        cls=HelpedGroup,
+        rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     app.callback()(_top)
     loaded = {name: load(name) for name in names}
     for name, command in sorted(loaded.items(), key=lambda pair: GROUPS.index(pair[1].group)):
-        app.command(name, rich_help_panel=command.group, epilog=f"Example: `{command.example}`")(command.callback())
+        app.command(name, cls=HelpedCommand, rich_help_panel=command.group, epilog=command.example)(command.callback())
     return app
 
 
@@ -50,28 +58,44 @@ def run(arguments: list[str]) -> int:
     names = command_names()
     arguments = _command_first(arguments)
     completing = "_MEM_COMPLETE" in os.environ
+    named = [arguments[0]] if arguments[0] in names else []
     try:
         try:
             # Loading every command would cost more than running one.
-            build([arguments[0]] if arguments[0] in names and not completing else names)(arguments, prog_name="mem")
+            app = build(named if named and not completing else names)
+            return app(arguments, prog_name="mem", standalone_mode=False) or 0
         finally:
-            sys.stdout.flush()
+            _flush()
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 1
+    except typer.TyperException as error:
+        _fail(f"{error.format_message().rstrip('.')}. See `{' '.join(['mem', *named])} --help`.".replace("?. ", "? "))
+        return error.exit_code
+    except typer.Abort:
+        return _fail("Cancelled.")
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it flushes at exit
         return 1
     except memreplay.MemError as error:
         return _fail(str(error))
     except OSError as error:
         return _fail(
-            f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, its permissions and the disk."
+            f"Cannot use {error.filename or 'a file'}: {error.strerror or error}. "
+            "Check the path, its permissions and the disk's free space."
         )
-    return 0
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains when it flushes at exit
+        raise
 
 
 def _command_first(arguments: list[str]) -> list[str]:
-    """Let the shared options come before the command too, and make `resume` the default."""
+    """Let the shared options come before the command too, make `resume` the default, and take `help` as git does."""
+    if arguments[:1] == ["help"]:
+        return [*arguments[1:2], "--help"]
     at = 0
     while at < len(arguments) and (arguments[at] == "--json" or arguments[at].partition("=")[0] in _TAKES_A_VALUE):
         at += 2 if arguments[at] in _TAKES_A_VALUE else 1

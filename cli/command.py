@@ -13,7 +13,7 @@ from cli import options
 from cli.call import Call
 
 EVERYDAY = "Everyday"
-CHANGE = "Changing memories"
+CHANGE = "Writing and changing"
 INSPECT = "Looking closer"
 GIT = "With git"
 MOVE = "Import, export and other projects"

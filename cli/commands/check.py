@@ -13,7 +13,10 @@ def check(
         str | None, Option(metavar="REV", help="Fail only on what was introduced since leaving this revision.")
     ] = None,
 ) -> None:
-    """For CI: fail on bad lines, secrets, open conflicts, purged text, and a base's events altered or dropped."""
+    """Check the log in CI.
+
+    It fails on bad lines, secrets, open conflicts, purged text, and events of the base that were altered or dropped.
+    """
     from memreplay import review_check, review_text
 
     found = review_check.check(call.project.store, base)

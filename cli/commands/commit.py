@@ -11,7 +11,10 @@ from memreplay.render import one_line
 def commit(
     call: Call, message: Annotated[str | None, Option("--message", "-m", help="The commit's message.")] = None
 ) -> None:
-    """Commit the log alone. What you have staged stays staged."""
+    """Commit the log, and nothing else.
+
+    What you have staged stays staged.
+    """
     from memreplay import committing
 
     done = committing.commit(call.project.store, message)

@@ -6,6 +6,9 @@ from memreplay import render
 
 @command(CHANGE, "mem confirm k3x9")
 def confirm(call: Call, ids: options.Ids) -> None:
-    """Record that stale memories still hold for their files as they are now."""
+    """Record that stale memories still hold.
+
+    They are then checked against their files as those are now.
+    """
     results = call.project.confirm(*ids)
     call.show(results, "\n".join(render.saved(result, "confirmed") for result in results))

@@ -10,12 +10,16 @@ from memreplay import render
 @command(GIT, "mem conflicts k3x9 --pick 2")
 def conflicts(
     call: Call,
-    id: Annotated[str | None, Argument(metavar="[ID]", help="Only this memory's; needed to settle one.")] = None,
+    id: Annotated[
+        str | None, Argument(metavar="[ID]", help="Only this memory's conflicts; needed to settle one.")
+    ] = None,
     pick: Annotated[int | None, Option(metavar="SIDE", help="Settle it by keeping this side.")] = None,
-    value: Annotated[list[str] | None, Option(help="Settle it with a new value; repeat for a list.")] = None,
+    value: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Settle it with a new value; repeat for a list.")
+    ] = None,
     field: Annotated[str | None, Option(help="The field, if the memory has several conflicts.")] = None,
 ) -> None:
-    """Show each side of the edits that disagree, or settle one."""
+    """Show the edits that disagree, or settle one."""
     from memreplay import review_conflicts
 
     if pick is None and value is None:

@@ -11,12 +11,17 @@ from cli.command import EVERYDAY, command
 def context(
     call: Call,
     task: Annotated[list[str] | None, Argument(metavar="[TASK]", help="What is about to be done.")] = None,
-    files: Annotated[list[str] | None, Option("--file", help="A file that the task touches; repeatable.")] = None,
+    files: Annotated[
+        list[str] | None, Option("--file", metavar="PATH", help="A file that the task touches; repeatable.")
+    ] = None,
     budget: options.Budget = None,
     mode: options.Mode = None,
     explain: Annotated[bool, Option("--explain", help="Also say why each memory is there.")] = False,
 ) -> None:
-    """Print the context pack for a task: the standing rules, then what matters most."""
+    """Print the context pack for a task.
+
+    It has the standing rules, then the memories that matter most, within a token budget.
+    """
     pack = call.project.context(" ".join(task or ()), files=files or (), budget=budget, mode=mode)
     reasons = [f"\n\nWhy each is there ({pack.tokens} of {pack.budget} tokens):"]
     reasons += [f"\n- [{item.id}] {item.reason}" for item in pack.items]

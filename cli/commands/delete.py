@@ -16,7 +16,10 @@ def delete(
     scope: Annotated[str, Option(help="The scope that --all empties.")] = "project",
     yes: options.Yes = False,
 ) -> None:
-    """Hide memories. `mem restore` brings them back."""
+    """Delete memories; `mem restore` brings them back.
+
+    Their text stays in the log. `mem purge` erases it.
+    """
     if bool(ids) == everything:
         raise BadParameter("give either ids or --all")
     if everything:

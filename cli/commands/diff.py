@@ -11,13 +11,14 @@ def diff(
     call: Call,
     revisions: Annotated[
         str,
-        Argument(metavar="[A..B]", help="A..B; A...B, from where B left A; or A alone, against the working tree."),
+        Argument(metavar="RANGE", help="A..B; A...B, from where B left A; or A alone, against the working tree."),
     ] = "HEAD",
     format: Annotated[
-        Literal["text", "json", "markdown"], Option(case_sensitive=False, help="Markdown suits a pull request.")
+        Literal["text", "json", "markdown"],
+        Option(case_sensitive=False, help="text, json, or markdown for a pull request."),
     ] = "text",
 ) -> None:
-    """List the memories that were added, changed, superseded and deleted between two revisions."""
+    """List how memories changed between two revisions."""
     from memreplay import review, review_text
 
     found = review.diff(call.project.store, revisions)

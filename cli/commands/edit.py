@@ -6,7 +6,10 @@ from memreplay import notes, render
 
 @command(CHANGE, "mem edit k3x9")
 def edit(call: Call, id: options.Id) -> None:
-    """Open a memory in your editor, as Markdown with front matter."""
+    """Open a memory in your editor.
+
+    It is shown as Markdown with front matter.
+    """
     memory = call.project.get(id)
     saved = texts.edit(notes.editable(memory), lambda text: notes.save_edit(call.project.store, memory, text))
     call.show(saved, render.saved(saved))

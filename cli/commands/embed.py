@@ -14,7 +14,10 @@ def embed(
     rerank: Annotated[bool, Option("--rerank", help="Also fetch the model for `mem search --rerank`.")] = False,
     off: Annotated[bool, Option("--off", help="Go back to keyword search.")] = False,
 ) -> None:
-    """Fetch a local model, embed every memory and turn hybrid search on. Needs the `semantic` extra."""
+    """Turn on hybrid search, with a local model.
+
+    This fetches the model and embeds every memory. It needs the `semantic` extra.
+    """
     if off:
         semantic.turn_off(call.project.store)
         call.show({"model": None, "embedded": 0}, "Hybrid search is off.")

@@ -16,7 +16,10 @@ def export(
         str | None, Option(help="markdown, jsonl, parquet, clinotes or agents-md; by default, as PATH ends.")
     ] = None,
 ) -> None:
-    """Write the project's memories out. Private ones need --scope local, global or all."""
+    """Write memories out as Markdown, JSON Lines or Parquet.
+
+    Only the project's are written, unless --scope is local, global or all.
+    """
     from memreplay.exporting import run
 
     if out == "-":

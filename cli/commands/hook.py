@@ -10,7 +10,10 @@ from cli.command import SETUP, command
 def hook(
     call: Call, client: Annotated[str, typer.Argument(help="`cursor`, when called from Cursor's own hooks.")] = ""
 ) -> None:
-    """Answer an agent's hook event, read as JSON from standard input. `mem setup` wires this up."""
+    """Answer an agent's hook; `mem setup` wires this up.
+
+    The hook's payload is read as JSON from standard input.
+    """
     from cli.hooks.run import main
 
     main([client])

@@ -31,7 +31,10 @@ def import_(
     ] = None,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Import agent instructions, decision records, notes and other stores. Importing again adds nothing."""
+    """Import agent instructions, decision records and notes.
+
+    Other memory stores and JSON Lines are read too. Importing again adds nothing.
+    """
     if not paths:
         _list_sources(call)
         return

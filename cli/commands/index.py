@@ -6,6 +6,6 @@ from memreplay import Filters
 
 @command(INSPECT, "mem index --budget 800", at=True)
 def index(call: Call, filters: Filters, budget: options.Budget = None) -> None:
-    """List one line a memory, within a token budget."""
+    """List memories, one line each, within a token budget."""
     pack = call.project.index(budget=budget, **filters)
     call.show(pack, pack.text, if_empty="No memories.")

@@ -3,16 +3,19 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cli.call import Call
-from cli.command import SETUP, command
+from cli.command import EVERYDAY, command
 
 
-@command(SETUP, "mem init")
+@command(EVERYDAY, "mem init")
 def init(
     call: Call,
     no_setup: Annotated[bool, Option("--no-setup", help="Leave agents and git hooks alone.")] = False,
     here: Annotated[bool, Option("--here", help="Give this very folder a project, even inside another.")] = False,
 ) -> None:
-    """Start this repository's memory, or join it in a clone, and set up agents to use it."""
+    """Start a project here, and set up agents to use it.
+
+    In a clone, this joins the project that is there.
+    """
     from cli.setup import starting
 
     started = starting.start(call.folder, here=here, setup=not no_setup)

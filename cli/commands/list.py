@@ -6,7 +6,7 @@ from memreplay import Filters, render
 
 @command(EVERYDAY, "mem list --type decision --since 2w", at=True)
 def list_memories(call: Call, filters: Filters, limit: options.Limit = 20) -> None:
-    """Browse memories, newest first."""
+    """List memories, newest first."""
     memories = call.project.memories(limit=limit, **filters)
     call.show(memories, render.listing(memories), if_empty="No memories.")
     if len(memories) == limit and not call.json and (more := call.project.count(**filters) - limit):

@@ -4,7 +4,7 @@ from cli.command import SETUP, command
 
 @command(SETUP, "mem mcp")
 def mcp(call: Call) -> None:
-    """Serve memory to an agent over MCP, on standard input and output."""
+    """Run the MCP server on standard input and output."""
     from mcp_server.server import serve
 
     serve(call.folder)

@@ -6,24 +6,29 @@ from typer import Argument, Option
 
 from cli import options, texts
 from cli.call import Call
-from cli.command import EVERYDAY, command
+from cli.command import CHANGE, command
 from memreplay import Saved, notes, render
 
 
-@command(EVERYDAY, "mem note docs/queues.md --topic jobs")
+@command(CHANGE, "mem note docs/queues.md --topic jobs")
 def note(
     call: Call,
     source: Annotated[
         str | None, Argument(metavar="[FILE]", help="A Markdown file. Without one, a pipe or else your editor.")
     ] = None,
-    title: Annotated[str | None, Option(help="By default the front matter's, first heading or file name.")] = None,
-    topic: Annotated[str | None, Option(help="Its one group.")] = None,
-    tag: Annotated[list[str] | None, Option(help="A label; repeatable.")] = None,
-    file: Annotated[list[str] | None, Option(help="A path or glob that it applies to; repeatable.")] = None,
+    title: Annotated[str | None, Option(help="By default, from the front matter, first heading or file name.")] = None,
+    topic: Annotated[str | None, Option(metavar="NAME", help="The one topic that it belongs to.")] = None,
+    tag: Annotated[list[str] | None, Option(metavar="NAME", help="A tag; repeatable.")] = None,
+    file: Annotated[
+        list[str] | None, Option(metavar="PATH", help="A path or glob that it applies to; repeatable.")
+    ] = None,
     key: Annotated[str | None, Option(help="A stable name: saving under it again updates this note.")] = None,
     scope: options.Scope = "project",
 ) -> None:
-    """Save a long Markdown note. Its own front matter becomes its fields."""
+    """Save a long Markdown note.
+
+    Its own front matter becomes its fields.
+    """
     project = call.project
     given = {"title": title, "topic": topic, "tags": tag, "files": file, "key": key}
 

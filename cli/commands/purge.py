@@ -6,7 +6,10 @@ from memreplay.render import clip, one_line
 
 @command(CHANGE, "mem purge k3x9")
 def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
-    """Erase a leaked memory's text from the log, the private copy and the caches. Asks first."""
+    """Erase a leaked memory's text for good.
+
+    It goes from the log, the private copy and the caches, but not from git history. Asks first.
+    """
     import memreplay.purge
 
     target = memreplay.purge.target(call.project.store, id)

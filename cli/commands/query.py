@@ -12,7 +12,9 @@ from memreplay import View, render
 def query(
     call: Call,
     sql: Annotated[str | None, Argument(metavar="[SQL]", help="One SELECT, in DuckDB's dialect.")] = None,
-    format: Annotated[Literal["table", "json", "csv"], Option(case_sensitive=False, help="The output.")] = "table",
+    format: Annotated[
+        Literal["table", "json", "csv"], Option(case_sensitive=False, help="table, json or csv.")
+    ] = "table",
     schema: Annotated[bool, Option("--schema", help="Describe the views instead.")] = False,
     allow_files: Annotated[bool, Option("--allow-files", help="Let the SQL read files, and COPY to them.")] = False,
     all_projects: Annotated[

@@ -15,10 +15,13 @@ _MOST_BRANCHES = 3
 @command(GIT, "mem recover k3x9")
 def recover(
     call: Call,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="Restore these, and commit them alone.")] = None,
+    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="Recover these, and commit them alone.")] = None,
     dismiss: Annotated[bool, Option("--dismiss", help="Leave them out, and stop `mem resume` naming them.")] = False,
 ) -> None:
-    """List what this clone wrote and this branch lacks, or bring it back."""
+    """Find memories that this branch lost, and bring them back.
+
+    Without ids, this lists what this clone wrote and this branch lacks.
+    """
     from memreplay import recovery
 
     if dismiss and not ids:

@@ -7,7 +7,10 @@ _MOST_PROBLEMS = 20
 
 @command(SETUP, "mem replay", at=True)
 def replay(call: Call) -> None:
-    """Rebuild every view from the log. Reads keep themselves current; this also sees edits made by hand."""
+    """Rebuild the cache from the log, and print its digest.
+
+    Reads keep themselves current, so this is needed only after a log file was edited by hand.
+    """
     with call.progress() as progress:
         result = call.project.replay(progress)
     counts = ", ".join(f"{name}: {getattr(result, name):,}" for name in ("events", "memories", "conflicts", "problems"))

@@ -12,7 +12,7 @@ from memreplay import render
 def resolve(
     call: Call,
     id: options.Id,
-    answer: Annotated[str | None, Option(help="How it was settled.")] = None,
+    answer: Annotated[str | None, Option(metavar="TEXT", help="How it was resolved.")] = None,
     decision: Annotated[bool, Option("--decision", help="Also save the answer as a decision.")] = False,
 ) -> None:
     """Close a question, todo, attention item or open decision."""

@@ -3,16 +3,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 from cli.call import Call
-from cli.command import EVERYDAY, command
+from cli.command import INSPECT, command
 
 
-@command(EVERYDAY, "mem rules database", at=True)
+@command(INSPECT, "mem rules database", at=True)
 def rules(
     call: Call,
-    topic: Annotated[str, Argument(metavar="[TOPIC]", help="Only this topic's.", show_default=False)] = "",
+    topic: Annotated[str, Argument(metavar="[TOPIC]", help="Only those of this topic.", show_default=False)] = "",
     budget: Annotated[int | None, Option(metavar="TOKENS", help="At most this many tokens.")] = None,
 ) -> None:
-    """Give the conventions to follow before writing: constraints, preferences and rule files."""
+    """List the conventions to follow before writing code.
+
+    They are the constraints, preferences and rule files.
+    """
     from memreplay import rules
 
     found = rules.rules(call.project.store, topic, budget)

@@ -14,16 +14,21 @@ def save(
     fields: FieldValues,
     type: Annotated[str, Argument(metavar="TYPE", help=f"{', '.join(TYPES)}; or fact, command, bug, question.")],
     title: Annotated[str, Argument(metavar="TITLE", help="One line that makes sense alone; for a command, its text.")],
-    body_file: Annotated[str | None, Option(metavar="FILE", help="Read the body from this file; - is a pipe.")] = None,
+    body_file: Annotated[
+        str | None, Option(metavar="FILE", help="Read the body from this file; - is standard input.")
+    ] = None,
     key: Annotated[str | None, Option(help="A stable name: saving under it again updates this memory.")] = None,
     scope: options.Scope = "project",
     supersedes: Annotated[
-        list[str] | None, Option(metavar="ID", help="A memory that this replaces; repeatable.")
+        list[str] | None, Option(metavar="ID", help="A memory that this supersedes; repeatable.")
     ] = None,
-    todo: Annotated[list[str] | None, Option(help="A new todo to save with it; repeatable.")] = None,
+    todo: Annotated[list[str] | None, Option(metavar="TITLE", help="A new todo to save with it; repeatable.")] = None,
     exit_code: options.ExitCode = None,
 ) -> None:
-    """Save a memory. Secrets are redacted first."""
+    """Save a memory.
+
+    Secrets are redacted first. The answer is created, updated or duplicate, with the memory's id.
+    """
     if body_file is not None and "body" in fields:
         raise BadParameter("give --body or --body-file, not both")
     store = call.project.store

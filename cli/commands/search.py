@@ -13,7 +13,9 @@ def search(
     call: Call,
     filters: Filters,
     words: Annotated[list[str], Argument(metavar="TEXT", help="Any words; punctuation is never syntax.")],
-    near: Annotated[list[str] | None, Option(metavar="FILE", help="Rank memories about this file higher.")] = None,
+    near: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Rank memories about this file higher; repeatable.")
+    ] = None,
     limit: options.Limit = 10,
     mode: options.Mode = None,
     rerank: Annotated[
@@ -21,7 +23,7 @@ def search(
     ] = None,
     all_projects: Annotated[bool, Option("--all-projects", help="Search each of your projects.")] = False,
 ) -> None:
-    """Find memories, best first."""
+    """Find memories by their words, best first."""
     text = " ".join(words)
     arguments: dict[str, Any] = {"files": near or (), "mode": mode, "rerank": rerank, **filters}
     if all_projects:

@@ -18,7 +18,10 @@ def setup(
     personal: Annotated[bool, Option("--personal", help="Use your personal settings, not committed files.")] = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Wire agents to memory: the MCP server, instructions, hooks and the skill."""
+    """Connect agents to this project, or disconnect them.
+
+    This sets up the MCP server, instructions, hooks and the skill.
+    """
     from cli.setup import clients, wiring
 
     chosen, store = clients.named(names or []), call.project.store

@@ -4,7 +4,10 @@ from cli.command import GIT, command
 
 @command(GIT, "mem stale")
 def stale(call: Call) -> None:
-    """List the memories whose files have changed or gone, with the commit responsible."""
+    """List the memories whose files have changed or gone.
+
+    Each comes with the commit responsible.
+    """
     import memreplay.stale
     from memreplay import review_text
 

@@ -10,7 +10,10 @@ from memreplay.render import one_line
 
 @command(SETUP, "mem status --fix")
 def status(call: Call, fix: Annotated[bool, Option("--fix", help="Make the repairs that are safe.")] = False) -> None:
-    """Say which project is in use, and check its log, git and agents. A fault exits 1."""
+    """Check the project's log, git and agents.
+
+    It also says which project is in use. A fault exits 1.
+    """
     from cli.setup import checks
 
     store = call.project.store

@@ -10,11 +10,15 @@ from cli.command import EVERYDAY, command
 def ui(
     call: Call,
     port: Annotated[
-        int | None, Option(min=0, max=65535, metavar="N", help="By default 7463, or any free port if that is taken.")
+        int | None,
+        Option(min=0, max=65535, metavar="N", help="The port; by default 7463, or any free port if that is taken."),
     ] = None,
     no_open: Annotated[bool, Option("--no-open", help="Only print the address; do not open a browser.")] = False,
 ) -> None:
-    """Review and correct memories in a browser. Only this computer can reach the page."""
+    """Review and correct memories in a browser.
+
+    Only this computer can reach the dashboard.
+    """
     import sys
     import threading
     import webbrowser

@@ -15,7 +15,10 @@ def undo(
     ] = None,
     session: Annotated[str | None, Option(metavar="ID", help="All that this agent session wrote.")] = None,
 ) -> None:
-    """Reverse your last operation, a given one or a whole session, by new events. Later edits stay."""
+    """Reverse your last operation, another, or a whole session.
+
+    This adds events and removes none. Later edits stay.
+    """
     import memreplay.undo
 
     if op is not None and session is not None:

@@ -15,9 +15,12 @@ def update(
     id: options.Id,
     title: Annotated[str | None, Option(help="A new title.")] = None,
     type: Annotated[str | None, Option(help="A new type.")] = None,
-    superseded_by: Annotated[str | None, Option(metavar="ID", help="The memory that replaces this one.")] = None,
+    superseded_by: Annotated[str | None, Option(metavar="ID", help="The memory that supersedes this one.")] = None,
     exit_code: options.ExitCode = None,
 ) -> None:
-    """Change the fields that you give. A list is replaced whole, and "" clears a field."""
+    """Change a memory's fields.
+
+    Only those that you give change. A list is replaced whole, and "" clears a field.
+    """
     saved = call.project.update(id, title=title, type=type, superseded_by=superseded_by, exit_code=exit_code, **fields)
     call.show(saved, render.saved(saved))
