@@ -4,7 +4,6 @@ import functools
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -37,11 +36,9 @@ class Embedder:
         self._first_token = pooling.is_file() and (
             msgspec.json.decode(pooling.read_bytes(), type=_Pooling).pooling_mode_cls_token
         )
-        self._tokenizer = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
-        self._options: dict[str, Any] = {
-            "padding": tokenizers.Padding(),
-            "truncation": tokenizers.Truncation(_MOST_TOKENS),
-        }
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.enable_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
         onnxruntime.set_default_logger_severity(3)
         self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
 
@@ -53,7 +50,7 @@ class Embedder:
         by_length = sorted(range(len(texts)), key=lambda at: len(texts[at]))  # so that batches need little padding
         for start in range(0, len(texts), _BATCH):
             batch = by_length[start : start + _BATCH]
-            encoded = self._tokenizer.encode_batch([texts[at] for at in batch], **self._options)
+            encoded = self._tokenizer.encode_batch([texts[at] for at in batch])
             mask = numpy.array([each.attention_mask for each in encoded], dtype=numpy.int64)
             inputs = {
                 "input_ids": numpy.array([each.ids for each in encoded], dtype=numpy.int64),

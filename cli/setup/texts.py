@@ -4,7 +4,7 @@ from pathlib import Path
 
 from cli.setup.parts import OWN_FILE_MARK
 
-INSTALL = "`uv tool install memreplay` or `pipx install memreplay`"
+INSTALL = "`uv tool install .` or `pipx install .` in a clone of memreplay"
 
 INSTRUCTIONS = f"""\
 ## Project memory
