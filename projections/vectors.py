@@ -3,10 +3,10 @@
 They are kept in Parquet shards that never change, which DuckDB reads in place and which need no lock.
 """
 
+import glob
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,19 +35,20 @@ class Vectors:
         self.folder = Path(folder, text_hash(model))
 
     def shards(self) -> list[str]:
-        """Return the shards as patterns for DuckDB that match only themselves."""
-        import glob
-
-        return [glob.escape(str(path)) for path in self._files()]
+        """Return one pattern for all shards, if there are any. Another process may merge them at any time."""
+        return [f"{glob.escape(str(self.folder))}/*.parquet"] if self._files() else []
 
     def missing(self, db: Database, limit: int | None) -> dict[str, str]:
         """Return the newest texts that have no vector, by their hashes."""
-        shards = self.shards()
-        rows = (
-            db.rows("vectors.missing", shards=shards, limit=limit)
-            if shards
-            else db.rows("vectors.all_texts", limit=limit)
-        )
+        if not self._files():
+            rows = db.rows("vectors.all_texts", limit=limit)
+        else:
+            try:
+                rows = db.rows("vectors.missing", shards=self.shards(), limit=limit)
+            except duckdb.Error:
+                if not self.drop_damaged():
+                    raise
+                return self.missing(db, limit)
         return {hash: gist(msgspec.json.decode(record)) for hash, record in rows}
 
     def add(self, hashes: Sequence[str], vectors: Sequence[Sequence[float]]) -> None:
@@ -55,19 +56,21 @@ class Vectors:
         self._write("vectors.write", rows=msgspec.json.encode(rows).decode())
         small = [path for path in self._files() if path.stat().st_size < _SMALL_BYTES]
         if len(small) > _MOST_SMALL_SHARDS:
-            self._write("vectors.merge", shards=[str(path) for path in small])
+            self._write("vectors.merge", shards=[glob.escape(str(path)) for path in small])
             for path in small:
                 path.unlink(missing_ok=True)
 
-    def drop_damaged(self) -> None:
-        """Delete the shards that cannot be read. Their texts are then missing, and are embedded again."""
+    def drop_damaged(self) -> bool:
+        """Delete the shards that cannot be read, so that their texts are embedded again. Say if there were any."""
+        dropped = False
         with connect() as connection:
-            for path, pattern in zip(self._files(), self.shards(), strict=False):
+            for path in self._files():
                 try:
-                    Database(connection).rows("vectors.check", shards=[pattern])
+                    Database(connection).rows("vectors.check", shards=[glob.escape(str(path))])
                 except duckdb.Error:
-                    with suppress(OSError):
-                        path.unlink()
+                    path.unlink(missing_ok=True)
+                    dropped = True
+        return dropped
 
     def _files(self) -> list[Path]:
         return sorted(self.folder.glob("*.parquet"))

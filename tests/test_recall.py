@@ -1,0 +1,93 @@
+"""`mem recall`, against an OpenAI-compatible server on loopback."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from fastmcp import Client
+from helpers import fake_key
+
+from mcp_server.server import build
+
+QUESTION = "why BullMQ for jobs?"
+
+
+class Endpoint(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], body))
+        status, reply = self.server.reply
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(reply.encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+def saying(text):
+    return 200, json.dumps({"choices": [{"message": {"content": text}}]})
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), Endpoint) as server:
+        server.requests = []
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        monkeypatch.setenv("MEM_RECALL_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("MEM_RECALL_MODEL", "small")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def id(project):
+    project.save("decision", "Prices include tax")
+    return project.save("decision", "Use BullMQ for jobs", why="We run Redis already").id
+
+
+def test_without_a_model_it_gives_the_memories(project, id):
+    recalled = project.recall(QUESTION)
+    assert (recalled.answer, recalled.sources) == (None, [id])
+    assert f"## Decisions\n- [{id}] Use BullMQ for jobs" in recalled.text
+
+
+def test_the_model_gets_only_what_is_relevant_and_cannot_invent_a_source(repo, id, endpoint, monkeypatch):
+    monkeypatch.setenv("MEM_RECALL_API_KEY", "letmein")
+    endpoint.reply = saying(f"Redis is there [{id}] [zzzzzzzzzz].\x1b[31m")
+    printed = repo.mem("recall", f"{QUESTION} {fake_key()}").out
+    assert printed == f"Redis is there [{id}].\n\nSources:\n- [{id}] Use BullMQ for jobs\n"
+    [(path, authorization, body)] = endpoint.requests
+    assert (path, authorization, body["model"]) == ("/v1/chat/completions", "Bearer letmein", "small")
+    assert "We run Redis already" in str(body)
+    assert "Prices" not in str(body)
+    assert fake_key() not in str(body)
+
+
+def test_with_nothing_relevant_no_model_is_called(repo, id, endpoint):
+    assert repo.mem("recall", "who waters the ferns?").out == "Nothing in memory is relevant to that.\n"
+    assert endpoint.requests == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"), [((500, ""), "500"), ((200, "<html>"), "JSON"), ((200, "{}"), "choices"), (saying(" "), "empty")]
+)
+def test_a_failed_endpoint_falls_back_and_says_why(repo, id, endpoint, reply, why):
+    endpoint.reply = reply
+    result = repo.mem("recall", QUESTION)
+    assert (result.code, f"[{id}] Use BullMQ" in result.out, why in result.err) == (0, True, True)
+
+
+def test_a_repository_cannot_choose_the_endpoint(repo, id):
+    repo.write(".mem/config.toml", 'recall_url = "http://127.0.0.1:1/v1"\n')
+    assert "cannot set recall_url" in repo.mem("recall", QUESTION).err
+
+
+@pytest.mark.anyio
+async def test_it_is_an_mcp_tool_once_a_model_is_configured(repo, id, endpoint):
+    endpoint.reply = saying(f"Because of Redis [{id}].")
+    async with Client(build(str(repo.path))) as client:
+        result = await client.call_tool("recall", {"question": QUESTION})
+    assert result.content[0].text.startswith(f"Because of Redis [{id}].")
