@@ -1,4 +1,4 @@
-"""Finding a memory's conflicts, and settling one with a value that neither side has."""
+"""Finding conflicts, and settling one by a side or with a new value."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,22 +15,27 @@ from projections.cache import Snapshot
 from projections.memory import Conflict
 
 
-def conflicts(store: Store, id: str | None = None, field: str | None = None) -> list[Conflict]:
+def conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]:
     """Return the open conflicts: all, or those of one memory or field."""
-    return store.read(lambda db: _conflicts(db, id, field))
+    whole_id = None if id is None else find_memory(db, id).id
+    return [each for each in reads.conflicts(db) if whole_id in (None, each.id) and field in (None, each.field)]
 
 
-def settle_with(store: Store, id: str, texts: Sequence[str], field: str | None = None) -> Saved:
+def pick_side(operation: Operation, id: str, side: int, field: str | None) -> Saved:
+    dispute = _only_conflict(operation.db, id, field)
+    if not 1 <= side <= len(dispute.sides):
+        raise InvalidInputError(f"There is no side {side}.", f"Pick one from 1 to {len(dispute.sides)}.")
+    value = dispute.sides[side - 1].value
+    if dispute.field == "superseded_by" and len(dispute.sides) == 1:  # a cycle: this one wins, by ceasing to give way
+        value = None
+    return writing.set_on_each(operation, [dispute.id], {dispute.field: value})[0]
+
+
+def settle_with(store: Store, id: str, texts: Sequence[str], field: str | None) -> Saved:
     """Give the disputed field a new value, as typed. Only a field that is a list takes several texts."""
 
     def plan(operation: Operation) -> Saved:
-        found = _conflicts(operation.db, id, field)
-        if not found:
-            raise NotFoundError(f"{id} has no conflict{f' on {field}' if field else ''}.", "List the conflicts.")
-        if len(found) > 1:
-            names = ", ".join(each.field for each in found)
-            raise InvalidInputError(f"{id} has several conflicts.", f"Name the field: {names}.")
-        [dispute] = found
+        dispute = _only_conflict(operation.db, id, field)
         value = _typed(dispute, texts)
         if dispute.field == "deleted":
             return writing.set_on_each(operation, [dispute.id], {"deleted": value})[0]
@@ -41,9 +46,14 @@ def settle_with(store: Store, id: str, texts: Sequence[str], field: str | None =
     return writing.write(store, plan)
 
 
-def _conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]:
-    whole_id = None if id is None else find_memory(db, id).id
-    return [each for each in reads.conflicts(db) if whole_id in (None, each.id) and field in (None, each.field)]
+def _only_conflict(db: Snapshot, id: str, field: str | None) -> Conflict:
+    found = conflicts(db, id, field)
+    if not found:
+        raise NotFoundError(f"{id} has no conflict{f' on {field}' if field else ''}.", "List the conflicts.")
+    if len(found) > 1:
+        names = ", ".join(each.field for each in found)
+        raise InvalidInputError(f"{id} has several conflicts.", f"Name the field: {names}.")
+    return found[0]
 
 
 def _typed(dispute: Conflict, texts: Sequence[str]) -> Any:

@@ -10,6 +10,7 @@ import msgspec
 
 from eventlog import git
 from eventlog.errors import StorageError
+from memreplay.replacing import write_whole
 from memreplay.staging import LOG
 from memreplay.store import Store
 
@@ -135,14 +136,13 @@ def _content(file: Path) -> bytes:
 
 def _write(script: Path, content: bytes | None) -> None:
     """Replace the script in one step, keeping its mode; None deletes it."""
-    temporary = script.with_name(f".{script.name}.{os.getpid()}.tmp")
     try:
         if content is None:
             script.unlink()
-            return
-        script.parent.mkdir(parents=True, exist_ok=True)
-        temporary.write_bytes(content)
-        temporary.chmod(script.stat().st_mode if _content(script) else 0o755)
-        temporary.replace(script)
+        else:
+            was_empty = not _content(script)
+            write_whole(script, content, durable=True)
+            if was_empty:
+                script.chmod(0o755)
     except OSError as error:
         raise StorageError(f"Cannot change {script}: {error.strerror}.", "Check its folder's permissions.") from error

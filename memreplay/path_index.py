@@ -13,7 +13,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from memreplay.places import Places
-from memreplay.sessions import digest, write_whole
+from memreplay.replacing import write_whole
+from memreplay.sessions import digest
 from projections.citations import glob_regex, is_glob, with_folders
 
 TYPES = ("constraint", "decision", "bug_note")  # in the order that they are sent

@@ -4,19 +4,33 @@ import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
-from memreplay import answering, history, places, recalling, registry, semantic, writing
+from memreplay import (
+    answering,
+    committing,
+    conflicts,
+    history,
+    places,
+    recalling,
+    recovery,
+    registry,
+    semantic,
+    topics,
+    writing,
+)
 from memreplay.anchors import with_staleness
 from memreplay.answering import Recalled
+from memreplay.committing import Committed
 from memreplay.config import Config
 from memreplay.fields import FieldValues
 from memreplay.filters import Filters, listed, selection, valid_text
 from memreplay.git_state import git_states, with_git_state
 from memreplay.history import Detail, Entry
 from memreplay.operation import Operation
+from memreplay.recovery import Missing, Recovered
 from memreplay.resume import Resume, resume
 from memreplay.saving import Saved
 from memreplay.semantic import Embedded
@@ -28,7 +42,18 @@ from projections.memory import Conflict, Hit, Memory
 from projections.pack import Pack
 from projections.reads import LogProblem, Replay
 from projections.refresh import Progress
+from projections.topics import Topic
 from projections.user_sql import Limits, Table, View
+
+if TYPE_CHECKING:  # their methods import these modules, so that a search does not wait for them
+    from memreplay.exporting.run import Exported
+    from memreplay.importing.run import Imported
+    from memreplay.purge import Purged
+    from memreplay.review import Diff
+    from memreplay.review_check import Check
+    from memreplay.rules import Rules
+    from memreplay.stale import StaleMemory
+    from memreplay.undo import Undone
 
 Folder = str | os.PathLike[str]
 
@@ -122,7 +147,23 @@ class Project:
 
     def settle(self, id: str, side: int, field: str | None = None) -> Saved:
         """Settle a conflict by picking a side, counted from 1. To give a new value, use `update`."""
-        return writing.write(self.store, lambda operation: writing.settle(operation, id, side, field))
+        return writing.write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field))
+
+    def rename_topic(self, old: str, new: str, *, scope: str | None = None) -> list[Saved]:
+        """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so."""
+        return topics.rename(self.store, old, new, scope)
+
+    def undo(self, op: str | None = None, *, session: str | None = None) -> "Undone":
+        """Reverse an operation, all that a session wrote, or else this clone's last operation."""
+        from memreplay.undo import undo
+
+        return undo(self.store, op, session=session)
+
+    def purge(self, id: str) -> "Purged":
+        """Erase a memory's text from every file that mem keeps, without asking. Git history still has it."""
+        from memreplay.purge import purge
+
+        return purge(self.store, id)
 
     # Reading
 
@@ -180,6 +221,16 @@ class Project:
         """Return one line a memory, within `budget` tokens."""
         return recalling.index(self.store, budget, self._selection(filters))
 
+    def rules(self, topic: str = "", *, budget: int | None = None) -> "Rules":
+        """Return the conventions to follow: constraints, preferences and the repository's rule files."""
+        from memreplay.rules import rules
+
+        return rules(self.store, topic, budget)
+
+    def topics(self, **filters: Unpack[Filters]) -> list[Topic]:
+        """Return the topics, each with how many of its memories pass the filters."""
+        return topics.topics(self.store, **filters)
+
     def resume(self) -> Resume:
         """Return where work stands."""
         return resume(self.store)
@@ -188,9 +239,9 @@ class Project:
         """Return the events of one memory or of all, newest first."""
         return self.store.read(lambda db: history.log(db, id, recalling.checked_limit(limit)))
 
-    def conflicts(self) -> list[Conflict]:
-        """Return each disputed field with its sides."""
-        return self.store.read(reads.conflicts)
+    def conflicts(self, id: str | None = None, field: str | None = None) -> list[Conflict]:
+        """Return each disputed field with its sides: all, or those of one memory or field."""
+        return self.store.read(lambda db: conflicts.conflicts(db, id, field))
 
     def problems(self) -> list[LogProblem]:
         """Return the lines of the logs that are skipped."""
@@ -211,6 +262,59 @@ class Project:
     def replay(self, progress: Progress | None = None) -> Replay:
         """Rebuild the cache from every byte of the logs. Reads never need this; it also sees edits made by hand."""
         return self.store.cache.rebuild(reads.totals, progress)
+
+    # With git
+
+    def commit(self, message: str | None = None) -> Committed:
+        """Commit the log alone, leaving staged work as it was."""
+        return committing.commit(self.store, message)
+
+    def diff(self, revisions: str = "HEAD") -> "Diff":
+        """Compare `A..B`, `A...B`, or `A` with the working tree."""
+        from memreplay.review import diff
+
+        return diff(self.store, revisions)
+
+    def check(self, base: str | None = None) -> "Check":
+        """Find what is wrong with the log or, given `base`, only what was introduced since leaving it."""
+        from memreplay.review_check import check
+
+        return check(self.store, base)
+
+    def stale(self) -> list["StaleMemory"]:
+        """Return the memories whose files have changed or gone, with the commits responsible."""
+        from memreplay.stale import stale
+
+        return stale(self.store)
+
+    def missing(self) -> list[Missing]:
+        """Return what this clone wrote and this branch lacks."""
+        return recovery.missing(self.store)
+
+    def recover(self, *ids: str) -> Recovered:
+        """Restore missing memories' original files, and commit them alone."""
+        return recovery.recover(self.store, ids)
+
+    # In and out
+
+    def import_files(
+        self,
+        *paths: Folder,
+        format: str | None = None,
+        type: str = "note",
+        scope: str | None = None,
+        dry_run: bool = False,
+    ) -> "Imported":
+        """Import files and folders. What cannot be read is in the result's `problems`."""
+        from memreplay.importing.run import import_files
+
+        return import_files(self.store, paths, format=format, type=type, scope=scope, dry_run=dry_run)
+
+    def export(self, out: Folder, format: str | None = None, **filters: Unpack[Filters]) -> "Exported":
+        """Write memories to a file or folder: the project's, unless `scope` names another or is `all`."""
+        from memreplay.exporting.run import export
+
+        return export(self.store, out, format, **filters)
 
     def _selection(self, filters: Filters) -> Selection:
         return selection(self.store.places.root, filters)

@@ -14,7 +14,7 @@ from eventlog.errors import MemError, NotFoundError, StorageError
 from eventlog.events import Scope
 from eventlog.ids import content_id, keyed_id
 from eventlog.logs import PROJECT_LOG, FolderLog, all_files
-from memreplay import branches, places, recovery, registry, staging, writing
+from memreplay import branches, places, recovery, registry, sessions, staging, writing
 from memreplay.operation import Operation
 from memreplay.store import Store, find_memory
 from projections import reads
@@ -66,6 +66,7 @@ def purge(store: Store, id: str) -> Purged:
     if main.scope == "project":
         _scrub(Path(store.places.written_log), main.id)
     _delete_caches(store, everywhere=any(each.scope == "global" for each in (main, *copies)))
+    sessions.forget_text(store.places)
     if main.scope == "project" and store.places.top:
         _stage(store, removed, written + recorded)
         history = _in_history(store, main.id)

@@ -17,6 +17,7 @@ from memreplay import config, places
 from memreplay.choices import suggestion
 from memreplay.fields import MAX_TITLE
 from memreplay.places import Places
+from memreplay.replacing import write_whole
 from projections.plain import one_line
 
 _MOST_NAME = 60
@@ -224,10 +225,4 @@ def _read(file: Path) -> _Entry | None:
 
 
 def _write(file: Path, entry: _Entry) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    temporary = file.with_suffix(f".{os.urandom(8).hex()}.tmp")
-    try:
-        temporary.write_bytes(msgspec.json.encode(entry))
-        temporary.replace(file)
-    finally:
-        temporary.unlink(missing_ok=True)
+    write_whole(file, msgspec.json.encode(entry))

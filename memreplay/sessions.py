@@ -15,6 +15,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from eventlog.errors import NotFoundError
 from memreplay.places import Places, find
+from memreplay.replacing import write_whole
 
 _FORMAT = 1
 _SESSION_SECONDS = 30 * 86400  # as long as Claude Code keeps a session to resume
@@ -122,14 +123,6 @@ def forget_text(places: Places) -> None:
 
 def digest(*texts: str) -> str:
     return f"{zlib.crc32(json.dumps(texts).encode()):08x}"
-
-
-def write_whole(path: str, content: bytes) -> None:
-    """A hook can be stopped at any moment, and a reader must not find half a file."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(temporary := f"{path}.{os.getpid()}.tmp", "wb") as file:
-        file.write(content)
-    os.replace(temporary, path)
 
 
 def _folder(places: Places) -> str:

@@ -14,8 +14,6 @@ from projections.cache import Snapshot
 from projections.filters import Selection
 from projections.topics import Topic, counts
 
-__all__ = ["Topic", "rename", "topics", "unknown_topic"]
-
 _MOST_SUGGESTED = 10
 
 

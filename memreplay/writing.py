@@ -1,4 +1,4 @@
-"""The operations that write: save, update, delete, restore, resolve, share, confirm and settle."""
+"""The operations that write: save, update, delete, restore, resolve, share and confirm."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from eventlog.errors import ChangedError, InvalidInputError, NotFoundError
+from eventlog.errors import ChangedError, InvalidInputError
 from eventlog.events import SCOPES, STATUSES
 from memreplay.anchors import anchors_after, confirmed
 from memreplay.choices import choose, moment
@@ -171,22 +171,6 @@ def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:
         _result(operation, memory, operation.change(memory, confirmed(operation.store, memory), always=["anchors"]))
         for memory in _distinct(operation, ids)
     ]
-
-
-def settle(operation: Operation, id: str, side: int, field: str | None) -> Saved:
-    memory = find_memory(operation.db, id)
-    disputes = [c for c in reads.conflicts(operation.db) if c.id == memory.id and field in (None, c.field)]
-    if not disputes:
-        raise NotFoundError(f"{memory.id} has no conflict{f' on {field}' if field else ''}.", "List the conflicts.")
-    if len(disputes) > 1:
-        raise InvalidInputError(f"{memory.id} has several conflicts.", f"Name the field: {', '.join(memory.disputed)}.")
-    [dispute] = disputes
-    if not 1 <= side <= len(dispute.sides):
-        raise InvalidInputError(f"There is no side {side}.", f"Pick one from 1 to {len(dispute.sides)}.")
-    value = dispute.sides[side - 1].value
-    if dispute.field == "superseded_by" and len(dispute.sides) == 1:  # a cycle: this one wins, by ceasing to give way
-        value = None
-    return set_on_each(operation, [memory.id], {dispute.field: value})[0]
 
 
 def _cleaned(operation: Operation, given: Mapping[str, Any], current_type: str | None) -> dict[str, Any]:

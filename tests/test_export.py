@@ -9,7 +9,6 @@ import yaml
 from helpers import Repo, event
 
 import memreplay
-from memreplay.exporting.run import export
 
 
 def tree(folder):
@@ -69,7 +68,7 @@ def test_no_name_escapes_the_folder_or_collides_on_any_disk(repo, project):
     repo.write_events(*(event(n, "save", chr(97 + n), title=name, topic=name) for n, name in enumerate(names)))
     before = set(tree(repo.path.parent))
     project.count()
-    export(project.store, repo.path / "out")
+    project.export(repo.path / "out")
 
     assert all("/out/" in name for name in set(tree(repo.path.parent)) - before if name.endswith(".md"))
     paths = [name.split("/") for name in tree(repo.path / "out") if name.endswith(".md")]
@@ -82,12 +81,12 @@ def test_no_name_escapes_the_folder_or_collides_on_any_disk(repo, project):
 def test_exporting_again_follows_the_memories_and_leaves_other_files(filled, project):
     out = filled.path / "out"
     filled.write("out/README.md", "Mine")
-    export(project.store, out)
-    assert export(project.store, out).written == 0
+    project.export(out)
+    assert project.export(out).written == 0
 
     project.update("aaaa", title="Use SQS", topic="Cloud")
     project.delete("eeee")
-    done = export(project.store, out)
+    done = project.export(out)
     assert (done.written, done.removed) == (1, 2)
     assert (out / "cloud/use-sqs-aaaaaaaaaa.md").exists()
     assert not (out / "jobs").exists()
@@ -96,17 +95,17 @@ def test_exporting_again_follows_the_memories_and_leaves_other_files(filled, pro
 
 def test_an_edited_file_stops_the_export_but_new_line_ends_do_not(filled, project):
     out = filled.path / "out"
-    export(project.store, out)
+    project.export(out)
     file = out / "shard-dddddddddd.md"
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     project.update("dddd", body="By tenant?")
-    assert export(project.store, out).written == 1
+    assert project.export(out).written == 1
 
     file.write_text(file.read_text() + "My own thought\n")
     project.update("bbbb", body="Changed")
     before = tree(out)
     with pytest.raises(memreplay.InvalidInputError, match="shard-dddddddddd"):
-        export(project.store, out)
+        project.export(out)
     assert tree(out) == before
 
     project.delete("dddd")
@@ -141,7 +140,7 @@ def test_a_link_in_a_clone_is_not_written_through(filled, tmp_path):
 
 
 def test_a_manifest_cannot_name_a_file_outside_its_folder(filled, project):
-    export(project.store, filled.path / "out")
+    project.export(filled.path / "out")
     manifest = filled.path / "out/.mem-export.json"
     name = "shard-dddddddddd.md"
     victim = filled.write(name, (filled.path / "out" / name).read_bytes())
@@ -180,8 +179,8 @@ def test_parquet_files_of_many_projects_are_one_table(filled, project, tmp_path)
     other = memreplay.init(Repo.create(tmp_path / "other").path)
     other.save("fact", "Shared")
     other.save("fact", "Private", scope="local")
-    export(project.store, tmp_path / "lake/one.parquet", topic="JOBS")
-    export(other.store, tmp_path / "lake/it's.parquet")
+    project.export(tmp_path / "lake/one.parquet", topic="JOBS")
+    other.export(tmp_path / "lake/it's.parquet")
     rows = duckdb.execute(
         "SELECT project, title, alternatives FROM read_parquet(?) ORDER BY ALL", [f"{tmp_path}/lake/*.parquet"]
     )

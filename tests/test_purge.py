@@ -2,9 +2,9 @@
 
 import itertools
 import json
-from pathlib import Path
 
 import pytest
+from agent import Agent
 from helpers import Repo, event, titles
 
 import memreplay
@@ -28,7 +28,8 @@ def test_the_text_is_in_no_log_copy_or_cache_of_any_worktree(repo, project, tmp_
     project.update(id, why=LEAK)
     for reader in (project, linked, other):
         reader.count()
-    Path(linked.store.places.cache_folder, "session.json").write_text(LEAK)
+    Agent(repo).prompt(f"Log in with {LEAK}")
+    Agent(repo).read("notes.txt")
     assert repo.mem("purge", id, "--yes").code == 0
     assert holders(tmp_path) == []
     assert (titles(project.memories()), project.get(id).state) == (["Stays"], "purged")

@@ -5,7 +5,6 @@ from helpers import event, titles
 import memreplay
 from mcp_server.server import build
 from memreplay import topics
-from memreplay.rules import rules
 from projections.plain import tokens
 
 
@@ -32,8 +31,8 @@ def test_renaming_is_one_operation_that_takes_hidden_memories_and_leaves_global_
     assert filled.mem("topics", "--rename", "db", "web").out == "moved 3 memories to web\n"
     assert len(filled.log_files()) == files + 1
     project.restore("dddd")
-    assert topics.topics(project.store) == [topics.Topic("db", 1), topics.Topic("web", 4)]
-    assert len(topics.rename(project.store, "db", "data", scope="global")) == 1
+    assert project.topics() == [topics.Topic("db", 1), topics.Topic("web", 4)]
+    assert len(project.rename_topic("db", "data", scope="global")) == 1
 
 
 def test_a_mistyped_topic_gets_a_suggestion(filled):
@@ -45,8 +44,8 @@ def test_a_mistyped_topic_gets_a_suggestion(filled):
 
 def test_rules_are_the_standing_ones_and_the_topics_constraints_and_preferences(filled, project):
     of_db = ["Never log tokens", "Index foreign keys", "Plural table names"]
-    assert titles(rules(project.store, "Db").memories) == of_db
-    assert titles(rules(project.store).memories) == [*of_db, "No inline styles"]
+    assert titles(project.rules("Db").memories) == of_db
+    assert titles(project.rules().memories) == [*of_db, "No inline styles"]
 
 
 def test_rule_files_are_given_once_and_those_for_other_parts_are_named(filled, project, tmp_path):
@@ -64,11 +63,11 @@ def test_rule_files_are_given_once_and_those_for_other_parts_are_named(filled, p
     (tmp_path / "private").write_text("Outside")
     (filled.path / "linked.rules.md").symlink_to(tmp_path / "private")
 
-    found = rules(project.store, "db")
+    found = project.rules("db")
     assert {file.path for file in found.files} == general.keys() | of_db.keys()
     assert set(found.other_files) == others.keys()
     assert "## agents.md\n> Be kind.\n\n" in found.text
-    assert {file.path for file in rules(project.store).files} == general.keys()
+    assert {file.path for file in project.rules().files} == general.keys()
 
 
 def test_rule_files_are_found_without_git_and_at_a_commit(filled, project, tmp_path):
@@ -78,13 +77,13 @@ def test_rule_files_are_found_without_git_and_at_a_commit(filled, project, tmp_p
     assert "> Then" in filled.mem("rules", "--at", "HEAD").out
     (tmp_path / "plain").mkdir()
     (tmp_path / "plain/CLAUDE.md").write_text("Plain")
-    assert rules(memreplay.init(tmp_path / "plain").store).text == "## CLAUDE.md\n> Plain"
+    assert memreplay.init(tmp_path / "plain").rules().text == "## CLAUDE.md\n> Plain"
 
 
 @pytest.mark.parametrize("budget", [50, 120, 400])
 def test_a_budget_holds_and_what_does_not_fit_is_named(filled, project, budget):
     filled.write("AGENTS.md", "A long rule.\n" * 500)
-    text = rules(project.store, budget=budget).text
+    text = project.rules(budget=budget).text
     assert tokens(text) <= budget
     assert text.endswith("so read: AGENTS.md")
 

@@ -15,9 +15,7 @@ def commit(
 
     What you have staged stays staged.
     """
-    from memreplay import committing
-
-    done = committing.commit(call.project.store, message)
+    done = call.project.commit(message)
     for path, reason in done.left_out.items():
         call.note(one_line(f"Left out {path}: {reason}."))
     if done.left_out:

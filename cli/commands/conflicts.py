@@ -5,6 +5,7 @@ from typer import Argument, BadParameter, Option
 from cli.call import Call
 from cli.command import GIT, command
 from memreplay import render
+from memreplay.conflicts import settle_with
 
 
 @command(GIT, "mem conflicts k3x9 --pick 2")
@@ -20,10 +21,8 @@ def conflicts(
     field: Annotated[str | None, Option(help="The field, if the memory has several conflicts.")] = None,
 ) -> None:
     """Show the edits that disagree, or settle one."""
-    from memreplay import review_conflicts
-
     if pick is None and value is None:
-        found = review_conflicts.conflicts(call.project.store, id, field)
+        found = call.project.conflicts(id, field)
         call.show(found, "\n\n".join(map(render.conflict, found)), if_empty="No conflicts.")
         if found and not call.json:
             call.note(f"Settle one with `mem conflicts {found[0].id} --pick SIDE` or `--value TEXT`.")
@@ -31,7 +30,7 @@ def conflicts(
     if id is None or (pick is not None and value is not None):
         raise BadParameter("to settle a conflict, give its memory's id and either --pick or --value")
     if pick is None:
-        result = review_conflicts.settle_with(call.project.store, id, value or [], field)
+        result = settle_with(call.project.store, id, value or [], field)
     else:
         result = call.project.settle(id, pick, field)
     call.show(result, render.saved(result, "settled"))

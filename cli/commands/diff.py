@@ -19,9 +19,9 @@ def diff(
     ] = "text",
 ) -> None:
     """List how memories changed between two revisions."""
-    from memreplay import review, review_text
+    from memreplay import review_text
 
-    found = review.diff(call.project.store, revisions)
+    found = call.project.diff(revisions)
     call.json = call.json or format == "json"
     if format == "markdown" and not call.json:
         print(review_text.diff_markdown(found))  # never wrapped to the terminal: it is for pasting

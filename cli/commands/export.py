@@ -27,7 +27,7 @@ def export(
             raise BadParameter("only jsonl can be printed; give --out a path")
         print(run.as_jsonl(call.project.store, **filters), end="")
         return
-    done = run.export(call.project.store, out, format, **filters)
+    done = call.project.export(out, format, **filters)
     text = f"exported {done.memories} {'memory' if done.memories == 1 else 'memories'} to {out} as {done.format}"
     if done.removed:
         text += f"; removed {done.removed} file{'s' * (done.removed > 1)} of an earlier export"

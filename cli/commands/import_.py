@@ -9,7 +9,7 @@ from cli.call import Call
 from cli.command import MOVE, command
 from memreplay.importing.discovery import discover
 from memreplay.importing.formats import FORMATS
-from memreplay.importing.run import Entry, Imported, import_files
+from memreplay.importing.run import Entry, Imported
 from memreplay.render import one_line
 
 _SHOWN = 20
@@ -38,7 +38,7 @@ def import_(
     if not paths:
         _list_sources(call)
         return
-    result = import_files(call.project.store, paths, format=format, type=type, scope=scope, dry_run=dry_run)
+    result = call.project.import_files(*paths, format=format, type=type, scope=scope, dry_run=dry_run)
     call.show(result, _summary(result, dry_run))
     _mention(call, result.kept, "Changed in the source and edited here; the edit stays:")
     _mention(call, result.gone, "No longer in the source, and kept; `mem delete ID...` removes them:")

@@ -14,7 +14,7 @@ def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
 
     target = memreplay.purge.target(call.project.store, id)
     call.confirm(f"Erase [{target.id}] {clip(one_line(target.title), 60)} for good?", yes)
-    done = memreplay.purge.purge(call.project.store, target.id)
+    done = call.project.purge(target.id)
     count = len(done.removed)
     lines = [f"purged {done.id}: removed {count} log file{'s' * (count != 1)}, and deleted the caches"]
     lines += [f"purged {copy}, the private memory that it was shared from" for copy in done.copies]

@@ -1,13 +1,11 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
 from cli.call import Call
 from cli.command import GIT, command
+from memreplay import recovery
 from memreplay.render import one_line
-
-if TYPE_CHECKING:
-    from memreplay.recovery import Missing
 
 _MOST_BRANCHES = 3
 
@@ -22,24 +20,21 @@ def recover(
 
     Without ids, this lists what this clone wrote and this branch lacks.
     """
-    from memreplay import recovery
-
     if dismiss and not ids:
         raise BadParameter("--dismiss needs ids")
-    store = call.project.store
     if not ids:
-        found = recovery.missing(store)
+        found = call.project.missing()
         call.show(found, "\n".join(map(_listed, found)), if_empty="Nothing is missing from this branch.")
     elif dismiss:
-        dismissed = recovery.dismiss(store, ids)
+        dismissed = recovery.dismiss(call.project.store, ids)
         call.show(dismissed, "\n".join(f"dismissed {each.id}" for each in dismissed))
     else:
-        done = recovery.recover(store, ids)
+        done = call.project.recover(*ids)
         committed = [f"committed as {done.commit[:10]}"] if done.commit else []
         call.show(done, "\n".join([*(f"recovered {id}" for id in done.ids), *committed]))
 
 
-def _listed(each: "Missing") -> str:
+def _listed(each: recovery.Missing) -> str:
     count = len(each.events)
     what = "saved" if each.whole else f"{count} later event{'s' * (count > 1)}, the last"
     holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + " and others" * (len(each.found_on) > _MOST_BRANCHES)

@@ -16,7 +16,5 @@ def rules(
 
     They are the constraints, preferences and rule files.
     """
-    from memreplay import rules
-
-    found = rules.rules(call.project.store, topic, budget)
+    found = call.project.rules(topic, budget=budget)
     call.show(found, found.text, if_empty="No rules. Save a constraint or a preference, or write an AGENTS.md.")

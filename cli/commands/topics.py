@@ -16,14 +16,12 @@ def topics(
     scope: Annotated[str | None, Option(help="Only project, local or global memories.")] = None,
 ) -> None:
     """List the topics with their counts, or rename one."""
-    from memreplay import topics
-
     if rename:
-        moved = topics.rename(call.project.store, *rename, scope=scope)
+        moved = call.project.rename_topic(*rename, scope=scope)
         count = sum(saved.status == "updated" for saved in moved)
         where = render.one_line(rename[1]) or "no topic"
         call.show(moved, f"moved {count} {'memory' if count == 1 else 'memories'} to {where}")
         return
-    found = topics.topics(call.project.store, scope=scope)
+    found = call.project.topics(scope=scope)
     lines = [f"{topic.count:5}  {render.one_line(topic.name)}" for topic in found]
     call.show(found, "\n".join(lines), if_empty="No topics. Give a memory one with --topic.")

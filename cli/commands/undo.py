@@ -19,11 +19,9 @@ def undo(
 
     This adds events and removes none. Later edits stay.
     """
-    import memreplay.undo
-
     if op is not None and session is not None:
         raise BadParameter("give either an operation or --session")
-    done = memreplay.undo.undo(call.project.store, op, session=session)
+    done = call.project.undo(op, session=session)
     lines = [
         f"{'deleted' if each.deleted else 'reversed ' + ', '.join(each.fields) + ' of'} [{each.id}] {each.title}"
         for each in done.reversed

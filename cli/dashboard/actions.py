@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from cli.dashboard.visit import Visit
-from memreplay import ChangedError, InvalidInputError, topics
+from memreplay import ChangedError, InvalidInputError
 
 
 def delete(visit: Visit) -> Response:
@@ -56,5 +56,5 @@ def settle(visit: Visit) -> Response:
 def rename_topic(visit: Visit) -> Response:
     if not (name := visit.form.get("name", "").strip()):
         raise InvalidInputError("The topic's new name is blank.", "Give it a name.")
-    moved = topics.rename(visit.project.store, visit.form.get("topic", ""), name)
+    moved = visit.project.rename_topic(visit.form.get("topic", ""), name)
     return visit.go("notes", topic=visit.project.get(moved[0].id).topic, did="renamed")

@@ -9,7 +9,7 @@ from cli.dashboard import forms
 from cli.dashboard.diffs import marked
 from cli.dashboard.pages import status_of
 from cli.dashboard.visit import Visit
-from memreplay import ChangedError, InvalidInputError, MemError, Memory, topics
+from memreplay import ChangedError, InvalidInputError, MemError, Memory
 
 
 def new(visit: Visit) -> Response:
@@ -84,6 +84,6 @@ def _form(
         error=error,
         text_fields=forms.TEXT_FIELDS,
         side_fields=forms.SIDE_FIELDS,
-        topics=topics.topics(visit.project.store),
+        topics=visit.project.topics(),
         **{"memory": None, "old": None, "differences": []} | details,
     )

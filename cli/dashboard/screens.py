@@ -5,10 +5,8 @@ from starlette.responses import Response
 from cli.dashboard import diffs
 from cli.dashboard.forms import ALL_STATUSES
 from cli.dashboard.visit import Listing, Visit, whole_number
-from memreplay import Filters, InvalidInputError, topics
+from memreplay import Filters, InvalidInputError
 from memreplay.overview import overview as totals
-from memreplay.rules import rules
-from memreplay.stale import stale
 
 _CAPTURES = Filters(scope="local", source="hook")
 _MOST_RESULTS = 1000
@@ -28,7 +26,7 @@ def overview(visit: Visit) -> Response:
 
 
 def review(visit: Visit) -> Response:
-    conflicts, outdated = visit.project.conflicts(), stale(visit.project.store)
+    conflicts, outdated = visit.project.conflicts(), visit.project.stale()
     captures = visit.listing(**_CAPTURES)
     return visit.page(
         "review",
@@ -62,7 +60,7 @@ def memories(visit: Visit) -> Response:
         listing=listing,
         filtered=bool(words or any(filters.values())),
         statuses=ALL_STATUSES,
-        topics=topics.topics(visit.project.store),
+        topics=visit.project.topics(),
     )
 
 
@@ -85,14 +83,14 @@ def timeline(visit: Visit) -> Response:
 
 
 def notes(visit: Visit) -> Response:
-    topic, store = visit.query.get("topic"), visit.project.store
+    topic, project = visit.query.get("topic"), visit.project
     listing = visit.listing(types=["note"], topic=topic)
-    counts = {each.name.lower(): each.count for each in topics.topics(store, types=["note"])}
+    counts = {each.name.lower(): each.count for each in project.topics(types=["note"])}
     return visit.page(
         "notes",
         topic=topic,
-        topics={each.name: counts.get(each.name.lower(), 0) for each in topics.topics(store)},
-        rules=rules(store, topic) if topic else None,
+        topics={each.name: counts.get(each.name.lower(), 0) for each in project.topics()},
+        rules=project.rules(topic) if topic else None,
         listing=listing,
     )
 

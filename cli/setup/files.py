@@ -2,11 +2,11 @@
 
 import codecs
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from memreplay import InvalidInputError
+from memreplay.replacing import write_whole
 
 MAX_BYTES = 16 * 2**20
 
@@ -41,18 +41,7 @@ def write(path: Path, text: str) -> None:
     if existed and not os.access(path, os.W_OK):
         raise InvalidInputError("It is read-only.")
     mark = codecs.BOM_UTF8 if existed and path.read_bytes().startswith(codecs.BOM_UTF8) else b""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
-    try:
-        with temporary.open("xb") as file:
-            if existed:
-                shutil.copymode(path, temporary)  # before the content, which may hold the user's keys
-            file.write(mark + text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)
+    write_whole(path, mark + text.encode(), durable=True)
 
 
 def delete(path: Path, within: Path | None) -> None:

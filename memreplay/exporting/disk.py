@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -10,6 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import msgspec
 
 from eventlog.errors import InvalidInputError
+from memreplay.replacing import write_whole
 
 # In each exported folder: the hash of every file that mem put there. It travels with the folder, so any clone can
 # export over it.
@@ -33,7 +33,7 @@ def write_file(path: Path, content: bytes, is_ours: Callable[[bytes], bool]) -> 
             return Changes()
         if present and not is_ours(present):
             raise InvalidInputError(f"{path} is not an earlier export, so it stays.", "Give another path, or move it.")
-    _replace(path, content)
+    write_whole(path, content)
     return Changes(written=1)
 
 
@@ -63,8 +63,8 @@ def write_folder(folder: Path, texts: Mapping[str, str], warn: Callable[[str], N
             warn(f"{folder / name} is no longer part of the export, but it was edited, so it stays.")
     changed = [name for name in wanted if present[name] != wanted[name]]
     for name in changed:
-        _replace(folder / name, texts[name].encode())
-    _replace(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(wanted, order="sorted")) + b"\n")
+        write_whole(folder / name, texts[name].encode())
+    write_whole(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(wanted, order="sorted")) + b"\n")
     return Changes(len(changed), removed)
 
 
@@ -99,15 +99,3 @@ def _present(folder: Path, name: str) -> str | None:
 def _hash(content: bytes) -> str:
     """Git may change a file's line ends, and an editor add a byte order mark; neither is an edit."""
     return hashlib.sha256(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")).hexdigest()[:20]
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.urandom(8).hex()}.tmp")
-    try:
-        temporary.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, temporary)
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
