@@ -2,19 +2,43 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint
+# A folder of retrieval sets, which are not committed; docs/performance.md says what they hold.
+DATA ?= ../shared/data
+SETS = $(dir $(wildcard $(DATA)/*/queries.jsonl))
+PEER := .bench/peer/bin/ctxmem
+
+.PHONY: demo test lint docs wheel bench
 
 demo: $(READY)
 	$(BIN)/python fixtures/demo.py
 
+# Without bytecode, each of the processes that the tests start would compile mem anew.
 test: $(READY)
-	$(BIN)/python -m pytest -n 2 -q
+	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n 2 --dist worksteal -q
 
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: $(READY)
+	$(BIN)/python docs/generate.py
+
+wheel: $(READY)
+	rm -rf dist
+	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
+	$(BIN)/python tests/installed.py dist/*.whl
+
+bench: export PYTHONDONTWRITEBYTECODE =
+bench: $(READY) $(PEER)
+	@test -n "$(SETS)" || { echo "No retrieval set in $(DATA). Give DATA=FOLDER; see docs/performance.md." >&2; exit 2; }
+	$(BIN)/python benchmarks/recall.py $(SETS)
+	$(BIN)/python benchmarks/speed.py $(lastword $(sort $(SETS)))
+
+$(PEER):
+	$(PYTHON) -m venv .bench/peer
+	.bench/peer/bin/python -m pip install --quiet 'ctxmem[mcp]==2.2.0'
 
 $(READY): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
