@@ -143,25 +143,7 @@ def test_the_reader_accounts_for_every_line_of_generated_input(junk, key, value)
     assert isinstance(read[0], Problem)
 
 
-ODD_TEXTS = [
-    "",
-    " ",
-    "\0",
-    "\n",
-    "\u2028",
-    "'",
-    '"',
-    "\\",
-    "%",
-    "{",
-    "{a,",
-    "**",
-    "[",
-    "../x",
-    "/x",
-    "a:0-0",
-    "é" * 400,
-]
+ODD_TEXTS = ["", *" \0\n\u2028'\"\\%{[", "{a,", "**", "../x", "/x", "a:0-0", "é" * 400]
 ODD_TIMES = ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59.999999Z", "1969-12-31T23:59:59Z"]
 
 
@@ -180,11 +162,8 @@ def test_every_read_survives_valid_events_that_no_writer_would_make(repo):
     repo.write_events(*events)
     reads = ["replay", "list", "resume", "index", "log", "conflicts", "stale", "topics", "rules", "diff", "search word"]
     reads += ["context word --file a/b", "list --file a", "export --out -", "export --out ../out"]
-    for arguments in [
-        *map(str.split, reads),
-        ["show", *"abcdefghjkmn"],
-        ["query", "FROM all_memories, events LIMIT 999"],
-    ]:
+    queries = [["query", f"FROM {view}"] for view in ("all_memories", "events", "commands", "conflicts")]
+    for arguments in [*map(str.split, reads), ["show", *"abcdefghjkmn"], *queries]:
         result = repo.mem(*arguments)
         assert (result.code, "Skipped" in result.err) == (0, False), (arguments, result.err)
 

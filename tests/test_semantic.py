@@ -67,11 +67,12 @@ def test_words_still_count_in_hybrid_mode(embedded):
     assert titles(embedded.search("zebra")) == ["Zebra crossing"]
 
 
-def test_new_memories_are_found_without_embedding_again(embedded):
-    for number in range(36):  # enough for their shards to be merged
+def test_new_memories_are_found_without_embedding_again(embedded, monkeypatch):
+    monkeypatch.setattr("projections.vectors._MOST_SMALL_SHARDS", 2)
+    for number in range(4):
         embedded.save("note", f"Send invoice {number}")
         assert len(embedded.search("bill", limit=0)) == number + 1
-    assert len(shards(embedded)) < 10
+    assert len(shards(embedded)) <= 2
 
 
 def test_a_replay_a_checkout_and_a_worktree_embed_nothing_twice(repo, embedded, model, tmp_path):
