@@ -52,6 +52,17 @@ def test_instructions_become_rules_commands_and_facts(repo):
     assert "staging has sold" in found["Releasing: Before tagging a release"]["body"]
 
 
+def test_no_break_and_trailing_spaces_change_no_rule(repo):
+    clean = imported(repo, place(repo, "instructions"))
+    pasted = place(repo, "instructions", lambda text: text.replace(" ", "\xa0").replace("\n", " \n"))
+    assert imported(repo, pasted) == clean
+
+
+def test_a_line_that_only_cites_a_page_is_not_the_title(repo):
+    repo.write("AGENTS.md", "## Fares\n\nSource: https://example.com/fares\nFares are set each spring.\n")
+    assert "https://example.com/fares" in imported(repo, "AGENTS.md")["Fares are set each spring"]["body"]
+
+
 def test_an_include_is_followed_and_a_missing_one_is_named(repo):
     place(repo, "instructions")
     assert "make test" in imported(repo, "CLAUDE.md")

@@ -51,5 +51,5 @@ def markdown(text: str) -> Markup:
 
 
 def excerpt(text: str) -> str:
-    """Return the start of a text as one plain line, without the marks of headings, code and bold."""
-    return " ".join(re.sub(r"(?m)^#+ |^```.*|`|\*\*", "", text[:400]).split())
+    """Return the start of a text as one plain line, without the marks of headings, code, bold and tables."""
+    return " ".join(re.sub(r"(?m)^#+ |^```.*|^[|: -]+$|^\| | \|$|`|\*\*", "", text[:400]).split())

@@ -90,8 +90,9 @@ def page(source: Source) -> Page:
 
 
 def sections(page: Page) -> list[Section]:
-    lines = page.body.split("\n")
-    tokens = _parser.parse(page.body)
+    # Text pasted from a web page has no-break spaces, after which Markdown sees no heading or bullet.
+    lines = [line.replace("\xa0", " ").rstrip() for line in page.body.split("\n")]
+    tokens = _parser.parse("\n".join(lines))
     found = [Section("", 0, page.line, (), [])]
     above: list[Section] = []
     for at, token in enumerate(tokens):

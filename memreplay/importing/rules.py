@@ -14,6 +14,7 @@ _FILLER = re.compile(
     r"This file provides guidance to [^\n]* when working with code in this repository\.|(?:\s*</?[\w-]+>)+"
 )
 _EDGE_TAG = re.compile(r"\A<[a-z_-]+>\n|\n</[a-z_-]+>\Z")
+_CITATION = re.compile(r"(?i)\A(?:source|see|docs?|reference):[^\n]*https?://\S+\s*")  # says where, not what
 _LABEL = re.compile(r"\*\*[^*\n]+\*\*:?(?:\n|$)")
 _SHELL_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})(?:bash|sh|shell|zsh|console)?[ \t]*\n(.*)\n\s*[`~]{3,}", re.DOTALL)
 _FORBIDDING = re.compile(r"(?i)(?:don['’]?ts?|do not|never|avoid|forbidden|anti-?patterns?|what not to do)\b")
@@ -167,7 +168,8 @@ def _prose(unit: Sequence[Block], context: str, facts: bool) -> dict[str, Any]:
         context, unit = wording.opening(unit[0].text).rstrip(":.： "), unit[1:]
     first, text = unit[0], joined(unit)
     is_sentence = first.kind in ("paragraph", "list_item", "blockquote")
-    sentence = wording.first_sentence(first.text) if is_sentence else ""
+    said_first = _CITATION.sub("", first.text) if context else first.text
+    sentence = wording.first_sentence(said_first) if is_sentence else ""
     if first.kind == "bullet_list" or (first.items and not context):
         sentence = wording.terms([item.text for item in first.items])
     if not sentence and not context:  # code or a table under no heading
