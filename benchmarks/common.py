@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
+FLOOR = (BIN / "python", "-c", "import duckdb; duckdb.connect()")
 PEER_BIN = Path(os.environ.get("PEER_BIN", Path(__file__).parents[1] / ".bench" / "peer" / "bin")).absolute()
 
 
@@ -54,6 +55,11 @@ def measured(folder, *command):
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def ratio(ours, base, name, target=None):
+    verdict = "" if target is None else f"; target {target}×, {'met' if ours <= target * base else '**missed**'}"
+    return f"{1000 * ours:,.0f} ms, {ours / base:.2f}× {name} ({1000 * base:,.0f} ms){verdict}"
 
 
 def print_table(header, rows):

@@ -13,7 +13,21 @@ import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from common import BIN, Peer, isolate, measured, medians, new_repository, print_table, read_jsonl, run, seconds
+from common import (
+    BIN,
+    FLOOR,
+    Peer,
+    isolate,
+    measured,
+    medians,
+    new_repository,
+    print_table,
+    ratio,
+    read_jsonl,
+    run,
+    seconds,
+)
+from hooks import hook_rows
 
 import memreplay
 from eventlog.append import pack_files
@@ -21,7 +35,6 @@ from eventlog.events import Event, Fields, Source
 from eventlog.ids import event_id, keyed_id
 
 SOURCE = Source("mcp", "claude-code", "0" * 36, "Bench", "main", "0" * 40)
-FLOOR = (BIN / "python", "-c", "import duckdb; duckdb.connect()")
 
 
 def records(seeds, count, prefix="m"):
@@ -73,11 +86,6 @@ def until_tool_list(root):
     return taken
 
 
-def ratio(ours, base, name, target=None):
-    verdict = "" if target is None else f"; target {target}×, {'met' if ours <= target * base else '**missed**'}"
-    return f"{1000 * ours:,.0f} ms, {ours / base:.2f}× {name} ({1000 * base:,.0f} ms){verdict}"
-
-
 def column(scratch, seeds, queries, count, days):
     large = count >= 100_000
     memories = list(records(seeds, count))
@@ -102,8 +110,7 @@ def column(scratch, seeds, queries, count, days):
         assert saved.id in [hit.id for hit in project.search(f"{queries[number]} zq{number}")]
 
     shell = medians(15, ours=lambda: run(root, BIN / "mem", "search", queries[0]), floor=lambda: run(root, *FLOOR))
-    hooks = Path(__file__).with_name("hooks.py")
-    hook_table = run(root, BIN / "python", hooks, root) if count == 10_000 and hooks.exists() else ""
+    hooks = hook_rows(root) if count == 10_000 else []
     saving = statistics.median(seconds(lambda n=number: save_and_search(n)) for number in range(21))
     commit(root)
 
@@ -140,7 +147,7 @@ def column(scratch, seeds, queries, count, days):
             *map(statistics.median, zip(*starts, strict=True)), "importing fastmcp", 1.2
         ),
     }
-    return cells, hook_table
+    return cells, hooks
 
 
 def growth(scratch, seeds, queries, count):
@@ -173,7 +180,8 @@ def main():
         columns = [column(Path(scratch), seeds, queries, count, arguments.days) for count in arguments.sizes]
     rows = [[name, *(cells[name] for cells, _ in columns)] for name in columns[0][0]]
     print_table(["", *(f"{count:,} memories" for count in arguments.sizes)], rows)
-    print(*(table for _, table in columns), sep="")
+    if hooks := [row for _, rows in columns for row in rows]:
+        print_table(["Hook", "10,000 memories"], hooks)
 
 
 if __name__ == "__main__":
