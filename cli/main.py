@@ -1,9 +1,11 @@
 """The entry point. It imports nothing until it knows what is wanted: a hook cannot afford typer."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    gc.set_threshold(500_000)  # imports make many objects and little garbage
     if sys.argv[1:3] == ["hook", "pre-commit"]:
         from cli import pre_commit
 
@@ -18,3 +20,5 @@ def main() -> None:
         sys.exit(run(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # or Python spends longer on collecting at exit than a search takes
