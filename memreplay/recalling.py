@@ -48,7 +48,7 @@ def search(
     if reranking:
         hits = semantic.reranked(store, valid_text(text), hits)
     hits = [replace(hit, score=hit.score * rank_weight(hit)) for hit in with_staleness(store, hits)]
-    return sorted(hits, key=lambda hit: -hit.score)[: limit or None]
+    return [ranking.with_snippet(hit, query) for hit in sorted(hits, key=lambda hit: -hit.score)[: limit or None]]
 
 
 def context(

@@ -2,15 +2,14 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import duckdb
-import msgspec
 
 _ROWS_PER_LOAD = 20_000
-_encoder = msgspec.json.Encoder()
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -57,8 +56,9 @@ class Database:
         """Run a statement that was put together from named ones."""
         return self.connection.execute(statement, parameters).fetchall()
 
-    def load(self, name: str, rows: Sequence[Sequence[Any]]) -> None:
-        """Run a named statement that reads `rows` as `loaded(c)`, where `c` is a list of text cells."""
-        for start in range(0, len(rows), _ROWS_PER_LOAD):
-            lines = _encoder.encode_lines(rows[start : start + _ROWS_PER_LOAD]).decode().rstrip("\n")
-            self.run(sql("refresh.loaded") + sql(name), {"lines": lines})
+    def load(self, name: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Run a named statement that reads `rows` as `loaded`. Binding a list a column is far quicker than a row."""
+        remaining = iter(rows)
+        while columns := [list(column) for column in zip(*islice(remaining, _ROWS_PER_LOAD), strict=True)]:
+            loaded = ", ".join(["unnest(?)"] * len(columns))
+            self.connection.execute(f"WITH loaded AS (SELECT {loaded}) {sql(name)}", columns)

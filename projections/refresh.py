@@ -86,13 +86,12 @@ class _Update:
     def apply(self, log: Log, seen: Seen, changes: _Changes, from_nothing: bool) -> None:
         removed = self._forget_files(changes.to_forget)
         seen.troubled.difference_update(changes.to_forget)
-        lines = self._read_files(log, seen, changes)
         if from_nothing:
-            events = self._counted_events(lines)
+            events = self._counted_events(self._read_files(log, seen, changes))
             folded = self._fold(events)
         else:
-            touched = [*removed, *((line.event.id, line.event.memory) for line in lines)]
-            events, folded = self._fold_again(touched)
+            added = [(line.event.id, line.event.memory) for line in self._read_files(log, seen, changes)]
+            events, folded = self._fold_again([*removed, *added])
         break_cycles(folded, events)
         memories = list(folded.values())
         for start in range(0, len(memories), _STEP):
@@ -125,7 +124,7 @@ class _Update:
         self.db.load("refresh.add_bad_lines", [(scope, bad.file, bad.line, bad.cause, None) for bad in problems])
         self.db.load(
             "refresh.add_lines",
-            [(scope, line.file, line.number, line.event.id, line.event.memory, line.raw.decode()) for line in lines],
+            ((scope, line.file, line.number, line.event.id, line.event.memory, line.raw.decode()) for line in lines),
         )
         return lines
 

@@ -46,7 +46,7 @@ def add_memories(
             disputes.append((doc, field, _encode(sides).decode()))
         if record["type"] == "verified_command":
             verifications += [
-                (doc, record["title"], record.get("folder", ""), e.id, e.time, e.exit_code, e.source.session)
+                (doc, record["title"], record.get("folder", ""), e.id, str(e.time), e.exit_code, e.source.session)
                 for e in events[record["id"]]
                 if e.kind == "verify"
             ]
@@ -87,7 +87,7 @@ def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
         record.get("state", "live"),
         record.get("status"),
         record.get("topic", ""),
-        record["updated"],
+        str(record["updated"]),  # DuckDB would read a datetime in the machine's time zone
         record.get("confidence", 1.0),
         record.get("pinned", False) or everywhere,
         content_id(record["scope"], record),

@@ -63,5 +63,10 @@ def search(db: Snapshot, query: Query, selection: Selection, limit: int) -> list
 def as_hit(record: str, score: float, query: Query) -> Hit:
     hit = _decode(record)
     body = passage(hit.body, query.terms) if len(hit.body) > LONG_TEXT else hit.body
-    texts = [hit.answer, body, hit.why, hit.purpose, hit.outcome, hit.resume]
-    return msgspec.structs.replace(hit, score=score, body=body, snippet=snippet(texts, query.terms))
+    return msgspec.structs.replace(hit, score=score, body=body)
+
+
+def with_snippet(hit: Hit, query: Query) -> Hit:
+    """A snippet costs more than the rest of a hit, so only those that are shown get one."""
+    texts = [hit.answer, hit.body, hit.why, hit.purpose, hit.outcome, hit.resume]
+    return msgspec.structs.replace(hit, snippet=snippet(texts, query.terms))

@@ -11,7 +11,7 @@ from eventlog.errors import InvalidInputError
 from projections.cache import Snapshot
 from projections.database import Database, sql
 from projections.filters import Selection
-from projections.search import Query, search
+from projections.search import Query, search, with_snippet
 
 SEARCH_RESULTS = 1000
 
@@ -63,9 +63,10 @@ def run_query(
 def prepare(db: Snapshot, statement: str, git_states: Callable[[], Mapping[str, str]]) -> None:
     """Create the views, with the searches and git states that the statement needs."""
     searched = [
-        (text, hit.id, hit.scope, hit.score, hit.snippet)
+        (text, hit.id, hit.scope, hit.score, with_snippet(hit, query).snippet)
         for text in _searches(statement)
-        for hit in search(db, Query.of(text), Selection(), SEARCH_RESULTS)
+        for query in [Query.of(text)]
+        for hit in search(db, query, Selection(), SEARCH_RESULTS)
     ]
     states = list(git_states().items()) if _SHOWS_GIT_STATE.search(statement) else []  # asking git takes time
     create_views(db)

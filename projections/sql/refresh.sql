@@ -1,7 +1,3 @@
--- name: loaded
--- Rows arrive as one string of JSON arrays, which is far quicker than binding each value.
-WITH loaded AS (SELECT from_json(unnest(string_split($lines, chr(10))), '["VARCHAR"]') AS c)
-
 -- name: manifest
 SELECT json FROM manifest
 
@@ -21,13 +17,13 @@ DELETE FROM bad_line WHERE scope = $scope AND file IN (SELECT unnest($files::VAR
 DELETE FROM log_line WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[])) RETURNING event, memory
 
 -- name: add_files
-INSERT INTO log_file SELECT c[1], c[2], c[3], c[4] FROM loaded
+INSERT INTO log_file FROM loaded
 
 -- name: add_lines
-INSERT INTO log_line SELECT c[1], c[2], c[3], c[4], c[5], c[6] FROM loaded
+INSERT INTO log_line FROM loaded
 
 -- name: add_bad_lines
-INSERT INTO bad_line SELECT c[1], c[2], c[3], c[4], c[5] FROM loaded
+INSERT INTO bad_line FROM loaded
 
 -- name: memories_of_events
 SELECT DISTINCT memory FROM log_line WHERE scope = $scope AND event IN (SELECT unnest($events::VARCHAR[]))
@@ -49,8 +45,7 @@ SELECT doc, superseded_by FROM memory WHERE scope = $scope AND id IN (SELECT unn
 DELETE FROM {table} WHERE doc IN (SELECT unnest($docs::INTEGER[]))
 
 -- name: add_memories
-INSERT INTO memory
-SELECT c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11], c[12], c[13], c[14] FROM loaded
+INSERT INTO memory FROM loaded
 
 -- name: add_postings
 -- A row is one field of a memory: doc, whether it is the title, what each occurrence adds, and the terms.
@@ -58,21 +53,21 @@ SELECT c[1], c[2], c[3], c[4], c[5], c[6], c[7], c[8], c[9], c[10], c[11], c[12]
 INSERT INTO posting
 SELECT hash(term) AS hashed, doc, 10000 * sum(share) / (sum(share) + 2000), bool_or(in_title)
 FROM (
-    SELECT c[1]::INTEGER AS doc, c[2]::BOOLEAN AS in_title, c[3]::INTEGER AS share, unnest(string_split(c[4], ' ')) AS term
-    FROM loaded
+    SELECT doc, in_title, share, unnest(string_split(terms, ' ')) AS term
+    FROM loaded AS field(doc, in_title, share, terms)
 )
 WHERE term <> ''
 GROUP BY hashed, doc
 ORDER BY hashed
 
 -- name: add_paths
-INSERT INTO cited_path SELECT c[1], c[2], c[3] FROM loaded
+INSERT INTO cited_path FROM loaded
 
 -- name: add_disputes
-INSERT INTO dispute SELECT c[1], c[2], c[3] FROM loaded
+INSERT INTO dispute FROM loaded
 
 -- name: add_verifications
-INSERT INTO verification SELECT c[1], c[2], c[3], c[4], c[5], c[6], c[7] FROM loaded
+INSERT INTO verification FROM loaded
 
 -- name: count_problems
 SELECT count(*) FROM bad_line

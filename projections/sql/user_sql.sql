@@ -1,8 +1,8 @@
 -- name: add_git_states
-INSERT INTO _git_state SELECT c[1], c[2] FROM loaded
+INSERT INTO _git_state FROM loaded
 
 -- name: add_searched
-INSERT INTO _searched SELECT c[1], c[2], c[3], c[4], c[5] FROM loaded
+INSERT INTO _searched FROM loaded
 
 -- name: schema
 SELECT view_name, any_value(v.comment), list((column_name, data_type) ORDER BY column_index)
