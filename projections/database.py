@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 _ROWS_PER_LOAD = 20_000
+_MOST_PENDING = 6
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -61,4 +62,29 @@ class Database:
         remaining = iter(rows)
         while columns := [list(column) for column in zip(*islice(remaining, _ROWS_PER_LOAD), strict=True)]:
             loaded = ", ".join(["unnest(?)"] * len(columns))
-            self.connection.execute(f"WITH loaded AS (SELECT {loaded}) {sql(name)}", columns)
+            self._write(f"WITH loaded AS (SELECT {loaded}) {sql(name)}", columns)
+
+    def _write(self, statement: str, columns: list[list[Any]]) -> None:
+        self.connection.execute(statement, columns)
+
+
+class Loader(Database):
+    """For a run of loads with no read between them: DuckDB takes in rows while Python makes the next ones."""
+
+    def __enter__(self) -> "Loader":
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        self._thread = ThreadPoolExecutor(1)
+        self._pending: list[Future[Any]] = []
+        return self
+
+    def _write(self, statement: str, columns: list[list[Any]]) -> None:
+        if len(self._pending) >= _MOST_PENDING:
+            self._pending.pop(0).result()
+        self._pending.append(self._thread.submit(super()._write, statement, columns))
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        self._thread.shutdown(cancel_futures=error is not None)
+        if error is None:
+            for load in self._pending:
+                load.result()

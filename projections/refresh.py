@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from typing import TypeVar
 
 import msgspec
@@ -10,7 +11,7 @@ import msgspec
 from eventlog.codec import Line, Problem, decode
 from eventlog.events import Event
 from eventlog.logs import FolderLog, Log, parse
-from projections.database import Database, sql
+from projections.database import Database, Loader, sql
 from projections.fold import Folded, break_cycles, counted_lines, fold
 from projections.manifest import Logs, Manifest, Seen
 from projections.rows import add_memories
@@ -39,7 +40,8 @@ def refresh(db: Database, logs: Logs, manifest: Manifest, progress: Progress | N
         scanned = time.time_ns()
         changes = _scan(db, scope, log, seen)
         if changes.to_read or changes.to_forget:
-            _Update(db, scope, manifest, progress).apply(log, seen, changes, from_nothing)
+            with Loader(db.connection) if from_nothing else nullcontext(db) as target:
+                _Update(target, scope, manifest, progress).apply(log, seen, changes, from_nothing)
             [(manifest.problems,)] = db.rows("refresh.count_problems")
         if isinstance(log, FolderLog):
             forgotten = set(changes.to_forget)
@@ -93,11 +95,12 @@ class _Update:
             added = [(line.event.id, line.event.memory) for line in self._read_files(log, seen, changes)]
             events, folded = self._fold_again([*removed, *added])
         break_cycles(folded, events)
-        memories = list(folded.values())
-        for start in range(0, len(memories), _STEP):
-            self._report("Indexing", start, len(memories))
-            add_memories(self.db, self.manifest, memories[start : start + _STEP], events)
-        self._report("Indexing", len(memories), len(memories))
+        ids = list(folded)
+        for start in range(0, len(ids), _STEP):
+            self._report("Indexing", start, len(ids))
+            batch = ids[start : start + _STEP]  # popped, so that Python lets go of what DuckDB now holds
+            add_memories(self.db, self.manifest, [(folded.pop(id), events.pop(id)) for id in batch])
+        self._report("Indexing", len(ids), len(ids))
 
     def _forget_files(self, files: list[str]) -> list[tuple[str, str]]:
         """Return the event id and memory id of each line that went."""

@@ -1,6 +1,6 @@
 """Folded memories to the cache's rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -27,12 +27,10 @@ _PATHS = (1.5, 0.25, 20)
 _encode = msgspec.json.Encoder().encode
 
 
-def add_memories(
-    db: Database, manifest: Manifest, memories: Sequence[Folded], events: Mapping[str, Sequence[Event]]
-) -> None:
-    """Give each memory a new doc number, and insert its rows."""
+def add_memories(db: Database, manifest: Manifest, memories: Sequence[tuple[Folded, Sequence[Event]]]) -> None:
+    """Give each memory, which comes with its events, a new doc number, and insert its rows."""
     rows, postings, paths, disputes, verifications = [], [], [], [], []
-    for doc, memory in enumerate(memories, start=manifest.next_doc):
+    for doc, (memory, events) in enumerate(memories, start=manifest.next_doc):
         record = memory.record
         cited = {split_lines(file)[0] for file in (*record.get("files", ()), *record.get("files_changed", ()))}
         rows.append(_row(doc, record))
@@ -47,7 +45,7 @@ def add_memories(
         if record["type"] == "verified_command":
             verifications += [
                 (doc, record["title"], record.get("folder", ""), e.id, str(e.time), e.exit_code, e.source.session)
-                for e in events[record["id"]]
+                for e in events
                 if e.kind == "verify"
             ]
     manifest.next_doc += len(memories)
