@@ -145,7 +145,8 @@ class Cache:
     def _attached(self, path: Path, *, read_only: bool) -> Iterator[Database]:
         connection = self._connection = self._connection or connect()
         # Without a write-ahead log a killed writer leaves the last checkpoint, which the next read catches up from.
-        mode = "READ_ONLY" if read_only else "RECOVERY_MODE 'no_wal_writes'"
+        # Small row groups go to disk as they fill, which lowers a replay's peak memory.
+        mode = "READ_ONLY" if read_only else "RECOVERY_MODE 'no_wal_writes', ROW_GROUP_SIZE 32768"
         try:
             connection.execute(f"ATTACH {quoted(str(path))} AS cache (TYPE duckdb, {mode}); USE cache")
         except duckdb.IOException as error:

@@ -23,7 +23,7 @@ Progress = Callable[[str, int, int], None]
 
 _DOC_TABLES = ("memory", "posting", "cited_path", "dispute", "verification")
 _RIVAL = "another line has the same event id and different content; the bytewise smaller one counts"
-_STEP = 20_000
+_STEP = 6_500  # memories, whose three fields fill one load
 
 
 class _Changes(msgspec.Struct):
@@ -113,22 +113,21 @@ class _Update:
     def _read_files(self, log: Log, seen: Seen, changes: _Changes) -> list[Line]:
         lines: list[Line] = []
         problems: list[Problem] = []
-        for item in parse(self._tracked("Reading", log.read(changes.to_read), len(changes.to_read))):
-            if isinstance(item, Line):
-                lines.append(item)
-            else:
-                problems.append(item)
-        seen.troubled.update(problem.file for problem in problems)
         scope = self.scope
-        self.db.load(
-            "refresh.add_files",
-            [(scope, changes.folders[file], file, stamp) for file, stamp in changes.to_read.items()],
-        )
+
+        def read() -> Iterator[tuple[object, ...]]:
+            for item in parse(self._tracked("Reading", log.read(changes.to_read), len(changes.to_read))):
+                if isinstance(item, Line):
+                    lines.append(item)
+                    yield scope, item.file, item.number, item.event.id, item.event.memory, item.raw.decode()
+                else:
+                    problems.append(item)
+
+        files = ((scope, changes.folders[file], file, stamp) for file, stamp in changes.to_read.items())
+        self.db.load("refresh.add_files", files)
+        self.db.load("refresh.add_lines", read())
         self.db.load("refresh.add_bad_lines", [(scope, bad.file, bad.line, bad.cause, None) for bad in problems])
-        self.db.load(
-            "refresh.add_lines",
-            ((scope, line.file, line.number, line.event.id, line.event.memory, line.raw.decode()) for line in lines),
-        )
+        seen.troubled.update(problem.file for problem in problems)
         return lines
 
     def _fold_again(self, touched: list[tuple[str, str]]) -> tuple[dict[str, list[Event]], dict[str, Folded]]:
