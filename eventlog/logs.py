@@ -6,7 +6,6 @@ forward slashes; the log's own folder is "".
 
 import os
 import stat
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -14,13 +13,10 @@ from msgspec import Struct
 
 from eventlog import git
 from eventlog.codec import Line, Problem, read_lines
+from eventlog.folders import folder_stamp
 
 PROJECT_LOG = ".mem/log"
-UNSETTLED = "unsettled"  # a stamp that never counts as unchanged
 
-# A change in the same clock tick as the one before it leaves the time as it was.
-_FINE_TICK_NS = 20_000_000
-_COARSE_TICK_NS = 2_000_000_000
 _LINK = "a symbolic link, which mem does not follow"
 
 
@@ -38,14 +34,7 @@ class FolderLog(Struct, frozen=True):
 
     def folder_stamp(self, folder: str) -> str | None:
         """Return None if the folder is not there."""
-        try:
-            status = os.lstat(os.path.join(self.path, folder) if folder else self.path)
-        except OSError:
-            return None
-        tick = _FINE_TICK_NS if status.st_mtime_ns % 10**9 else _COARSE_TICK_NS
-        if abs(time.time_ns() - status.st_mtime_ns) < tick:
-            return UNSETTLED
-        return f"{status.st_mtime_ns} {status.st_ctime_ns}"
+        return folder_stamp(os.path.join(self.path, folder) if folder else self.path)
 
     def file_stamp(self, file: str) -> str | None:
         """Return None if the file is not there."""

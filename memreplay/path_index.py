@@ -8,10 +8,10 @@ starts with, so that a lookup tries only those that could match.
 import json
 import os
 import re
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 
+from eventlog.folders import UNSETTLED, folder_stamp
 from memreplay.places import Places
 from memreplay.replacing import write_whole
 from memreplay.sessions import digest
@@ -22,9 +22,6 @@ TYPES = ("constraint", "decision", "bug_note")  # in the order that they are sen
 _SCOPES = ("project", "local", "global")
 # These choose the global log. Comparing them spares a hook the import of platformdirs.
 _VARIABLES = ("MEM_HOME", "XDG_DATA_HOME", "HOME", "LOCALAPPDATA")
-# A second change in the same clock tick would leave a folder's time as it is.
-_FINE_TICK_NS = 20_000_000
-_COARSE_TICK_NS = 2_000_000_000
 
 
 class PathIndex:
@@ -85,16 +82,11 @@ def _setting(places: Places) -> str:
 
 def _stamp(logs: list[str]) -> str:
     """Log files never change, so the times of their folders say whether any came or went."""
-    parts = []
+    parts: list[str] = []
     for log in logs:
         try:
             folders = [log, *sorted(entry.path for entry in os.scandir(log) if entry.is_dir(follow_symlinks=False))]
-            statuses = [os.lstat(folder) for folder in folders]
         except OSError:
             continue
-        for status in statuses:
-            tick = _FINE_TICK_NS if status.st_mtime_ns % 10**9 else _COARSE_TICK_NS
-            if abs(time.time_ns() - status.st_mtime_ns) < tick:
-                return ""
-            parts.append(f"{status.st_mtime_ns} {status.st_ctime_ns}")
-    return digest(*parts)
+        parts += filter(None, map(folder_stamp, folders))
+    return "" if UNSETTLED in parts else digest(*parts)

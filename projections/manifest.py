@@ -6,7 +6,8 @@ import duckdb
 import msgspec
 
 from eventlog.events import Scope
-from eventlog.logs import UNSETTLED, FolderLog, Log, size_and_time
+from eventlog.folders import UNSETTLED
+from eventlog.logs import FolderLog, Log, size_and_time
 
 # Hashes of terms are DuckDB's own, so its version is part of the format.
 CACHE_FORMAT = f"2 duckdb {duckdb.__version__}"

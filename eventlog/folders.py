@@ -1,0 +1,22 @@
+"""Telling whether a folder's listing has changed. Hooks ask on every call, so this imports only `os` and `time`."""
+
+import os
+import time
+
+UNSETTLED = "unsettled"  # a stamp that never counts as unchanged
+
+# A change in the same clock tick as the one before it leaves the time as it was.
+_FINE_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+
+
+def folder_stamp(path: str) -> str | None:
+    """Return text that changes whenever a file comes or goes, or None if the folder is not there."""
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    tick = _FINE_TICK_NS if status.st_mtime_ns % 10**9 else _COARSE_TICK_NS
+    if abs(time.time_ns() - status.st_mtime_ns) < tick:
+        return UNSETTLED
+    return f"{status.st_mtime_ns} {status.st_ctime_ns}"
