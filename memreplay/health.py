@@ -13,6 +13,7 @@ from memreplay.git_state import git_states
 from memreplay.store import Store
 from projections import reads
 from projections.cache import Snapshot
+from projections.plain import counted
 
 IGNORED = "Git ignores .mem/log, so memories will not reach your team."
 IGNORED_FIX = "`git check-ignore -v .mem/log/2000-01/0.jsonl` names the rule to remove."
@@ -60,10 +61,6 @@ def projects_below(folder: Path) -> list[str]:
     pattern = ":(glob)*/**/.mem/config.toml"
     listed = git.run(folder, "ls-files", "-z", pattern, env={"GIT_LITERAL_PATHSPECS": "0"})
     return [path.removesuffix("/.mem/config.toml") for path in os.fsdecode(listed).split("\0")[:-1]]
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 def _log(store: Store, db: Snapshot) -> Check:

@@ -12,9 +12,9 @@ from memreplay.saving import Saved
 from projections.lines import entry as entry_line
 from projections.lines import headline
 from projections.memory import Conflict, Hit, Memory
-from projections.plain import clip, for_model, one_line, plain
+from projections.plain import clip, counted, for_model, one_line, plain
 
-__all__ = ["clip", "for_model", "one_line", "plain"]
+__all__ = ["clip", "counted", "for_model", "one_line", "plain"]
 
 _GIT_STATES = {"uncommitted": "uncommitted", "branch": "this branch only", "default": "on the default branch"}
 _MOST_HISTORY = 20

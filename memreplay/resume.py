@@ -15,7 +15,7 @@ from projections.cache import Snapshot
 from projections.filters import Selection
 from projections.lines import entry
 from projections.memory import Memory
-from projections.plain import clip, for_model, one_line
+from projections.plain import clip, counted, for_model, one_line
 
 MOST_ITEMS = 7
 _HANDOFF_DETAIL = 400
@@ -24,7 +24,10 @@ _MOST_LOST = 3
 
 
 class Resume(msgspec.Struct, frozen=True):
-    """Each list has at most seven memories; `more` counts the rest of each. `lost` is what is on no branch."""
+    """Each list has at most seven memories; `more` counts the rest of each.
+
+    `conflicts` counts the disputed fields, and `lost` is what is on no branch.
+    """
 
     branch: str | None
     uncommitted: list[str]
@@ -34,6 +37,7 @@ class Resume(msgspec.Struct, frozen=True):
     decisions: list[Memory]
     questions: list[Memory]
     more: dict[str, int]
+    conflicts: int
     lost: list[recovery.Missing] = []
     text: str = ""
 
@@ -62,7 +66,8 @@ def resume(store: Store) -> Resume:
             ]
             lists[name] = [memory for page in pages for memory in page][:MOST_ITEMS]
             more[name] = sum(counts) - len(lists[name])
-        return Resume(source.branch, uncommitted, _handoff(db, source.branch, source.author), **lists, more=more)
+        handoff = _handoff(db, source.branch, source.author)
+        return Resume(source.branch, uncommitted, handoff, **lists, more=more, conflicts=len(reads.conflicts(db)))
 
     found = store.read(read)
     lost = _lost(store)
@@ -76,7 +81,7 @@ def age(time: datetime) -> str:
     seconds = (datetime.now(UTC) - time).total_seconds()
     for unit, size in (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60)):
         if (count := int(seconds // size)) > 0:
-            return f"{count} {unit}{'s' * (count > 1)} ago"
+            return f"{counted(count, unit)} ago"
     return "just now"
 
 
@@ -124,6 +129,8 @@ def _text(found: Resume, *, in_git: bool) -> str:
         if memories := getattr(found, name):
             rest = [f"- and {found.more[name]} more"] if found.more[name] else []
             blocks.append("\n".join([f"## {heading}", *(f"- {entry(memory, 0)}" for memory in memories), *rest]))
+    if found.conflicts:
+        blocks.append(f"{counted(found.conflicts, 'field')} changed in two ways at once: see `mem conflicts`.")
     if len(blocks) == int(in_git):
         blocks.append("No handoff, and nothing is open.")
     if found.lost:

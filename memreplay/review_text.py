@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from memreplay.render import cell, clip, listing, one_line
+from memreplay.render import cell, clip, counted, listing, one_line
 from memreplay.review import Changed, Diff
 from memreplay.review_check import Check
 from memreplay.stale import Cause, StaleMemory
@@ -38,7 +38,7 @@ def check_text(found: Check) -> str:
         blocks.append(f"This change makes these stale; update or confirm them:\n{listing(found.stale)}")
     count = len(found.failures)
     rows = (one_line(f"{each.file}:{each.line}: {each.kind}: {each.problem} {each.fix}") for each in found.failures)
-    blocks.append("\n".join([*rows, f"{count} problem{'s' * (count > 1)}." if count else "No problems."]))
+    blocks.append("\n".join([*rows, f"{counted(count, 'problem')}." if count else "No problems."]))
     return "\n\n".join(blocks)
 
 
@@ -70,7 +70,9 @@ def _markdown_rows(memory: Memory, heading: str) -> list[str]:
 def _details(memory: Memory, heading: str, escape: Callable[[str], str]) -> Iterator[str]:
     if isinstance(memory, Changed):
         for field, change in memory.changes.items():
-            if field != "anchors":
+            if field == "disputed":
+                yield f"in conflict: {escape(_flat(change.after))}" if change.after else "no longer in conflict"
+            elif field != "anchors":
                 before, after = _from_first_difference(_flat(change.before), _flat(change.after))
                 yield f"{field}: {escape(before)} → {escape(after)}"
             elif len(memory.changes) == 1:

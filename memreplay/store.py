@@ -20,7 +20,7 @@ from memreplay.places import Places
 from projections import reads
 from projections.cache import Cache, Snapshot
 from projections.memory import Memory
-from projections.plain import clip, one_line
+from projections.plain import clip, counted, one_line
 
 T = TypeVar("T")
 
@@ -69,7 +69,7 @@ class Store:
             if count := db.manifest.problems:
                 first = reads.problems(db)[0]
                 self.warn(
-                    f"Skipped {count} bad log line{'s' * (count > 1)}, such as {one_line(first.file)}:{first.line} "
+                    f"Skipped {counted(count, 'bad log line')}, such as {one_line(first.file)}:{first.line} "
                     f"({first.cause}). The `problems` view lists them."
                 )
             return operation(db)

@@ -50,7 +50,7 @@ def entry(memory: Memory, detail: int, first_files: Sequence[str] = ()) -> str:
         ("Next: ", memory.resume),
     ]
     details = [label + clip(one_line(text), detail) for label, text in texts if text] if detail else []
-    line = headline(memory) + (f" — {for_model(' '.join(details))}" if details else "")
+    line = " — ".join([headline(memory), *map(for_model, details)])
     if files := sorted(memory.files or memory.files_changed, key=lambda file: file not in first_files):
         more = f" +{len(files) - _MOST_FILES}" if len(files) > _MOST_FILES else ""
         line += for_model(f" ({', '.join(clip(one_line(file), 100) for file in files[:_MOST_FILES])}{more})")

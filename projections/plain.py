@@ -27,6 +27,10 @@ def one_line(text: str) -> str:
     return " ".join(plain(text).split())
 
 
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
 def for_model(text: str) -> str:
     """Return `text` with anything that could pass for a client's own tag disarmed."""
     return _TAG.sub("‹", text)

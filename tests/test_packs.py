@@ -22,7 +22,7 @@ def test_a_pack_groups_what_matters_and_leaves_out_the_rest(project):
     assert project.context("add an email queue in src/jobs/mail.ts").text.split("\n\n")[1:] == [
         f"## Standing rules\n- [{rule.id}, high] Never edit generated files",
         f"## Constraints\n- [{by_file.id}, high] Handlers are idempotent (src/jobs/**)",
-        f"## Decisions\n- [{decision.id}] Use BullMQ — One queue a kind Why: We run Redis",
+        f"## Decisions\n- [{decision.id}] Use BullMQ — One queue a kind — Why: We run Redis",
         f"## Failed attempts and bugs\n- [{attempt.id}] Sending email inline timed out",
     ]
 

@@ -151,7 +151,12 @@ def test_conflicts_show_authors_and_branches_and_a_side_can_be_picked(repo, proj
     shown = repo.mem("conflicts").out
     assert "1. Ben on ben" in shown
     assert "2. Ana on ana" in shown
+    assert "1 field changed in two ways at once" in repo.mem().out
+    assert "in conflict: title" in repo.mem("diff", "main..HEAD").out
     assert repo.mem("conflicts", id, "--pick", "2").out == f"settled {id}\n"
+    repo.commit()
+    assert "mem conflicts" not in repo.mem().out
+    assert "no longer in conflict" in repo.mem("diff", "HEAD~1..HEAD").out
     assert (project.get(id).title, repo.mem("conflicts", "--json").json) == ("By Ana", [])
 
 

@@ -4,7 +4,7 @@ from typer import Option
 
 from cli.call import Call
 from cli.command import GIT, command
-from memreplay.render import one_line
+from memreplay.render import counted, one_line
 
 
 @command(GIT, 'mem commit -m "Record the queue decision"')
@@ -20,6 +20,5 @@ def commit(
         call.note(one_line(f"Left out {path}: {reason}."))
     if done.left_out:
         call.note("If you want those in a commit, use `git add` and `git commit`.")
-    count = len(done.files)
-    text = f"committed {count} log file{'s' * (count > 1)} as {done.commit[:10]}" if done.commit else ""
+    text = f"committed {counted(len(done.files), 'log file')} as {done.commit[:10]}" if done.commit else ""
     call.show(done, text, if_empty="Nothing to commit.")

@@ -28,7 +28,7 @@ def export(
         print(run.as_jsonl(call.project.store, **filters), end="")
         return
     done = call.project.export(out, format, **filters)
-    text = f"exported {done.memories} {'memory' if done.memories == 1 else 'memories'} to {out} as {done.format}"
+    text = f"exported {render.counted(done.memories, 'memory', 'memories')} to {out} as {done.format}"
     if done.removed:
-        text += f"; removed {done.removed} file{'s' * (done.removed > 1)} of an earlier export"
+        text += f"; removed {render.counted(done.removed, 'file')} of an earlier export"
     call.show(done, render.one_line(text))

@@ -1,7 +1,7 @@
 from cli import options
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay.render import clip, one_line
+from memreplay.render import clip, counted, one_line
 
 
 @command(CHANGE, "mem purge k3x9")
@@ -16,7 +16,7 @@ def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
     call.confirm(f"Erase [{target.id}] {clip(one_line(target.title), 60)} for good?", yes)
     done = call.project.purge(target.id)
     count = len(done.removed)
-    lines = [f"purged {done.id}: removed {count} log file{'s' * (count != 1)}, and deleted the caches"]
+    lines = [f"purged {done.id}: removed {counted(count, 'log file')}, and deleted the caches"]
     lines += [f"purged {copy}, the private memory that it was shared from" for copy in done.copies]
     if done.history:
         lines += [

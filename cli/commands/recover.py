@@ -5,7 +5,7 @@ from typer import Argument, BadParameter, Option
 from cli.call import Call
 from cli.command import GIT, command
 from memreplay import recovery
-from memreplay.render import one_line
+from memreplay.render import counted, one_line
 
 _MOST_BRANCHES = 3
 
@@ -35,8 +35,7 @@ def recover(
 
 
 def _listed(each: recovery.Missing) -> str:
-    count = len(each.events)
-    what = "saved" if each.whole else f"{count} later event{'s' * (count > 1)}, the last"
+    what = "saved" if each.whole else f"{counted(len(each.events), 'later event')}, the last"
     holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + " and others" * (len(each.found_on) > _MOST_BRANCHES)
     where = "on no branch" if each.lost else f"on {holders or 'several branches'}"
     detail = f"{what} {each.time:%Y-%m-%d %H:%M}{f' on {each.branch}' if each.branch else ''}; now {where}"

@@ -40,10 +40,6 @@ def as_text(value: Any) -> str:
     return "\n".join(value) if isinstance(value, list) else render.cell(value)
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
-
-
 def _local(time: datetime, format: str = "%Y-%m-%d %H:%M") -> str:
     try:
         return time.astimezone().strftime(format)
@@ -62,7 +58,7 @@ _templates.filters.update(
     age=age,
     as_text=as_text,
     clip=render.clip,
-    counted=counted,
+    counted=render.counted,
     excerpt=markup.excerpt,
     label=label,
     past=past,

@@ -12,6 +12,7 @@ from cli.setup.json_parts import Hooks, Server
 from cli.setup.parts import Instructions, OwnFile
 from memreplay import health
 from memreplay.health import Check
+from memreplay.render import counted
 from memreplay.store import Store
 
 
@@ -102,6 +103,6 @@ def _program(store: Store) -> Check:
 def _hook_faults(store: Store) -> Check:
     if not (recent := faults.recent_faults(store.places)):
         return Check("hooks", "ok", "No hook has failed in the last week.")
-    detail = f"{health.counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
+    detail = f"{counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
     fix = "If it goes on, run `mem replay` for a time-out and report anything else. `--fix` clears the list."
     return Check("hooks", "fault", detail, fix, fixable=True)
