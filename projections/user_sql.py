@@ -76,6 +76,8 @@ def prepare(db: Snapshot, statement: str, git_states: Callable[[], Mapping[str, 
 
 def run_restricted(db: Database, statement: str, allow_files: bool, limits: Limits | None) -> Table:
     """Lock the instance down for good, and run a statement that `check` has passed."""
+    from concurrent.futures import ThreadPoolExecutor
+
     if limits:
         db.connection.execute(
             f"SET max_execution_time = {int(limits.seconds * 1000)}; SET memory_limit = '{limits.megabytes}MB'"
@@ -83,7 +85,13 @@ def run_restricted(db: Database, statement: str, allow_files: bool, limits: Limi
     if not allow_files:
         db.connection.execute("SET enable_external_access = false")
     db.connection.execute("SET lock_configuration = true")
-    return _fetch(db, statement, limits)
+    # Left to itself, DuckDB answers Ctrl-C by waiting for the running task, which a runaway query never ends.
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(_fetch, db, statement, limits).result()
+        except KeyboardInterrupt:
+            db.connection.interrupt()
+            raise
 
 
 def view_names() -> list[str]:

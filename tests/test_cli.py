@@ -1,5 +1,6 @@
 import errno
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -124,6 +125,21 @@ def test_recorded_text_cannot_drive_the_terminal(repo):
     for arguments in ["list"], ["show", "a"], ["log"], ["search", "x"], ["index"], ["query", "FROM memories"]:
         output = repo.mem(*arguments).out
         assert "x" in output and output.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("flags", [[], ["--all-projects"]])
+def test_ctrl_c_stops_a_query_that_would_never_end(repo, tmp_path, flags):
+    os.mkfifo(started := tmp_path / "started")
+    endless = f"""WITH RECURSIVE t(n) AS (SELECT len(content) FROM read_text('{started}') UNION ALL SELECT n FROM t)
+        SELECT max(n) FROM t"""
+    command = ["mem", "query", endless, "--allow-files", *flags]
+    with subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            started.write_text("go")  # returns once the query is reading it
+            process.send_signal(signal.SIGINT)
+            assert (process.communicate(timeout=30), process.returncode) == ((b"", b""), 130)
+        finally:
+            process.kill()
 
 
 def test_a_closed_pipe_is_quiet(repo):
