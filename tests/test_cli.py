@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from helpers import event, mem, mem_process
+from rich.cells import cell_len
 
 from memreplay.places import user_config
 
@@ -125,6 +126,20 @@ def test_recorded_text_cannot_drive_the_terminal(repo):
     for arguments in ["list"], ["show", "a"], ["log"], ["search", "x"], ["index"], ["query", "FROM memories"]:
         output = repo.mem(*arguments).out
         assert "x" in output and output.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize(("columns", "first_line"), [("id, body", ["id", "body"]), ("*", ["id", "ID"])])
+def test_a_query_fits_the_terminal_and_keeps_ids_whole(repo, project, columns, first_line):
+    id = project.save("note", "Wide", body="広い text " * 50).id
+    screen, terminal = os.openpty()
+    command = ["mem", "query", f"SELECT {columns} FROM memories"]
+    subprocess.run(command, cwd=repo.path, stdout=terminal, env=os.environ | {"COLUMNS": "40"}, check=True)
+    lines = os.read(screen, 10_000).decode().splitlines()
+    os.close(screen)
+    os.close(terminal)
+    assert lines[0].replace(id, "ID").split() == first_line
+    assert any(id in line for line in lines)
+    assert max(map(cell_len, lines)) == 40
 
 
 @pytest.mark.parametrize("flags", [[], ["--all-projects"]])
