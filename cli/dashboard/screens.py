@@ -20,7 +20,6 @@ def overview(visit: Visit) -> Response:
         totals=totals(project.store),
         resume=project.resume(),
         recent=project.log(limit=_RECENT_EVENTS),
-        conflicts=len(project.conflicts()),
         captures=project.count(**_CAPTURES),
     )
 
