@@ -2,9 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-# A folder of retrieval sets, which are not committed; docs/performance.md says what they hold.
-DATA ?= ../shared/data
-SETS = $(dir $(wildcard $(DATA)/*/queries.jsonl))
+# DATA is a folder of retrieval sets, which are not committed; docs/performance.md says what they hold.
+SETS = $(if $(DATA),$(dir $(wildcard $(DATA)/*/queries.jsonl)))
 PEER := .bench/peer/bin/ctxmem
 
 .PHONY: demo test lint docs wheel bench
@@ -32,7 +31,7 @@ wheel: $(READY)
 
 bench: export PYTHONDONTWRITEBYTECODE =
 bench: $(READY) $(PEER)
-	@test -n "$(SETS)" || { echo "No retrieval set in $(DATA). Give DATA=FOLDER; see docs/performance.md." >&2; exit 2; }
+	@test -n "$(SETS)" || { echo "Give DATA=FOLDER, with a subfolder for each retrieval set; see docs/performance.md." >&2; exit 2; }
 	$(BIN)/python benchmarks/recall.py $(SETS)
 	$(BIN)/python benchmarks/speed.py $(lastword $(sort $(SETS)))
 
