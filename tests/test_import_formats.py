@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 FIXTURES = Path(__file__).parent.parent / "fixtures" / "imports"
 FORMATS = sorted(path.name for path in FIXTURES.iterdir() if path.is_dir())
@@ -289,3 +291,49 @@ def test_without_a_path_it_lists_what_the_repository_holds(repo, home):
         (str(auto), "auto_memory"),
     }
     assert repo.log_files() == []
+
+
+MARKUP = [
+    "\n",
+    "---\n",
+    "\n# ",
+    "\n## ",
+    "\n- ",
+    "```",
+    ": ",
+    "[",
+    "]",
+    "{",
+    "}",
+    '"',
+    ",",
+    "null",
+    "[]",
+    "99:99",
+    "*a",
+]
+DAMAGE = st.tuples(st.floats(0, 1), st.integers(0, 60), st.sampled_from(MARKUP) | st.text(max_size=4))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_damaged_files_of_any_format_are_imported_or_named_with_their_cause(repo, project, format):
+    path = repo.path / place(repo, format)
+    if format == "mcp-memory":  # only its content marks it, so a scan of the repository passes over a ruined one
+        path /= "memory.json"
+
+    @settings(max_examples=15)
+    @given(st.lists(DAMAGE, min_size=1, max_size=4))
+    def check(damage):
+        def damaged(text):
+            for where, cut, junk in damage:
+                at = int(where * len(text))
+                text = text[:at] + junk + text[at + min(cut, len(text) // 5) :]  # an emptied file rightly gives nothing
+            return text
+
+        place(repo, format, damaged)
+        done = project.import_files(path, dry_run=True)
+        assert done.preview or done.problems
+        assert all(entry.title.strip() for entry in done.preview)
+        assert all(problem.cause and (repo.path / problem.file).is_file() for problem in done.problems)
+
+    check()
