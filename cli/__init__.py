@@ -1,1 +1,1 @@
-"""The `mem` command, and what it starts: hooks, set-up and the dashboard."""
+"""The `mem` command, and the dashboard that it starts."""

@@ -12,7 +12,8 @@ from typing import Any
 import typer
 
 import memreplay
-from memreplay import registry, render
+from memreplay import render
+from memreplay.store import registry
 
 
 class Call:

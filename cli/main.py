@@ -11,7 +11,7 @@ def main() -> None:
 
         sys.exit(pre_commit.run(sys.argv[3:]))
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"}.intersection(sys.argv):
-        from cli.hooks.run import main as hook
+        from cli.hook import main as hook
 
         hook(sys.argv[2:])
     try:

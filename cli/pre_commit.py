@@ -2,7 +2,7 @@
 
 import sys
 
-from memreplay import staging
+from memreplay.repository import staging
 
 
 def run(arguments: list[str]) -> int:

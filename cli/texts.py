@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from memreplay import InvalidInputError, MemError
-from memreplay.fields import MAX_NOTE_BYTES
+from memreplay.values.fields import MAX_NOTE_BYTES
 
 T = TypeVar("T")
 

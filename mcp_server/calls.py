@@ -7,8 +7,8 @@ from fastmcp.exceptions import ToolError
 from fastmcp.server.dependencies import get_context
 
 import memreplay
-from memreplay import registry, sessions
 from memreplay.render import clip, for_model, one_line
+from memreplay.store import registry, sessions
 
 # Claude Code shows a result of up to 50,000 characters or 25,000 tokens, and only a preview of a longer one.
 MAX_RESULT = 40_000

@@ -5,8 +5,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from mcp_server.calls import Calls
-from memreplay import TYPES, FieldValues, Limits, Project, notes, render
-from memreplay.rules import rules_and_context
+from memreplay import TYPES, FieldValues, Limits, Project, render
+from memreplay.reading.rules import rules_and_context
+from memreplay.writing import notes
 
 QUERY_LIMITS = Limits(seconds=5, megabytes=512, rows=200)
 _CELL = 500

@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 
 from eventlog.errors import MemError, NotFoundError, StorageError
-from memreplay import places, registry
-from memreplay.filters import valid_text
-from memreplay.git_state import git_states
 from memreplay.project import Project
-from memreplay.store import Caller, Store
+from memreplay.repository.git_state import git_states
+from memreplay.store import places, registry
+from memreplay.store.store import Caller, Store
+from memreplay.values.filters import valid_text
 from projections.combined import combined
 from projections.memory import Hit
 from projections.user_sql import Limits, Table

@@ -8,33 +8,24 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
-from memreplay import (
-    answering,
-    committing,
-    conflicts,
-    history,
-    places,
-    recalling,
-    recovery,
-    registry,
-    semantic,
-    topics,
-    writing,
-)
-from memreplay.anchors import with_staleness
-from memreplay.answering import Recalled
-from memreplay.committing import Committed
-from memreplay.config import Config
-from memreplay.fields import FieldValues
-from memreplay.filters import Filters, listed, selection, valid_text
-from memreplay.git_state import git_states, with_git_state
-from memreplay.history import Detail, Entry
-from memreplay.operation import Operation
-from memreplay.recovery import Missing, Recovered
-from memreplay.resume import Resume, resume
-from memreplay.saving import Saved
-from memreplay.semantic import Embedded
-from memreplay.store import Caller, Store, find_memory
+from memreplay.reading import history, recall, search, semantic
+from memreplay.reading.history import Detail, Entry
+from memreplay.reading.recall import Recalled
+from memreplay.reading.resume import Resume, resume
+from memreplay.reading.semantic import Embedded
+from memreplay.repository import committing, recovery
+from memreplay.repository.anchors import with_staleness
+from memreplay.repository.committing import Committed
+from memreplay.repository.git_state import git_states, with_git_state
+from memreplay.repository.recovery import Missing, Recovered
+from memreplay.store import places, registry
+from memreplay.store.config import Config
+from memreplay.store.store import Caller, Store, find_memory
+from memreplay.values.fields import FieldValues
+from memreplay.values.filters import Filters, listed, selection, valid_text
+from memreplay.writing import conflicts, editing, topics
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import Saved
 from projections import reads, user_sql
 from projections.cache import Snapshot
 from projections.filters import Selection
@@ -48,12 +39,12 @@ from projections.user_sql import Limits, Table, View
 if TYPE_CHECKING:  # their methods import these modules, so that a search does not wait for them
     from memreplay.exporting.run import Exported
     from memreplay.importing.run import Imported
-    from memreplay.purge import Purged
-    from memreplay.review import Diff
-    from memreplay.review_check import Check
-    from memreplay.rules import Rules
-    from memreplay.stale import StaleMemory
-    from memreplay.undo import Undone
+    from memreplay.reading.rules import Rules
+    from memreplay.repository.check import Check
+    from memreplay.repository.diff import Diff
+    from memreplay.repository.stale import StaleMemory
+    from memreplay.writing.purge import Purged
+    from memreplay.writing.undo import Undone
 
 Folder = str | os.PathLike[str]
 
@@ -97,10 +88,10 @@ class Project:
         """Save a memory, or update the one with this key or content. Saving a command records that it ran."""
 
         def plan(operation: Operation) -> Saved:
-            draft = writing.draft(operation, {"type": type, "title": title, **fields}, scope, key, created)
-            return writing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
+            draft = editing.draft(operation, {"type": type, "title": title, **fields}, scope, key, created)
+            return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
 
-        return writing.write(self.store, plan)
+        return editing.write(self.store, plan)
 
     def update(
         self,
@@ -121,17 +112,17 @@ class Project:
 
         With `version`, raise ChangedError unless that is still the memory's.
         """
-        actions = writing.Actions(superseded_by, exit_code, resolve, as_decision, restore, confirm)
+        actions = editing.Actions(superseded_by, exit_code, resolve, as_decision, restore, confirm)
         given: dict[str, Any] = {"type": type, "title": title, **fields}
-        return writing.write(self.store, lambda operation: writing.update(operation, id, given, actions, version))
+        return editing.write(self.store, lambda operation: editing.update(operation, id, given, actions, version))
 
     def delete(self, *ids: str) -> list[Saved]:
         """Hide memories. Their events stay, so `restore` brings them back."""
-        return writing.write(self.store, lambda operation: writing.delete(operation, ids))
+        return editing.write(self.store, lambda operation: editing.delete(operation, ids))
 
     def restore(self, *ids: str) -> list[Saved]:
         """Bring back deleted or superseded memories."""
-        return writing.write(self.store, lambda operation: writing.restore(operation, ids))
+        return editing.write(self.store, lambda operation: editing.restore(operation, ids))
 
     def resolve(self, id: str, answer: str | None = None, *, as_decision: bool = False) -> Saved:
         """Close a question, todo, attention item or open decision. The answer can become a decision."""
@@ -139,15 +130,15 @@ class Project:
 
     def share(self, id: str) -> Saved:
         """Move a local or global memory into the project."""
-        return writing.write(self.store, lambda operation: writing.share(operation, id))
+        return editing.write(self.store, lambda operation: editing.share(operation, id))
 
     def confirm(self, *ids: str) -> list[Saved]:
         """Record that memories still hold for their files as they are now."""
-        return writing.write(self.store, lambda operation: writing.confirm(operation, ids))
+        return editing.write(self.store, lambda operation: editing.confirm(operation, ids))
 
     def settle(self, id: str, side: int, field: str | None = None) -> Saved:
         """Settle a conflict by picking a side, counted from 1. To give a new value, use `update`."""
-        return writing.write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field))
+        return editing.write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field))
 
     def rename_topic(self, old: str, new: str, *, scope: str | None = None) -> list[Saved]:
         """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so."""
@@ -155,13 +146,13 @@ class Project:
 
     def undo(self, op: str | None = None, *, session: str | None = None) -> "Undone":
         """Reverse an operation, all that a session wrote, or else this clone's last operation."""
-        from memreplay.undo import undo
+        from memreplay.writing.undo import undo
 
         return undo(self.store, op, session=session)
 
     def purge(self, id: str) -> "Purged":
         """Erase a memory's text from every file that mem keeps, without asking. Git history still has it."""
-        from memreplay.purge import purge
+        from memreplay.writing.purge import purge
 
         return purge(self.store, id)
 
@@ -178,7 +169,7 @@ class Project:
     def memories(self, *, limit: int = 20, offset: int = 0, **filters: Unpack[Filters]) -> list[Memory]:
         """Return memories by their last change, newest first. A limit of 0 is all."""
         chosen = self._selection(filters)
-        page = recalling.checked_limit(limit), recalling.checked_limit(offset)
+        page = search.checked_limit(limit), search.checked_limit(offset)
         found = self.store.read(lambda db: with_git_state(self.store, db, reads.newest(db, chosen, *page)))
         return with_staleness(self.store, found)
 
@@ -201,17 +192,17 @@ class Project:
 
         `mode` is keyword or hybrid. It and `rerank` default to the config.
         """
-        return recalling.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
+        return search.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
 
     def context(
         self, task: str = "", *, files: Sequence[str] = (), budget: int | None = None, mode: str | None = None
     ) -> Pack:
         """Return the standing rules and what matters for the task, within `budget` tokens."""
-        return recalling.context(self.store, task, files, budget, Selection(), mode=mode)
+        return search.context(self.store, task, files, budget, Selection(), mode=mode)
 
     def recall(self, question: str) -> Recalled:
         """Answer from memory: in a configured model's words, or else with the memories themselves."""
-        return answering.recall(self.store, question)
+        return recall.recall(self.store, question)
 
     def embed(self, model: str | None = None, progress: Progress | None = None) -> Embedded:
         """Fetch the model, embed every memory, and turn hybrid search on for this clone."""
@@ -219,11 +210,11 @@ class Project:
 
     def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> Pack:
         """Return one line a memory, within `budget` tokens."""
-        return recalling.index(self.store, budget, self._selection(filters))
+        return search.index(self.store, budget, self._selection(filters))
 
     def rules(self, topic: str = "", *, budget: int | None = None) -> "Rules":
         """Return the conventions to follow: constraints, preferences and the repository's rule files."""
-        from memreplay.rules import rules
+        from memreplay.reading.rules import rules
 
         return rules(self.store, topic, budget)
 
@@ -237,7 +228,7 @@ class Project:
 
     def log(self, id: str | None = None, *, limit: int = 20) -> list[Entry]:
         """Return the events of one memory or of all, newest first."""
-        return self.store.read(lambda db: history.log(db, id, recalling.checked_limit(limit)))
+        return self.store.read(lambda db: history.log(db, id, search.checked_limit(limit)))
 
     def conflicts(self, id: str | None = None, field: str | None = None) -> list[Conflict]:
         """Return each disputed field with its sides: all, or those of one memory or field."""
@@ -271,19 +262,19 @@ class Project:
 
     def diff(self, revisions: str = "HEAD") -> "Diff":
         """Compare `A..B`, `A...B`, or `A` with the working tree."""
-        from memreplay.review import diff
+        from memreplay.repository.diff import diff
 
         return diff(self.store, revisions)
 
     def check(self, base: str | None = None) -> "Check":
         """Find what is wrong with the log or, given `base`, only what was introduced since leaving it."""
-        from memreplay.review_check import check
+        from memreplay.repository.check import check
 
         return check(self.store, base)
 
     def stale(self) -> list["StaleMemory"]:
         """Return the memories whose files have changed or gone, with the commits responsible."""
-        from memreplay.stale import stale
+        from memreplay.repository.stale import stale
 
         return stale(self.store)
 

@@ -2,16 +2,16 @@
 
 from eventlog.errors import ChangedError, InvalidInputError, MemError, NotFoundError, StorageError
 from eventlog.events import SCOPES, STATUSES, TYPES, Source
-from memreplay.answering import Recalled
-from memreplay.config import Config
-from memreplay.fields import FieldValues
-from memreplay.filters import Filters
-from memreplay.history import Backlink, Detail, Entry
 from memreplay.project import Project, init, open
-from memreplay.resume import Resume
-from memreplay.saving import Saved, Similar
-from memreplay.semantic import Embedded
-from memreplay.store import Caller
+from memreplay.reading.history import Backlink, Detail, Entry
+from memreplay.reading.recall import Recalled
+from memreplay.reading.resume import Resume
+from memreplay.reading.semantic import Embedded
+from memreplay.store.config import Config
+from memreplay.store.store import Caller
+from memreplay.values.fields import FieldValues
+from memreplay.values.filters import Filters
+from memreplay.writing.saving import Saved, Similar
 from projections.memory import Conflict, Hit, Memory, Side, Staleness
 from projections.pack import Item, Pack
 from projections.reads import LogProblem, Replay

@@ -5,9 +5,9 @@ import json
 import os
 import time
 
-from cli.hooks.faults import recent_faults
-from cli.hooks.run import Hook
-from memreplay import places
+from cli.hook import Hook
+from memreplay.store import places
+from memreplay.store.faults import recent_faults
 
 
 def fire(folder, payload, *arguments):

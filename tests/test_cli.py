@@ -8,7 +8,7 @@ import pytest
 from helpers import event, mem, mem_process
 from rich.cells import cell_len
 
-from memreplay.places import user_config
+from memreplay.store.places import user_config
 
 
 def test_a_memory_from_save_to_restore(repo):

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import memreplay
 from cli.dashboard.diffs import diff
-from memreplay import registry
-from memreplay.overview import overview
+from memreplay.reading.overview import overview
+from memreplay.store import registry
 
 
 @pytest.fixture

@@ -9,9 +9,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import memreplay
-from memreplay import documents, writing
-from memreplay.fields import SETTABLE, Cleaner
-from memreplay.saving import save_drafts
+from memreplay.values import documents
+from memreplay.values.fields import SETTABLE, Cleaner
+from memreplay.writing import editing
+from memreplay.writing.saving import save_drafts
 
 AWKWARD = [
     "---", "\n---\n", "...", "\n", "\n\n", "  ", "\t", ": ", " #", "- ", "*.rs", "'", '"', "\\", "no", "null", "1.10",
@@ -68,9 +69,9 @@ def test_export_then_import_gives_the_same_memories(tmp_path, out, saves):
     first, second = (memreplay.init(tempfile.mkdtemp(dir=tmp_path)) for _ in range(2))
 
     def save(operation):
-        return save_drafts(operation, [writing.draft(operation, values, key=key) for values, key in saves])
+        return save_drafts(operation, [editing.draft(operation, values, key=key) for values, key in saves])
 
-    some = writing.write(first.store, save)[0].id
+    some = editing.write(first.store, save)[0].id
     reworded = first.save("decision", "First wording", links=[some, "https://example.com"], supersedes=[some]).id
     first.update(reworded, title="Second wording")
     first.delete(first.save("fact", "Wrong", links=[reworded]).id)

@@ -9,7 +9,7 @@ import pytest
 from helpers import Repo, mem
 
 import memreplay
-from memreplay import git_hook
+from memreplay.setup import git_hook
 
 
 @pytest.fixture

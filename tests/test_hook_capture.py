@@ -8,7 +8,7 @@ from agent import Agent
 from helpers import fake_key, titles
 
 import memreplay
-from memreplay.capture_shell import checks_in
+from memreplay.hooks.shell import checks_in
 
 
 @pytest.fixture

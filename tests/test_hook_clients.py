@@ -13,10 +13,11 @@ from agent import Agent, faults, fire, settle
 from fastmcp import Client
 from helpers import Repo, fake_key, mem_process, titles
 
-from cli.hooks import building, run
-from cli.hooks.faults import clear_faults
+from cli import hook
 from mcp_server.server import build
-from memreplay import places, sessions
+from memreplay.hooks import building
+from memreplay.store import places, sessions
+from memreplay.store.faults import clear_faults
 
 RECORDED = sorted((Path(__file__).parent.parent / "fixtures" / "payloads").glob("*.jsonl"))
 
@@ -65,7 +66,7 @@ def test_a_field_of_the_wrong_type_is_no_fault(repo):
 
 
 @pytest.mark.parametrize(
-    "raw", ["", "{", "[]", '{"hook_event_name": "Stop"}', "[" * 100_000, " " * (run.MAX_INPUT + 1)], ids=len
+    "raw", ["", "{", "[]", '{"hook_event_name": "Stop"}', "[" * 100_000, " " * (hook.MAX_INPUT + 1)], ids=len
 )
 def test_bad_input_exits_0_in_silence_and_is_noted(repo, raw):
     result = mem_process(repo.path, "hook", "--no-such-option", stdin=raw)
@@ -148,7 +149,7 @@ def test_a_tool_hook_with_nothing_to_say_loads_nothing_heavy(repo, project):
         payload = agent.payload("PostToolUse", tool_name=tool, tool_input=given, tool_response={})
         result = mem_process(repo.path, "hook", stdin=json.dumps(payload), env={"PYTHONPROFILEIMPORTTIME": "1"})
         loaded = {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
-        assert "cli.hooks.run" in loaded
+        assert "cli.hook" in loaded
         assert not loaded & {"duckdb", "msgspec", "typer", "platformdirs", "subprocess"}
 
 
@@ -156,7 +157,7 @@ def test_parallel_hooks_send_a_memory_once_and_lose_no_edit(repo, project):
     project.save("constraint", "No ORM here", files=["src"])
     agent = Agent(repo)
     # Without the watchdog, which a busy machine would set off.
-    program = "import sys; from cli.hooks.run import Hook; print(Hook([]).answer(sys.stdin.buffer.read()))"
+    program = "import sys; from cli.hook import Hook; print(Hook([]).answer(sys.stdin.buffer.read()))"
 
     def edit(number):
         payload = agent.payload("PostToolUse", tool_name="Edit", tool_input={"file_path": f"src/{number}.py"})

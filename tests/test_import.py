@@ -10,10 +10,10 @@ from helpers import fake_key, mem
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memreplay import blocks
-from memreplay.fields import MAX_NOTE_BYTES, MAX_TEXT
 from memreplay.importing import formats
 from memreplay.importing.sources import Source
+from memreplay.values import blocks
+from memreplay.values.fields import MAX_NOTE_BYTES, MAX_TEXT
 
 FLOATS = "- Never store a fare as a float in the database.\n"
 TAX = "- Always show tax on its own line.\n"

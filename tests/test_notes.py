@@ -6,7 +6,7 @@ from fastmcp import Client
 from helpers import fake_key, mem_process
 
 from mcp_server.server import build
-from memreplay import documents
+from memreplay.values import documents
 
 NOTE = (
     "---\ntitle: Queues\ngroup: Jobs\ntags: [no, 1.10]\ncreated: 2024-03-05\ndraft: true # for now\n---\n\nThe text.\n"

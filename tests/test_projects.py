@@ -9,7 +9,7 @@ from helpers import Repo, event, mem
 
 import memreplay
 from mcp_server.server import build
-from memreplay import places, registry
+from memreplay.store import places, registry
 
 
 def create(path, *facts):

@@ -8,7 +8,7 @@ from agent import Agent
 from helpers import Repo, event, titles
 
 import memreplay
-from memreplay import registry
+from memreplay.store import registry
 
 LEAK = "zebra-quartz-4471"
 

@@ -14,7 +14,7 @@ from tokenizers import Tokenizer, normalizers, pre_tokenizers
 from tokenizers.models import WordLevel
 
 import memreplay
-from memreplay import models
+from memreplay.reading import models
 
 IDEAS = [["car", "automobile"], ["doctor", "physician"], ["invoice", "bill"]]
 

@@ -10,10 +10,10 @@ import pytest
 import yaml
 from helpers import Repo, mem
 
-from cli.hooks.events import CLAUDE_EVENTS
-from cli.setup.clients import CLIENTS
-from cli.setup.warnings import session_warnings
-from memreplay import places
+from memreplay.clients.clients import CLIENTS
+from memreplay.clients.events import CLAUDE_EVENTS
+from memreplay.setup.warnings import session_warnings
+from memreplay.store import places
 
 MARK = "<!-- mem:begin instructions -->"
 LOCAL = ".claude/settings.local.json"
@@ -315,7 +315,7 @@ def run_hooks(repo, settings):
 def test_exactly_one_personal_hook_runs_whether_or_not_mem_is_on_path(repo, tmp_path, without_mem, monkeypatch):
     script = repo.write(tmp_path / "my tools/mem", "#!/bin/sh\necho ran\n")
     script.chmod(0o755)
-    monkeypatch.setattr("cli.setup.program.path", lambda: str(script))
+    monkeypatch.setattr("memreplay.setup.program.path", lambda: str(script))
     repo.mem("setup", "--personal")
     assert run_hooks(repo, LOCAL) == [(0, "", ""), (0, "ran\n", "")]
     monkeypatch.setenv("PATH", str(script.parent), prepend=os.pathsep)

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cli.setup.json_parts import Hooks, Listed, Server
-from cli.setup.jsonc import Document
-from cli.setup.parts import TomlServer
-from memreplay import InvalidInputError, blocks
+from memreplay import InvalidInputError
+from memreplay.clients.json_parts import Hooks, Listed, Server
+from memreplay.clients.jsonc import Document
+from memreplay.clients.parts import TomlServer
+from memreplay.values import blocks
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})
 PARTS = [SERVER, Listed("", ("b", "list"), ["x", "y"]), Hooks({"Stop": None, "Use": "Bash"}, "mem hook", nested=True)]

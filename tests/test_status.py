@@ -7,10 +7,9 @@ import shutil
 import pytest
 from helpers import event, mem
 
-from cli.hooks import faults
-from cli.setup import checks
-from cli.setup.handshake import handshake
-from memreplay import health, places
+from memreplay.setup import checks, health
+from memreplay.setup.handshake import handshake
+from memreplay.store import faults, places
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from helpers import event, titles
 
 import memreplay
 from mcp_server.server import build
-from memreplay import topics
+from memreplay.writing import topics
 from projections.plain import tokens
 
 

@@ -17,9 +17,9 @@ def check(
 
     It fails on bad lines, secrets, open conflicts, purged text, and events of the base that were altered or dropped.
     """
-    from memreplay import review_text
+    from memreplay.render import review
 
     found = call.project.check(base)
-    call.show(found, review_text.check_text(found))
+    call.show(found, review.check_text(found))
     if not found.ok:
         raise Exit(1)

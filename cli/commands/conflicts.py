@@ -5,7 +5,7 @@ from typer import Argument, BadParameter, Option
 from cli.call import Call
 from cli.command import GIT, command
 from memreplay import render
-from memreplay.conflicts import settle_with
+from memreplay.writing.conflicts import settle_with
 
 
 @command(GIT, "mem conflicts k3x9 --pick 2")

@@ -19,11 +19,11 @@ def diff(
     ] = "text",
 ) -> None:
     """List how memories changed between two revisions."""
-    from memreplay import review_text
+    from memreplay.render import review
 
     found = call.project.diff(revisions)
     call.json = call.json or format == "json"
     if format == "markdown" and not call.json:
-        print(review_text.diff_markdown(found))  # never wrapped to the terminal: it is for pasting
+        print(review.diff_markdown(found))  # never wrapped to the terminal: it is for pasting
     else:
-        call.show(found, review_text.diff_text(found), if_empty="No changes.")
+        call.show(found, review.diff_text(found), if_empty="No changes.")

@@ -1,7 +1,8 @@
 from cli import options, texts
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import notes, render
+from memreplay import render
+from memreplay.writing import notes
 
 
 @command(CHANGE, "mem edit k3x9")

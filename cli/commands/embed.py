@@ -4,7 +4,7 @@ from typer import Option
 
 from cli.call import Call
 from cli.command import SETUP, command
-from memreplay import models, semantic
+from memreplay.reading import models, semantic
 
 
 @command(SETUP, "mem embed")

@@ -14,6 +14,6 @@ def hook(
 
     The hook's payload is read as JSON from standard input.
     """
-    from cli.hooks.run import main
+    from cli.hook import main
 
     main([client])

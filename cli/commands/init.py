@@ -16,7 +16,7 @@ def init(
 
     In a clone, this joins the project that is there.
     """
-    from cli.setup import starting
+    from memreplay.setup import starting
 
     started = starting.start(call.folder, here=here, setup=not no_setup)
     call.show(started, starting.describe(started))

@@ -7,7 +7,8 @@ from typer import Argument, Option
 from cli import options, texts
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import Saved, notes, render
+from memreplay import Saved, render
+from memreplay.writing import notes
 
 
 @command(CHANGE, "mem note docs/queues.md --topic jobs")

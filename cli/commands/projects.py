@@ -4,7 +4,8 @@ from typer import Argument, BadParameter, Option
 
 from cli.call import Call
 from cli.command import MOVE, command
-from memreplay import places, registry, render
+from memreplay import render
+from memreplay.store import places, registry
 
 
 @command(MOVE, 'mem projects --describe "Billing API"')

@@ -4,8 +4,8 @@ from typer import Argument, BadParameter, Option
 
 from cli.call import Call
 from cli.command import GIT, command
-from memreplay import recovery
 from memreplay.render import counted, one_line
+from memreplay.repository import recovery
 
 _MOST_BRANCHES = 3
 

@@ -5,7 +5,8 @@ from typer import Argument, BadParameter, Option
 from cli import options, texts
 from cli.call import Call
 from cli.command import EVERYDAY, command
-from memreplay import TYPES, FieldValues, notes, render
+from memreplay import TYPES, FieldValues, render
+from memreplay.writing import notes
 
 
 @command(EVERYDAY, 'mem save decision "Use BullMQ for jobs" --why "We run Redis already" --file "src/jobs/**"')

@@ -22,7 +22,8 @@ def setup(
 
     This sets up the MCP server, instructions, hooks and the skill.
     """
-    from cli.setup import clients, wiring
+    from memreplay.clients import clients
+    from memreplay.setup import wiring
 
     chosen, store = clients.named(names or []), call.project.store
     if remove:

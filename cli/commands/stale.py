@@ -8,9 +8,9 @@ def stale(call: Call) -> None:
 
     Each comes with the commit responsible.
     """
-    from memreplay import review_text
+    from memreplay.render import review
 
     found = call.project.stale()
-    call.show(found, "\n".join(map(review_text.stale_text, found)), if_empty="Nothing is stale.")
+    call.show(found, "\n".join(map(review.stale_text, found)), if_empty="Nothing is stale.")
     if found and not call.json:
         call.note("Run `mem confirm ID` if one still holds; otherwise update or delete it.")

@@ -14,7 +14,7 @@ def status(call: Call, fix: Annotated[bool, Option("--fix", help="Make the repai
 
     It also says which project is in use. A fault exits 1.
     """
-    from cli.setup import checks
+    from memreplay.setup import checks
 
     store = call.project.store
     fixed = checks.repair(store) if fix else []

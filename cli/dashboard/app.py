@@ -17,7 +17,8 @@ from starlette.staticfiles import StaticFiles
 from cli.dashboard import actions, editing, screens
 from cli.dashboard.pages import PROJECTS, error_page, status_of
 from cli.dashboard.visit import Visit, base_of
-from memreplay import InvalidInputError, MemError, places, registry
+from memreplay import InvalidInputError, MemError
+from memreplay.store import places, registry
 
 # Room for a note of 1 MiB in the worst case: a browser sends each line end as six bytes.
 MAX_REQUEST = 8 * 2**20

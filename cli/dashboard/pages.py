@@ -9,7 +9,7 @@ from starlette.responses import HTMLResponse
 import memreplay
 from cli.dashboard import markup
 from memreplay import render
-from memreplay.resume import age
+from memreplay.reading.resume import age
 
 PROJECTS = "/p"
 

@@ -6,7 +6,7 @@ from cli.dashboard import diffs
 from cli.dashboard.forms import ALL_STATUSES
 from cli.dashboard.visit import Listing, Visit, whole_number
 from memreplay import Filters, InvalidInputError
-from memreplay.overview import overview as totals
+from memreplay.reading.overview import overview as totals
 
 _CAPTURES = Filters(scope="local", source="hook")
 _MOST_RESULTS = 1000

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from memreplay.fields import MAX_TEXT
+from memreplay.values.fields import MAX_TEXT
 from projections.memory import Memory
 from projections.plain import clip, for_model, one_line, plain
 

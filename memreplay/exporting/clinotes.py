@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from memreplay import documents
+from memreplay.values import documents
 from projections.memory import Memory
 from projections.plain import one_line
 

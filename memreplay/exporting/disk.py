@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import msgspec
 
 from eventlog.errors import InvalidInputError
-from memreplay.replacing import write_whole
+from memreplay.store.atomic import write_whole
 
 # In each exported folder: the hash of every file that mem put there. It travels with the folder, so any clone can
 # export over it.

@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from memreplay import documents
+from memreplay.values import documents
 from projections.memory import Memory
 
 _MOST_BYTES = 60  # with the id, two of these leave room in Windows' 260 characters for the folder above

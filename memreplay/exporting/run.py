@@ -8,12 +8,13 @@ from typing import Literal, Unpack, get_args
 import msgspec
 
 from eventlog.errors import InvalidInputError
-from memreplay import blocks, documents, registry
-from memreplay.choices import suggestion
 from memreplay.exporting import agents_md, clinotes, disk, markdown
-from memreplay.filters import Filters, selection
-from memreplay.places import MARKER
-from memreplay.store import Store
+from memreplay.store import registry
+from memreplay.store.places import MARKER
+from memreplay.store.store import Store
+from memreplay.values import blocks, documents
+from memreplay.values.choices import suggestion
+from memreplay.values.filters import Filters, selection
 from projections import parquet, reads
 from projections.candidates import standing_rules
 from projections.filters import Selection

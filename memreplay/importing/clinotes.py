@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from eventlog.errors import MemError
-from memreplay.fields import relative_path
 from memreplay.importing import outline
 from memreplay.importing.records import Record, hashed_key, key
 from memreplay.importing.sources import Source
+from memreplay.values.fields import relative_path
 
 _SECTIONS: dict[str, dict[str, Any]] = {
     "decisions": {"type": "decision"},

@@ -13,7 +13,7 @@ from eventlog.errors import MemError
 from memreplay.importing import formats
 from memreplay.importing.records import Record
 from memreplay.importing.sources import Source, locate, repository_files, walk
-from memreplay.store import Store
+from memreplay.store.store import Store
 
 _NOTE_FOLDERS = (".serena/memories", "memory-bank", ".notes", ".dsh/notes", ".dsh-notes")
 # Looked for even where git ignores them, as it often does.

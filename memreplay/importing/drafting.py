@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError, MemError
 from eventlog.ids import keyed_id
-from memreplay import writing
-from memreplay.choices import moment
 from memreplay.importing.fitting import fitted
 from memreplay.importing.records import Exported, Record, Unreadable
 from memreplay.importing.sources import Source
-from memreplay.operation import Operation
-from memreplay.saving import Draft
+from memreplay.values.choices import moment
+from memreplay.writing import editing
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import Draft
 
 # What a document no longer says is to be emptied in its memory.
 _EMPTY: dict[str, Any] = {"body": "", "why": "", "topic": "", "files": [], "tags": [], "links": [], "alternatives": []}
@@ -68,7 +68,7 @@ class Drafter:
             return fallback
 
     def _draft(self, record: Record, scope: str, file: str) -> Draft:
-        draft = writing.draft(self._operation, record.fields, scope, record.key, record.created)
+        draft = editing.draft(self._operation, record.fields, scope, record.key, record.created)
         values = draft.values
         if record.related:
             related = [keyed_id(scope, key) for key in record.related]

@@ -5,10 +5,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from memreplay.choices import memory_type
-from memreplay.fields import MAX_NOTE_BYTES, MAX_TEXT, MAX_TITLE
 from memreplay.importing.records import Record, hashed_key
-from memreplay.secrets import redact
+from memreplay.values.choices import memory_type
+from memreplay.values.fields import MAX_NOTE_BYTES, MAX_TEXT, MAX_TITLE
+from memreplay.values.secrets import redact
 from projections.plain import clip
 
 _TEXTS = ("body", "why", "purpose", "task", "outcome", "resume", "answer")

@@ -6,9 +6,9 @@ from typing import Any
 import orjson
 
 from eventlog.errors import MemError
-from memreplay.fields import SETTABLE
 from memreplay.importing.records import Record, Unreadable
 from memreplay.importing.sources import Source
+from memreplay.values.fields import SETTABLE
 
 _FIELDS = frozenset(SETTABLE)
 
@@ -51,8 +51,8 @@ def objects(source: Source) -> Iterator[tuple[int, dict[str, Any]] | Unreadable]
 
 
 def _exported(source: Source, line: int, given: dict[str, Any]) -> Record | Unreadable:
-    from memreplay.documents import from_object
     from memreplay.importing.markdown import exported
+    from memreplay.values.documents import from_object
 
     try:
         return exported(from_object(given), line)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from memreplay import documents
-from memreplay.fields import SETTABLE
 from memreplay.importing.records import Exported
 from memreplay.importing.sources import Source
+from memreplay.values import documents
+from memreplay.values.fields import SETTABLE
 
 # An export leaves out an empty field, so a field that was taken out of one is to be emptied.
 _EMPTY = {name: documents.DEFAULTS[name] for name in SETTABLE if documents.DEFAULTS[name] in ("", [])}

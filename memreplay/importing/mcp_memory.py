@@ -5,11 +5,11 @@ from typing import Any
 
 import msgspec
 
-from memreplay.fields import MAX_ITEMS
 from memreplay.importing.jsonl import objects
 from memreplay.importing.records import Record, Unreadable, key
 from memreplay.importing.sources import Source
-from memreplay.secrets import redact
+from memreplay.values.fields import MAX_ITEMS
+from memreplay.values.secrets import redact
 from projections.plain import clip, one_line
 
 

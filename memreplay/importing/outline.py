@@ -10,8 +10,8 @@ from markdown_it.rules_block import StateBlock, html_block
 from markdown_it.token import Token
 
 from eventlog.errors import InvalidInputError
-from memreplay import blocks, documents
 from memreplay.importing.sources import Source
+from memreplay.values import blocks, documents
 
 _ENTRY = re.compile(r"^([A-Za-z_][\w -]*):(.*(?:\n(?![A-Za-z_]).*)*)\n?", re.MULTILINE)
 _OWN_FILE = "<!-- Written by `mem setup`."

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from eventlog.events import Scope
 from eventlog.ids import content_id
-from memreplay.operation import Operation
-from memreplay.saving import Draft, imported_values, later_edits, origin_file
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import Draft, imported_values, later_edits, origin_file
 from projections import reads
 from projections.memory import Memory
 from projections.origins import imported_from

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memreplay.fields import MAX_TEXT
 from memreplay.importing import wording
 from memreplay.importing.outline import Block, Section, joined
 from memreplay.importing.records import Record, hashed_key
+from memreplay.values.fields import MAX_TEXT
 
 # What says nothing about the project: the line that `claude /init` writes, and tags that only wrap other text.
 _FILLER = re.compile(

@@ -10,16 +10,16 @@ import msgspec
 
 from eventlog.errors import InvalidInputError, MemError, NotFoundError
 from eventlog.events import SCOPES, Scope
-from memreplay import writing
-from memreplay.choices import choose, memory_type
 from memreplay.importing import formats, rewording
 from memreplay.importing.discovery import sources_in
 from memreplay.importing.drafting import Drafter
 from memreplay.importing.records import Record, Unreadable
 from memreplay.importing.sources import Source, dates, locate, walk
-from memreplay.operation import Operation
-from memreplay.saving import Draft, Outcome, save_drafts
-from memreplay.store import Store
+from memreplay.store.store import Store
+from memreplay.values.choices import choose, memory_type
+from memreplay.writing import editing
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import Draft, Outcome, save_drafts
 from projections.memory import Memory
 
 _STRUCTURED = ("jsonl", "markdown")  # their records say all that there is to say
@@ -107,7 +107,7 @@ def import_files(
 
     if dry_run:
         return store.read(lambda db: plan(Operation(store, db, "import")))
-    return writing.write(store, plan, via="import")
+    return editing.write(store, plan, via="import")
 
 
 def _read(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
-from memreplay.secrets import redact
+from memreplay.values.secrets import redact
 
 _SUFFIXES = (".md", ".markdown", ".mdc", ".json", ".jsonl", ".ndjson", ".cursorrules")
 _OF_TOOLS = {".git", ".mem", ".venv", ".tox", ".trash", ".obsidian"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from memreplay.importing.outline import plain
-from memreplay.secrets import redact
+from memreplay.values.secrets import redact
 from projections.plain import clip
 
 TITLE_SIZE = 140

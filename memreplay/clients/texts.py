@@ -1,0 +1,43 @@
+"""What agents and their users are told."""
+
+from pathlib import Path
+
+from memreplay.clients.parts import OWN_FILE_MARK
+
+INSTALL = "`uv tool install .` or `pipx install .` in a clone of memreplay"
+
+INSTRUCTIONS = f"""\
+## Project memory
+
+Decisions, constraints, pitfalls and handoffs are kept in `.mem/`. Use the `mem` MCP tools, not the files.
+
+- Call `get_context` before real work or a change of approach. Current code outranks memory.
+- Call `save_memory` for decisions, the user's corrections, root causes, failed attempts and open questions, and for
+  one `task_summary` with the next step before the final commit. Never save secrets, logs or transcripts.
+- If the tools are missing, carry on, and tell the user how to get them:
+  {INSTALL}, then `mem init`."""
+
+SEED_PROMPT = (
+    "Seed this project's memory with the mem tools. Read the README, the docs, the build and CI files and the recent "
+    "git history. Save up to 15 things that a new teammate would get wrong and that the code does not say: decisions "
+    "with their reasons, constraints with their files, pitfalls and open questions. Run the test and lint commands, "
+    "and save those that pass. Invent nothing, and list what you saved."
+)
+
+_WHEN = (
+    "Read and save this project's memory. Use before real work or a change of approach; when a decision is made, "
+    "the user corrects you, a root cause is found or an attempt fails; for meeting notes; and before the final commit."
+)
+
+
+def skill() -> str:
+    return _with_header("name: mem")
+
+
+def cursor_rule() -> str:
+    return _with_header("alwaysApply: false")
+
+
+def _with_header(line: str) -> str:
+    body = Path(__file__).with_name("skill.md").read_text(encoding="utf-8")
+    return f"---\ndescription: {_WHEN}\n{line}\n---\n{OWN_FILE_MARK}\n\n{body}"

@@ -1,0 +1,129 @@
+"""What hooks write down by themselves: the commands that ran, and a summary of a session that left none."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from eventlog import git
+from eventlog.errors import StorageError
+from eventlog.events import Fields, Scope
+from eventlog.ids import content_id, keyed_id
+from memreplay.hooks.briefing import summary_key
+from memreplay.store.sessions import Session
+from memreplay.store.store import Store
+from memreplay.values.secrets import redact
+from memreplay.writing import editing
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import save_drafts
+from projections import reads, sessions
+from projections.memory import Memory
+from projections.plain import clip, one_line
+
+ASK = (
+    "Files changed in this session and nothing was saved to project memory. If a later session should know something "
+    "that the code does not say (a decision, the user's correction, a root cause, a failed attempt, or the exact next "
+    "step as a task_summary), save it now with save_memory and tell the user in a line. If there is nothing, just stop."
+)
+
+_FRESH = timedelta(days=1)  # one more pass within this time says nothing new
+_CONFIDENCE = 0.3
+_MOST_FILES, _NAMED_FILES, _MOST_COMMANDS = 20, 3, 5
+_OUTCOME = 300
+_OF_THIS_MACHINE = re.compile(r"""(?:^|[\s='":])(?:/|~|[A-Za-z]:[\\/])""")
+
+
+def record_run(store: Store, command: str, folder: str, exit_code: int) -> None:
+    """Record a check's outcome in local scope if it is news, and share a command that passed in a second session."""
+    editing.write(store, lambda operation: _plan_run(operation, command, folder, exit_code))
+
+
+def _plan_run(operation: Operation, command: str, folder: str, exit_code: int) -> None:
+    store = operation.store
+    draft = editing.draft(operation, {"type": "verified_command", "title": command, "folder": folder}, "local")
+    shared, private = (_command(operation, scope, content_id(scope, draft.values)) for scope in ("project", "local"))
+    known = next((memory for memory in (shared, private) if memory and memory.state == "live"), None)
+    if known is None:
+        if exit_code == 0 and not shared and not private:  # one that was deleted stays so
+            operation.add("local", "verify", save_drafts(operation, [draft])[0].id, exit_code=0)
+        return
+    shares = (
+        exit_code == 0
+        and store.config.share_commands
+        and not shared
+        and known.source.via == "hook"  # someone who saved it as local meant that
+        and not _OF_THIS_MACHINE.search(command)
+        and sessions.passed_elsewhere(operation.db, known.title, known.folder, store.caller.session or "")
+    )
+    aged = exit_code == 0 and (not known.verified or datetime.now(UTC) - known.verified > _FRESH)
+    if shares or aged or known.exit_code is None or bool(known.exit_code) != bool(exit_code):
+        id = private.id if private else draft.first_id()
+        if not private:  # a run needs a local memory to belong to; hidden, it leaves the command listed once
+            hidden = Fields(type="verified_command", title=known.title, folder=known.folder, deleted=True)
+            operation.add("local", "save", id, set=hidden)
+        operation.add("local", "verify", id, exit_code=exit_code)
+    if shares:
+        values = {**draft.values, "purpose": known.purpose}
+        [saved] = save_drafts(operation, [editing.draft(operation, values, "project")])
+        operation.add("project", "verify", saved.id, exit_code=0)
+        operation.change(known, {"deleted": True})
+
+
+def _command(operation: Operation, scope: Scope, id: str) -> Memory | None:
+    found = reads.with_verifications(operation.db, reads.by_id_or_content(operation.db, scope, [id]))
+    return max(found, key=lambda memory: memory.state == "live", default=None)
+
+
+def close_turn(store: Store, session: Session, outcome: str) -> bool:
+    """Keep the session's summary current, or drop it for the agent's own. Say if changes went with nothing saved."""
+    files = list(dict.fromkeys([*session.files, *_changed_by_shell(store, session)]))
+    id = store.caller.session or ""
+    started = datetime.fromtimestamp(session.started, UTC)
+
+    def plan(operation: Operation) -> bool:
+        saved = sessions.saved_types(operation.db, id, started)
+        key = summary_key(id)
+        if "task_summary" in saved:
+            for own in sessions.by_ids(operation.db, [keyed_id("local", key)]).values():
+                if all(event.source.via == "hook" for event in operation.history(own)):
+                    operation.change(own, {"deleted": True})
+            session.summarised = False
+        elif files and session.unsummarised and store.config.capture_summaries:
+            save_drafts(operation, [editing.draft(operation, _summary(session, files, outcome), "local", key)])
+            session.summarised = True
+        return bool(files) and not saved
+
+    return editing.write(store, plan)
+
+
+def _summary(session: Session, files: Sequence[str], outcome: str) -> dict[str, object]:
+    names = ", ".join(clip(file.rpartition("/")[2], 60) for file in files[:_NAMED_FILES])
+    more = f" and {len(files) - _NAMED_FILES} more" * (len(files) > _NAMED_FILES)
+    prose = re.sub(r"(?s)```.*?(?:```|\Z)", " ", redact(outcome[:10_000])[0])  # a code block is likely raw output
+    return {
+        "type": "task_summary",
+        "title": f"Changed {names}{more}",
+        "task": session.task,
+        "outcome": clip(one_line(prose), _OUTCOME) or None,
+        "files_changed": files[:_MOST_FILES],
+        "commands_run": [text + " (failed)" * bool(code) for text, _, code in session.commands[-_MOST_COMMANDS:]],
+        "confidence": _CONFIDENCE,
+    }
+
+
+def _changed_by_shell(store: Store, session: Session) -> list[str]:
+    """No event names the files that a shell command writes, so take the uncommitted ones that are new enough."""
+    if not session.shell_wrote or not store.places.top:
+        return []
+    try:
+        paths = git.paths(store.root, "ls-files", "--modified", "--others", "--exclude-standard")
+    except StorageError:
+        return []
+    changed = []
+    for path in paths:
+        with suppress(OSError):
+            status = os.lstat(store.root / path)
+            if status.st_mtime >= session.started and path.isprintable() and not path.startswith(".mem/"):
+                changed.append(path)
+    return [path for path in changed if not path.endswith("/")]

@@ -1,0 +1,122 @@
+"""What happened to memories: one memory whole, and the log as people read it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from eventlog.events import Event, Kind, Scope, Source
+from memreplay.repository.anchors import with_staleness
+from memreplay.repository.git_state import with_git_state
+from memreplay.store.store import Store, find_memory
+from projections import reads
+from projections.cache import Snapshot
+from projections.memory import Conflict, Memory
+
+
+class Entry(msgspec.Struct, frozen=True):
+    """One event. `action` is what a person would call it, and `title` is the memory's present one."""
+
+    id: str
+    op: str
+    time: datetime
+    kind: Kind
+    action: str
+    memory: str
+    scope: Scope
+    title: str
+    fields: dict[str, Any]
+    exit_code: int | None
+    source: Source
+
+
+class Backlink(msgspec.Struct, frozen=True):
+    """Another memory that links to this one, or that this one supersedes."""
+
+    id: str
+    type: str
+    title: str
+    relation: str
+
+
+class Detail(Memory, frozen=True, kw_only=True):
+    """A memory with its history, oldest first, its backlinks and its conflicts."""
+
+    history: list[Entry]
+    backlinks: list[Backlink]
+    conflicts: list[Conflict]
+
+
+def show(store: Store, id: str) -> Detail:
+    def read(db: Snapshot) -> Detail:
+        [memory] = with_git_state(store, db, [find_memory(db, id)])
+        backlinks = [
+            Backlink(
+                other.id, other.type, other.title, "supersedes" if other.superseded_by == memory.id else "linked from"
+            )
+            for other in reads.backlinks(db, memory.id)
+        ]
+        conflicts = [each for each in reads.conflicts(db) if each.id == memory.id] if memory.disputed else []
+        return Detail(
+            **msgspec.structs.asdict(memory), history=_history(db, memory), backlinks=backlinks, conflicts=conflicts
+        )
+
+    return with_staleness(store, [store.read(read)])[0]
+
+
+def log(db: Snapshot, id: str | None, limit: int) -> list[Entry]:
+    """Return the newest events first, of one memory or of all."""
+    if id is not None:
+        return _history(db, find_memory(db, id))[::-1][: limit or None]
+    return entries(db, reads.newest_events(db, limit))
+
+
+def entries(db: Snapshot, events: Sequence[tuple[Scope, Event]]) -> list[Entry]:
+    memories = {
+        (memory.scope, memory.id): memory
+        for scope in {scope for scope, _ in events}
+        for memory in reads.by_id_or_content(db, scope, {event.memory for _, event in events})
+    }
+    return [_entry(scope, event, memories.get((scope, event.memory))) for scope, event in events]
+
+
+def _history(db: Snapshot, memory: Memory) -> list[Entry]:
+    events = reads.events_of(db, memory.scope, [memory.id])[memory.id]
+    return [_entry(memory.scope, event, memory) for event in events]
+
+
+def _entry(scope: Scope, event: Event, memory: Memory | None) -> Entry:
+    hidden = memory is not None and memory.state == "purged"
+    fields = {} if hidden else msgspec.to_builtins(event.set) or {}
+    title = memory.title if memory else "(waits for its save)"
+    action = _action(event, fields)
+    return Entry(
+        event.id,
+        event.op,
+        event.time,
+        event.kind,
+        action,
+        event.memory,
+        scope,
+        title,
+        fields,
+        event.exit_code,
+        event.source,
+    )
+
+
+def _action(event: Event, fields: dict[str, Any]) -> str:
+    if event.kind == "verify":
+        return "fail" if event.exit_code else "verify"
+    if event.kind != "update":
+        return event.kind
+    if fields.get("deleted"):
+        return "delete"
+    if fields.get("superseded_by"):
+        return "supersede"
+    if "deleted" in fields or "superseded_by" in fields:
+        return "restore"
+    if fields.get("status") == "resolved":
+        return "resolve"
+    return "confirm" if fields.keys() == {"anchors"} else "update"

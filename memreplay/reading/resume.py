@@ -1,0 +1,151 @@
+"""Where work stands: the branch, the last handoff, and what is still open."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from eventlog import git
+from eventlog.errors import StorageError
+from memreplay.repository import recovery
+from memreplay.store.store import Store
+from projections import reads
+from projections.cache import Snapshot
+from projections.filters import Selection
+from projections.lines import entry
+from projections.memory import Memory
+from projections.plain import clip, counted, for_model, one_line
+
+MOST_ITEMS = 7
+_HANDOFF_DETAIL = 400
+_MOST_NAMED_FILES = 5
+_MOST_LOST = 3
+
+
+class Resume(msgspec.Struct, frozen=True):
+    """Each list has at most seven memories; `more` counts the rest of each.
+
+    `conflicts` counts the disputed fields, and `lost` is what is on no branch.
+    """
+
+    branch: str | None
+    uncommitted: list[str]
+    handoff: Memory | None
+    attention: list[Memory]
+    todos: list[Memory]
+    decisions: list[Memory]
+    questions: list[Memory]
+    more: dict[str, int]
+    conflicts: int
+    lost: list[recovery.Missing] = []
+    text: str = ""
+
+
+# The name of each list, its heading, its type, and its unsettled statuses in the order shown.
+_LISTS = (
+    ("attention", "Needs attention", "attention", ("open", "later")),
+    ("todos", "Todos", "todo", ("open",)),
+    ("decisions", "Unsettled decisions", "decision", ("open", "deferred")),
+    ("questions", "Open questions", "open_question", ("open", "later")),
+)
+
+
+def resume(store: Store) -> Resume:
+    source = store.source()
+    uncommitted = _uncommitted(store)
+
+    def read(db: Snapshot) -> Resume:
+        lists: dict[str, Any] = {}
+        more = {}
+        for name, _, type, statuses in _LISTS:
+            selections = [Selection(types=[type], status=status) for status in statuses]
+            counts = [reads.count(db, selection) for selection in selections]
+            pages = [
+                reads.newest(db, each, MOST_ITEMS) for each, count in zip(selections, counts, strict=True) if count
+            ]
+            lists[name] = [memory for page in pages for memory in page][:MOST_ITEMS]
+            more[name] = sum(counts) - len(lists[name])
+        handoff = _handoff(db, source.branch, source.author)
+        return Resume(source.branch, uncommitted, handoff, **lists, more=more, conflicts=len(reads.conflicts(db)))
+
+    found = store.read(read)
+    lost = _lost(store)
+    more = found.more | {"lost": len(lost[_MOST_LOST:])}
+    found = msgspec.structs.replace(found, lost=lost[:_MOST_LOST], more=more)
+    return msgspec.structs.replace(found, text=_text(found, in_git=bool(store.places.top)))
+
+
+def age(time: datetime) -> str:
+    """Return how long ago `time` was, in words."""
+    seconds = (datetime.now(UTC) - time).total_seconds()
+    for unit, size in (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400), ("hour", 3600), ("minute", 60)):
+        if (count := int(seconds // size)) > 0:
+            return f"{counted(count, unit)} ago"
+    return "just now"
+
+
+def _handoff(db: Snapshot, branch: str | None, author: str | None) -> Memory | None:
+    """Return this branch's last task summary, else this author's; anyone's, if neither is known."""
+    summaries = Selection(types=["task_summary"])
+    if branch and (found := reads.newest(db, msgspec.structs.replace(summaries, branch=branch), 1)):
+        return found[0]
+    if branch and not author:
+        return None
+    candidates = reads.newest(db, msgspec.structs.replace(summaries, author=author), 50)
+    return next((memory for memory in candidates if author in (None, memory.source.author)), None)
+
+
+def _uncommitted(store: Store) -> list[str]:
+    if not store.places.top or store.commit:
+        return []
+    try:
+        changes = git.paths(store.root, "status", "--porcelain", "--no-renames", "--", ".")
+    except StorageError as error:
+        store.warn(error.problem)
+        return []
+    return [change[3:] for change in changes if ".mem" not in change[3:].split("/")]
+
+
+def _lost(store: Store) -> list[recovery.Missing]:
+    try:
+        return recovery.lost(store)
+    except StorageError as error:
+        store.warn(error.problem)
+        return []
+
+
+def _text(found: Resume, *, in_git: bool) -> str:
+    blocks = [_branch_line(found.branch, found.uncommitted)] if in_git else []
+    if handoff := found.handoff:
+        origin = ", ".join(one_line(part) for part in (handoff.source.author, handoff.source.branch) if part)
+        lines = [f"## Last handoff ({age(handoff.updated)}{for_model(f'; {origin}') if origin else ''})"]
+        lines.append(f"- {entry(msgspec.structs.replace(handoff, resume=''), _HANDOFF_DETAIL)}")
+        for label, text in (("Resume", handoff.resume), ("Plan", handoff.plan)):
+            if text:
+                lines.append(f"  {label}: {for_model(clip(one_line(text), _HANDOFF_DETAIL))}")
+        blocks.append("\n".join(lines))
+    for name, heading, _, _ in _LISTS:
+        if memories := getattr(found, name):
+            rest = [f"- and {found.more[name]} more"] if found.more[name] else []
+            blocks.append("\n".join([f"## {heading}", *(f"- {entry(memory, 0)}" for memory in memories), *rest]))
+    if found.conflicts:
+        blocks.append(f"{counted(found.conflicts, 'field')} changed in two ways at once: see `mem conflicts`.")
+    if len(blocks) == int(in_git):
+        blocks.append("No handoff, and nothing is open.")
+    if found.lost:
+        lines = ["## Written here, now on no branch (`mem recover ID` restores one; `--dismiss` lets it go)"]
+        for each in found.lost:
+            label = each.type if each.whole else f"an edit to this {each.type}"
+            lines.append(f"- [{each.id}, {label}] {for_model(clip(one_line(each.title), 120))}")
+        blocks.append("\n".join(lines + [f"- and {found.more['lost']} more"] * bool(found.more["lost"])))
+    return "\n\n".join(blocks)
+
+
+def _branch_line(branch: str | None, changed: Sequence[str]) -> str:
+    where = f"On branch {one_line(branch)}" if branch else "On a detached HEAD"
+    if not changed:
+        return for_model(f"{where}, with no uncommitted changes.")
+    names = ", ".join(one_line(path) for path in changed[:_MOST_NAMED_FILES])
+    rest = f" and {len(changed) - _MOST_NAMED_FILES} more" if len(changed) > _MOST_NAMED_FILES else ""
+    return for_model(f"{where}, with uncommitted changes to {names}{rest}.")

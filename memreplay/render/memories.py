@@ -1,0 +1,125 @@
+"""Results as compact plain text, the same for a terminal and for an agent."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from eventlog.events import Source
+from memreplay.reading.history import Detail, Entry
+from memreplay.values.fields import FieldValues
+from memreplay.writing.saving import Saved
+from projections.lines import entry as entry_line
+from projections.lines import headline
+from projections.memory import Conflict, Hit, Memory
+from projections.plain import clip, for_model, one_line, plain
+
+_GIT_STATES = {"uncommitted": "uncommitted", "branch": "this branch only", "default": "on the default branch"}
+_MOST_HISTORY = 20
+_DEFAULTS = {"confidence": 1.0}
+
+
+def to_json(value: Any) -> str:
+    """Return any result as JSON. What SQL can give and JSON cannot hold becomes text."""
+    return msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode(value).decode()
+
+
+def cell(value: Any) -> str:
+    """Return one value of a field or a query as text."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    text = to_json(value)
+    return text[1:-1] if text.startswith('"') else text
+
+
+def saved(result: Saved, verb: str | None = None) -> str:
+    """Say what a write did, and what the writer may want to do next."""
+    status = verb if verb and result.status == "updated" else result.status
+    first = f"{status} {result.id}" + ("" if result.scope == "project" else f" in {result.scope} scope")
+    if result.status == "duplicate" and result.state != "live":
+        first += f", which was {result.state} and stays so" + "; restore it to bring it back" * (
+            result.state != "purged"
+        )
+    lines = [first]
+    if result.also_saved:
+        lines.append(f"also saved {', '.join(result.also_saved)}")
+    if result.redacted:
+        lines.append(f"redacted: {', '.join(result.redacted)}")
+    if result.similar:
+        lines.append("Close to these; update or supersede one if this replaces it:")
+        lines += [f"- [{each.id}, {each.type}] {for_model(one_line(each.title))}" for each in result.similar]
+    return "\n".join(lines)
+
+
+def listing(memories: Sequence[Memory]) -> str:
+    """One line a memory, and under a search result its snippet."""
+    lines = []
+    for memory in memories:
+        unshared = [_GIT_STATES[memory.git_state]] if memory.git_state in ("uncommitted", "branch") else []
+        lines.append(headline(memory, memory.type, *["pinned"] * memory.pinned, *unshared))
+        if isinstance(memory, Hit) and memory.snippet:
+            lines.append(f"    {for_model(one_line(memory.snippet))}")
+    return "\n".join(lines)
+
+
+def entries(memories: Sequence[Memory]) -> str:
+    """One line a memory, as in a pack."""
+    return "\n".join(f"- {entry_line(memory, 200)}" for memory in memories)
+
+
+def detail(memory: Detail) -> str:
+    """One memory whole. Recorded text is indented, so it cannot pass for one of the labels."""
+    lines = [headline(memory, memory.type)]
+    for name in ("key", *FieldValues.__annotations__):
+        if (value := getattr(memory, name)) not in (None, "", [], _DEFAULTS.get(name)) and value is not False:
+            lines += _labelled(name.replace("_", " "), value)
+    if memory.verified:
+        lines.append(f"last passed: {memory.verified:%Y-%m-%d %H:%M} UTC")
+    for stale in memory.stale:
+        lines += _labelled("stale", f"{stale.file}: {stale.change}" + (f" (now {stale.now})" if stale.now else ""))
+    lines += _labelled("source", f"{memory.created:%Y-%m-%d}, {_source(memory.source, whole=True)}")
+    if memory.git_state:
+        lines.append(f"git: {_GIT_STATES[memory.git_state]}")
+    lines += [conflict(each, titled=False) for each in memory.conflicts]
+    lines += [f"{link.relation}: [{link.id}] {for_model(one_line(link.title))}" for link in memory.backlinks]
+    if len(memory.history) > 1:
+        earlier = len(memory.history) - _MOST_HISTORY
+        lines.append("history:" + (f" ({earlier} earlier events not shown)" if earlier > 0 else ""))
+        lines += [f"    {event(entry, titled=False)}" for entry in memory.history[-_MOST_HISTORY:]]
+    return "\n".join(lines)
+
+
+def event(entry: Entry, *, titled: bool = True) -> str:
+    changed = [name for name in entry.fields if name != "anchors"] if entry.action == "update" else []
+    what = " ".join([entry.action, ", ".join(changed), f"(exit {entry.exit_code})" if entry.exit_code else ""])
+    operation = f", op {entry.op[:12]}" if titled else ""
+    subject = f" [{entry.memory}] {clip(one_line(entry.title), 80)}" if titled else ""
+    return for_model(f"{entry.time:%Y-%m-%d %H:%M} {one_line(what)}{subject} ({_source(entry.source)}{operation})")
+
+
+def conflict(dispute: Conflict, *, titled: bool = True) -> str:
+    subject = f"[{dispute.id}] {one_line(dispute.title)}: " if titled else ""
+    cycle = " (these memories supersede each other)" if len(dispute.sides) == 1 else ""
+    lines = [f"{subject}conflict on {dispute.field}{cycle}"]
+    for number, side in enumerate(dispute.sides, start=1):
+        who = one_line(f"{side.author or 'someone'} on {side.branch or 'no branch'}")
+        lines.append(f"  {number}. {who}, {side.time:%Y-%m-%d %H:%M}{' (shown)' * (number == 1)}")
+        lines += [f"       {line}" for line in plain(cell(side.value) or "(empty)").splitlines()]
+    return for_model("\n".join(lines))
+
+
+def _labelled(label: str, value: Any) -> list[str]:
+    separator = "\n" if label in ("alternatives", "commands run") else ", "
+    lines = for_model(plain(separator.join(value) if isinstance(value, list) else cell(value))).splitlines()
+    return [f"{label}: {lines[0]}"] if len(lines) == 1 else [f"{label}:", *(f"    {line}".rstrip() for line in lines)]
+
+
+def _source(source: Source, *, whole: bool = False) -> str:
+    parts = [source.author, source.branch and f"on {source.branch}", f"via {source.via}"]
+    if whole:
+        parts += [
+            source.client,
+            source.commit and f"at {source.commit[:10]}",
+            source.session and f"session {source.session}",
+        ]
+    return one_line(", ".join(filter(None, parts)))

@@ -1,0 +1,106 @@
+"""Reading the files that memories cite, from the working tree or a commit, and following their renames."""
+
+import codecs
+import functools
+import os
+from pathlib import Path
+
+from eventlog import git
+from eventlog.errors import StorageError
+from memreplay.store.store import Store
+
+MAX_BYTES = 8 * 2**20
+_MOST_RENAMES = 20
+_MOST_UNTRACKED = 200
+
+
+def normalised(content: bytes) -> bytes:
+    """Line ends and a byte order mark are no change."""
+    lines = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return lines if lines.endswith(b"\n") or not lines else lines + b"\n"
+
+
+class CitedFiles:
+    """The project's files for the length of one read; each is read at most once."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._contents: dict[str, bytes | None] = {}
+
+    def fetch(self, paths: set[str]) -> None:
+        """Read a commit's files with one process. The working tree's need no preparation."""
+        if self.store.commit and (wanted := [p for p in paths - self._contents.keys() if p.isprintable()]):
+            inside = [path for path in wanted if ".." not in path.split("/")]
+            blobs = git.blobs(self.store.root, [f"{self.store.commit}:./{path}" for path in inside])
+            self._contents |= dict.fromkeys(wanted)
+            self._contents |= {p: b and normalised(b[:MAX_BYTES]) for p, b in zip(inside, blobs, strict=True)}
+
+    def read(self, path: str) -> bytes | None:
+        """Return the start of the file, normalised; None if there is no such file inside the project."""
+        self.fetch({path})
+        if path not in self._contents:
+            self._contents[path] = None if self.store.commit else self._from_disk(path)
+        return self._contents[path]
+
+    def _from_disk(self, path: str) -> bytes | None:
+        try:
+            real = Path(os.path.realpath(self.store.root / path))
+            if not real.is_relative_to(self.store.root) or not real.is_file():
+                return None
+            with real.open("rb") as file:
+                return normalised(file.read(MAX_BYTES))
+        except (OSError, ValueError):
+            return None
+
+    def renamed_to(self, path: str) -> str | None:
+        """Return where git says that a missing file went."""
+        if not self._head or not path.isprintable() or path.startswith("/") or ".." in path.split("/"):
+            return None
+        for _ in range(_MOST_RENAMES):
+            moved = self._staged_renames.get(path) or _committed_rename(self.store.root, self._head, path)
+            if moved is None or self.read(moved) is not None:
+                return moved
+            path = moved
+        return None
+
+    def possible_copies(self, path: str, blob: str) -> list[str]:
+        """Return files that may be a missing one under a name that history does not show: a move not yet staged, or
+        one beyond a shallow clone's horizon. `blob` starts the hash of its content."""
+        suffix = os.path.splitext(path)[1]
+        untracked = [other for other in self._untracked if os.path.splitext(other)[1] == suffix]
+        return [other for name, other in self._tracked if name.startswith(blob)] + untracked[:_MOST_UNTRACKED]
+
+    @functools.cached_property
+    def _head(self) -> str | None:
+        return self.store.head()
+
+    @functools.cached_property
+    def _staged_renames(self) -> dict[str, str]:
+        return {} if self.store.commit else _renames(self.store.root, "diff-index", "--cached", "HEAD")
+
+    @functools.cached_property
+    def _untracked(self) -> list[str]:
+        if self.store.commit or not self.store.places.top:
+            return []
+        return git.paths(self.store.root, "ls-files", "--others", "--exclude-standard", "--exclude=.mem")
+
+    @functools.cached_property
+    def _tracked(self) -> list[tuple[str, str]]:
+        entries = git.paths(self.store.root, "ls-tree", "-r", self._head) if self._head else []
+        return [(details.split()[2], path) for details, _, path in (entry.partition("\t") for entry in entries)]
+
+
+@functools.lru_cache(maxsize=1024)
+def _committed_rename(root: Path, head: str, path: str) -> str | None:
+    removal = git.ask(
+        root, "log", "-1", "--format=%H", "--no-renames", "--no-show-signature", "--diff-filter=D", head, "--", path
+    )
+    return _renames(root, "diff-tree", "-r", f"{removal}^", removal).get(path) if removal else None
+
+
+def _renames(root: Path, command: str, *arguments: str) -> dict[str, str]:
+    try:
+        fields = git.paths(root, command, "-M", "--name-status", "--diff-filter=R", "--relative", *arguments)
+    except StorageError:
+        return {}  # the parent is beyond a shallow clone's horizon
+    return dict(zip(fields[1::3], fields[2::3], strict=True))

@@ -1,0 +1,72 @@
+"""How far each memory has travelled: uncommitted, on this branch only, or on the default branch.
+
+This goes by event ids and not by commits, so a squash merge or a cherry-pick counts like any merge.
+"""
+
+import functools
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from eventlog import git
+from eventlog.codec import Line
+from eventlog.logs import RevisionLog, all_files, parse
+from memreplay.repository.branches import usual_default
+from memreplay.store.store import Store
+from projections import reads
+from projections.database import Database
+from projections.memory import GitState, Memory
+
+M = TypeVar("M", bound=Memory)
+
+_NEAREST_FIRST: tuple[GitState, ...] = ("uncommitted", "branch", "default")
+
+
+def default_branch(store: Store) -> str | None:
+    """Return the name of the branch that work is merged into."""
+    return store.config.default_branch or usual_default(store.root)
+
+
+def with_git_state(store: Store, db: Database, memories: Sequence[M]) -> list[M]:
+    ids = [memory.id for memory in memories if memory.scope == "project"]
+    states = git_states(store, db, ids) if ids else {}
+    return [msgspec.structs.replace(memory, git_state=states.get(memory.id)) for memory in memories]
+
+
+def git_states(store: Store, db: Database, ids: Collection[str] | None = None) -> dict[str, GitState]:
+    """Return the state of these project memories, or of all: that of the event which has travelled least."""
+    if not store.places.top:
+        return {}
+    lines = reads.files_of(db, ids)
+    head = store.head()
+    name = default_branch(store)
+    refs = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"] if name else []
+    tips = (git.ask(store.root, "for-each-ref", "--format=%(objectname)", *refs) or "").split() if refs else []
+    on_default = {event for tip in set(tips) for event in _events_in(store, db, tip, lines)}
+    on_head = _events_in(store, db, head, lines) if head and head not in tips else set()
+    nearest: dict[str, int] = {}
+    for memory, event, _ in lines:
+        distance = 2 if event in on_default else 1 if event in on_head else 0
+        nearest[memory] = min(distance, nearest.get(memory, distance))
+    return {memory: _NEAREST_FIRST[distance] for memory, distance in nearest.items()}
+
+
+def _events_in(store: Store, db: Database, commit: str, lines: Sequence[tuple[str, str, str]]) -> set[str]:
+    """Return at least those events of `lines` that the commit has."""
+    files = _files_in(store.root, commit)
+    events = {event for _, event, file in lines if file in files}
+    if any(event not in events for _, event, _ in lines):
+        # Files do not change, so only one that we do not have can hold an event under another name.
+        ours = reads.log_files(db)
+        others = RevisionLog(store.root, commit).read(
+            {file: stamp for file, stamp in files.items() if file not in ours}
+        )
+        events |= {line.event.id for line in parse(others) if isinstance(line, Line)}
+    return events
+
+
+@functools.lru_cache(maxsize=4)
+def _files_in(root: Path, commit: str) -> dict[str, str]:
+    return all_files(RevisionLog(root, commit))

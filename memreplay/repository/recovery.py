@@ -1,0 +1,213 @@
+"""Finding what this clone wrote and this branch lacks, and bringing it back from the private copy."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from eventlog import git
+from eventlog.append import append
+from eventlog.codec import Line
+from eventlog.errors import InvalidInputError, NotFoundError, StorageError
+from eventlog.ids import keyed_id
+from eventlog.logs import PROJECT_LOG, FolderLog, parse
+from memreplay.repository import branches, committing
+from memreplay.setup import git_hook
+from memreplay.store.store import Store
+from projections import reads, review
+from projections.cache import Snapshot
+from projections.fold import chronological, fold
+from projections.memory import Memory
+
+_MOST_PATHS = 100  # on one command line; past that, git is asked about their months
+
+
+class Missing(msgspec.Struct, frozen=True):
+    """A memory with events that this clone wrote and this branch lacks.
+
+    `whole` is false if the memory is here and only later events are missing. `found_on` names the branches and
+    worktrees that have all of them; `lost` says that some are nowhere else.
+    """
+
+    id: str
+    type: str
+    title: str
+    whole: bool
+    time: datetime
+    branch: str | None
+    events: list[str]
+    files: list[str]
+    found_on: list[str] = []
+    lost: bool = True
+
+
+class Recovered(msgspec.Struct, frozen=True):
+    """`ids` includes memories that share a file with those asked for. `commit` is None if none was needed."""
+
+    ids: list[str]
+    files: list[str]
+    commit: str | None
+
+
+def missing(store: Store) -> list[Missing]:
+    """Return what is missing from this branch: first what is on no branch, and then by time, newest first."""
+    return sorted(_located(store, _missing(store)[0]), key=lambda each: not each.lost)
+
+
+def lost(store: Store) -> list[Missing]:
+    """Return what is on no branch at all and was not dismissed. A command's runs alone are not worth a mention."""
+    return [each for each in _located(store, _missing(store, only_notable=True)[0]) if each.lost]
+
+
+def recover(store: Store, ids: Sequence[str]) -> Recovered:
+    """Restore the original files and commit them alone: an untracked copy would block a merge that brings them."""
+    found, contents = _missing(store)
+    chosen = [pick(found, id) for id in ids]
+    commits = bool(store.places.top) and not git_hook.log_is_ignored(store)
+    if commits:
+        committing.require_ready(store)
+    files = {file: contents[file] for each in chosen for file in each.files}
+    restored = [each.id for each in found if files.keys() & set(each.files)]
+    paths = sorted(f"{PROJECT_LOG}/{file}" for file in files)
+    append(Path(store.places.project_log), files)
+    try:
+        commit = committing.commit_files(store, paths, "Recover project memory") if commits else None
+    except StorageError:
+        for path in paths:
+            (store.root / path).unlink()
+        raise
+    return Recovered(restored, paths, commit)
+
+
+def dismiss(store: Store, ids: Sequence[str]) -> list[Missing]:
+    """Stop `resume` mentioning these. They can still be listed and recovered."""
+    found = missing(store)
+    chosen = [pick(found, id) for id in ids]
+    with _dismissed_file(store).open("a", encoding="utf-8") as file:
+        file.writelines(f"{event}\n" for each in chosen for event in each.events)
+    return chosen
+
+
+def pick(found: Sequence[Missing], name: str) -> Missing:
+    """Return the one that has `name` as its key or as a unique prefix of its id."""
+    prefix = name.strip().strip("[]").lower()
+    if not prefix or not name.isprintable():
+        raise InvalidInputError("The id is blank or not text.", "`mem recover` lists the ids.")
+    keyed = keyed_id("project", name.strip())
+    matches = [each for each in found if each.id == keyed] or [each for each in found if each.id.startswith(prefix)]
+    if not matches:
+        raise NotFoundError(f"Nothing missing has the id {name[:60]!r}.", "`mem recover` lists what is missing.")
+    if len(matches) > 1:
+        raise InvalidInputError(f"{name!r} is ambiguous.", f"Give more of it: {', '.join(m.id for m in matches[:5])}.")
+    return matches[0]
+
+
+def written_files(store: Store) -> set[str]:
+    """Return the files in the private copy, by name alone: every session's start asks, and cannot stat them all."""
+    log = store.places.written_log
+    months = [month.name for month in Path(log).glob("*") if month.is_dir()]
+    return {f"{month}/{name}" for month in months for name in os.listdir(f"{log}/{month}") if name.endswith(".jsonl")}
+
+
+def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing], dict[str, bytes]]:
+    """Return what is missing, newest first, and the content of its files. Only files not in the log are read."""
+    private = FolderLog(store.places.written_log)
+    written = written_files(store)
+    if store.commit or not written:
+        return [], {}
+    skipped = _dismissed(store) if only_notable else set()
+
+    def read(db: Snapshot) -> tuple[list[Missing], dict[str, bytes]]:
+        absent = dict.fromkeys(written - reads.log_files(db), "")
+        lines = [line for line in parse(private.read(absent)) if isinstance(line, Line)]
+        if not lines:
+            return [], {}
+        here = {m.id: m for m in reads.by_id_or_content(db, "project", {line.event.memory for line in lines})}
+        present = review.present(db, [line.event.id for line in lines]) | skipped
+        by_memory, by_file = defaultdict(list), defaultdict(list)
+        for line in lines:
+            # A teammate's purge has not reached this clone's private copy, which must not bring the text back.
+            if (memory := here.get(line.event.memory)) and memory.state == "purged":
+                continue
+            by_file[line.file].append(line.raw + b"\n")
+            if line.event.id not in present and not (only_notable and line.event.kind == "verify"):
+                by_memory[line.event.memory].append(line)
+        found = [_described(id, its, here.get(id)) for id, its in by_memory.items()]
+        found.sort(key=lambda each: (each.time, each.id), reverse=True)
+        return found, {file: b"".join(raws) for file, raws in by_file.items()}
+
+    return store.read(read)
+
+
+def _described(id: str, lines: Sequence[Line], here: Memory | None) -> Missing:
+    events = sorted((line.event for line in lines), key=chronological)
+    if here:
+        type, title = here.type, here.title
+    elif folded := fold("project", events):
+        type, title = folded.record["type"], folded.record["title"]
+    else:
+        type, title = "note", "(waits for its save)"
+    last = events[-1]
+    files = sorted({line.file for line in lines})
+    return Missing(id, type, title, here is None, last.time, last.source.branch, [e.id for e in events], files)
+
+
+def _located(store: Store, found: list[Missing]) -> list[Missing]:
+    if not found or not store.places.top:
+        return found
+    holders = _holders(store, {file for each in found for file in each.files})
+    return [
+        msgspec.structs.replace(
+            each,
+            found_on=sorted(set.intersection(*(holders[file] for file in each.files))),
+            lost=not all(holders[file] for file in each.files),
+        )
+        for each in found
+    ]
+
+
+def _holders(store: Store, files: Collection[str]) -> dict[str, set[str]]:
+    """Return the branches, local or remote, and the other worktrees that have each log file."""
+    holders: dict[str, set[str]] = {file: set() for file in files}
+    names_of = defaultdict(list)
+    fields = "--format=%(tree) %(refname:lstrip=2) %(symref)"
+    for ref in (git.ask(store.root, "for-each-ref", fields, "refs/heads", "refs/remotes") or "").splitlines():
+        if len(words := ref.split()) == 2:
+            names_of[words[0]].append(words[1])
+
+    # One process lists which of the files HEAD has, and then only how each branch differs from that.
+    wanted = files if len(files) <= _MOST_PATHS else {file.partition("/")[0] for file in files}
+    empty = git.ask(store.root, "hash-object", "-t", "tree", "--stdin")
+    head = git.ask(store.root, "rev-parse", "--verify", "--quiet", "HEAD^{tree}") or empty
+    pairs = [f"{empty} {head}", *(f"{head} {tree}" for tree in names_of)]
+    options = ("--stdin", "-r", "--name-status", "--no-renames", "--diff-filter=AD", "--relative")
+    paths = (f"{PROJECT_LOG}/{each}" for each in wanted)
+    output = git.run(store.root, "diff-tree", *options, "--", *paths, stdin="\n".join([*pairs, ""]).encode())
+    toggled: dict[str, set[str]] = defaultdict(set)
+    pair = ""
+    for row in output.decode(errors="replace").splitlines():
+        if "\t" not in row:
+            pair = row
+        elif (file := row[2:].removeprefix(f"{PROJECT_LOG}/")) in holders:
+            toggled[pair].add(file)
+    for tree, names in names_of.items():
+        for file in toggled[pairs[0]] ^ toggled[f"{head} {tree}"]:
+            holders[file].update(names)
+
+    for worktree in branches.worktrees(store.places)[1:]:
+        for file, names_so_far in holders.items():
+            if not names_so_far and Path(worktree.project_log, file).is_file():
+                names_so_far.add(f"worktree {worktree.top}")
+    return holders
+
+
+def _dismissed_file(store: Store) -> Path:
+    return Path(store.places.clone_folder, "dismissed")
+
+
+def _dismissed(store: Store) -> set[str]:
+    file = _dismissed_file(store)
+    return set(file.read_text(encoding="utf-8", errors="replace").split()) if file.is_file() else set()

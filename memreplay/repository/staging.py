@@ -1,0 +1,77 @@
+"""The pre-commit step: new log files join the commit that is being made.
+
+It runs inside `git commit`, so it imports neither DuckDB nor, on its usual path, msgspec.
+"""
+
+import json
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from eventlog import git
+from memreplay.repository import branches
+from memreplay.store.places import MARKER, Places
+
+LOG = f"{MARKER}/log"
+_MOST_NAMED = 10
+
+
+def pre_commit(folder: str) -> dict[str, str]:
+    """Stage the project's untracked log files. Return those that were left out, each with its branch."""
+    places = Places(os.path.realpath(folder), "named by the git hook")
+    index = os.environ.get("GIT_INDEX_FILE", "")
+    # A partial commit is built in a throwaway index: a file added there would afterwards show as deleted.
+    if "next-index" in os.path.basename(index) or branches.unfinished(places) == "rebase":
+        return {}
+    if not places.top or not os.path.isdir(places.project_log):
+        return {}
+    root = Path(places.root)
+    env = {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
+    listed = git.run(root, "ls-files", "-z", "--others", "--exclude-standard", "--", LOG, env=env)
+    new = [path for path in os.fsdecode(listed).split("\0") if is_log_file(root, path)]
+    left_out = from_other_branches(places, new)
+    update_index(root, [path for path in new if path not in left_out], "--add", env=env)
+    return left_out
+
+
+def is_log_file(root: Path, path: str) -> bool:
+    return path.endswith(".jsonl") and not (root / path).is_symlink()
+
+
+def update_index(root: Path, paths: Collection[str], *options: str, env: Mapping[str, str] | None = None) -> None:
+    if paths:
+        listed = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        git.run(root, "update-index", *options, "-z", "--stdin", stdin=listed, env=env)
+
+
+def from_other_branches(places: Places, paths: Collection[str]) -> dict[str, str]:
+    """Return the files that were saved on another branch, which still exists and is not the default."""
+    root = Path(places.root)
+    current = git.ask(root, "branch", "--show-current") if paths else None
+    elsewhere = {path: branch for path in paths if (branch := _saved_on(root / path)) not in ("", current)}
+    if not elsewhere:
+        return {}
+    from memreplay.store import config
+
+    settings = Path(places.project_config)
+    committed = settings.read_bytes() if settings.is_file() and not settings.is_symlink() else b""
+    others = branches.local_branches(root) - {config.load(committed).default_branch or branches.usual_default(root)}
+    return {path: branch for path, branch in elsewhere.items() if branch in others}
+
+
+def left_out_note(left_out: Mapping[str, str]) -> str:
+    from projections.plain import one_line
+
+    lines = [f"  {one_line(path)} (saved on {one_line(branch)})" for path, branch in left_out.items()]
+    rest = [f"  and {len(lines) - _MOST_NAMED} more"] * (len(lines) > _MOST_NAMED)
+    heading = "mem: left out what was saved on another branch. Commit it there, or `git add` it to have it here:"
+    return "\n".join([heading, *lines[:_MOST_NAMED], *rest])
+
+
+def _saved_on(file: Path) -> str:
+    """One file is one operation, so its first line speaks for all of it."""
+    try:
+        with file.open(encoding="utf-8-sig") as lines:
+            return str(json.loads(next(filter(str.strip, lines), ""))["source"]["branch"])
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return ""

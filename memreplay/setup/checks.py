@@ -1,0 +1,107 @@
+"""The checks of `mem status` that concern agents, and the repairs that are safe."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from memreplay.clients.clients import CLIENTS, Site, Step, switched_off
+from memreplay.clients.json_parts import Hooks, Server
+from memreplay.clients.parts import Instructions, OwnFile
+from memreplay.render import counted
+from memreplay.setup import health, program, record, wiring
+from memreplay.setup.editing import Change, Editor, is_present
+from memreplay.setup.health import Check
+from memreplay.store import faults
+from memreplay.store.store import Store
+
+
+def everything(store: Store) -> list[Check]:
+    from memreplay.setup.handshake import handshake
+
+    agents = [*_clients(store), _program(store), handshake(store.root), _hook_faults(store)]
+    return [*health.checks(store), _git_hook(store), *agents]
+
+
+def essentials(store: Store) -> list[Check]:
+    """Only what an agent with hooks cannot do without, so that a session is not told of a matter of taste."""
+    site, known = Site(store.places), record.load(store.places)
+    checks = []
+    for name in sorted({"claude", "cursor"} & {*wiring.wired(site), *known.personal}):
+        steps = wiring.steps_for(site, [name], name in known.personal)
+        needed = [step for step in steps if isinstance(step.part, Server | Hooks)]
+        checks.append(_client(Editor(site, known, dry_run=True), name, needed))
+    return [*checks, _git_hook(store)]
+
+
+def repair(store: Store) -> list[Change]:
+    """Add what the wired clients lack. This wires no new client, and touches no memory."""
+    site, personal = Site(store.places), record.load(store.places).personal
+    shared = [name for name in wiring.wired(site) if name not in personal]
+    changes = wiring.add(store, shared).changes
+    if personal:
+        changes += wiring.add(store, personal, personal=True).changes
+    faults.clear_faults(store.places)
+    return [change for change in changes if change.action in ("created", "updated", "deleted")]
+
+
+def _git_hook(store: Store) -> Check:
+    """Where no agent is wired either, the user has chosen to do without."""
+    check = health.git_hook_step(store)
+    if check.state == "fault" and not (wiring.wired(Site(store.places)) or record.load(store.places).personal):
+        return msgspec.structs.replace(check, state="note")
+    return check
+
+
+def _clients(store: Store) -> list[Check]:
+    site, known = Site(store.places), record.load(store.places)
+    editor = Editor(site, known, dry_run=True)
+    wired, usual = wiring.wired(site), wiring.usual_clients(site)
+    checks = []
+    for name, client in CLIENTS.items():
+        if name in wired or name in known.personal:
+            checks.append(_client(editor, name, wiring.steps_for(site, [name], name in known.personal)))
+        elif name in usual:
+            skipped = [change for change in editor.add(client.steps(site)) if change.problem]
+            detail = f"{client.title} is not set up." + "".join(f" {each.path}: {each.problem}" for each in skipped)
+            checks.append(Check(name, "fault" if skipped else "note", detail, f"Run `mem setup {name}`."))
+    return checks
+
+
+def _client(editor: Editor, name: str, steps: Sequence[Step]) -> Check:
+    title = CLIENTS[name].title
+    personal = name in editor.record.personal
+    again = f"`mem setup {name}{' --personal' * personal}`"
+    if broken := [change for change in editor.add(steps) if change.problem]:
+        detail = " ".join(f"mem cannot use {change.path}. {change.problem}" for change in broken)
+        return Check(name, "fault", detail, f"Correct that, then run {again}.")
+    if name == "claude" and (switch := switched_off(editor.site)):
+        return Check(name, "fault", f"{title} is set up, but {switch}.", "Remove that setting.")
+    behind = [step for step in steps if editor.add([step])[0].action != "unchanged"]
+    if not behind:
+        return Check(name, "ok", f"{title} is set up{' in your personal settings' * personal}.")
+    # Wording that another version of mem wrote still works.
+    lacking = [step for step in behind if not (isinstance(step.part, Instructions | OwnFile) and is_present(step))]
+    listed = "; ".join(f"{change.path} ({', '.join(change.what)})" for change in editor.add(lacking or behind))
+    if not lacking:
+        return Check(name, "note", f"{title} has another version's text in {listed}.", f"Run {again}.", fixable=True)
+    if not personal and all(step.reach == "clone" for step in lacking):
+        detail = f"This clone lacks its own part of the set-up for {title}: {listed}."
+        return Check(name, "fault", detail, "Run `mem init`.", fixable=True)
+    return Check(name, "fault", f"The set-up for {title} is incomplete: {listed}.", f"Run {again}.", fixable=True)
+
+
+def _program(store: Store) -> Check:
+    if not (problem := program.path_problem()):
+        return Check("command", "ok", f"`mem` is {program.on_path()}.")
+    personal = record.load(store.places).personal
+    if personal and set(wiring.wired(Site(store.places))) <= set(personal):
+        return Check("command", "ok", f"Your personal settings start {program.path()}.")
+    return Check("command", "note" if program.on_path() else "fault", problem, wiring.PATH_FIX)
+
+
+def _hook_faults(store: Store) -> Check:
+    if not (recent := faults.recent_faults(store.places)):
+        return Check("hooks", "ok", "No hook has failed in the last week.")
+    detail = f"{counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
+    fix = "If it goes on, run `mem replay` for a time-out and report anything else. `--fix` clears the list."
+    return Check("hooks", "fault", detail, fix, fixable=True)

@@ -1,0 +1,109 @@
+"""Whether a project's log, cache and place in git are in order, and what to do where they are not."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from eventlog import git
+from eventlog.logs import PROJECT_LOG
+from memreplay.repository.git_state import git_states
+from memreplay.setup import git_hook
+from memreplay.store.store import Store
+from projections import reads
+from projections.cache import Snapshot
+from projections.plain import counted
+
+IGNORED = "Git ignores .mem/log, so memories will not reach your team."
+IGNORED_FIX = "`git check-ignore -v .mem/log/2000-01/0.jsonl` names the rule to remove."
+
+_MOST_PROBLEMS = 3
+
+
+class Check(msgspec.Struct, frozen=True):
+    """A note needs no repair. `fixable` marks what `mem status --fix` puts right."""
+
+    name: str
+    state: Literal["ok", "note", "fault"]
+    detail: str
+    fix: str = ""
+    fixable: bool = False
+
+
+def checks(store: Store) -> list[Check]:
+    def read(db: Snapshot) -> list[Check]:
+        return [_log(store, db), _conflicts(db), _uncommitted(store, db)]
+
+    log, conflicts, uncommitted = store.cache.read(read)
+    return [log, _cache(store), uncommitted, conflicts]
+
+
+def git_hook_step(store: Store) -> Check:
+    hook = git_hook.inspect(store)
+    if hook.state == "no git":
+        return Check("git hook", "ok", "There is no git repository, so none is needed.")
+    if hook.state == "installed":
+        return Check("git hook", "ok", "Commits take new memories along.")
+    if hook.state == "manual":
+        return Check("git hook", "note", "Commits do not take new memories along.", hook.advice)
+    detail = "This clone lacks the pre-commit step, so commits leave new memories behind."
+    return Check("git hook", "fault", detail, "Run `mem init`.", fixable=True)
+
+
+def is_tracked(folder: Path, path: str) -> bool:
+    """Whether git's index has that file, or any in that folder."""
+    return git.ask(folder, "ls-files", "--", path) is not None
+
+
+def projects_below(folder: Path) -> list[str]:
+    """Return the subfolders that have a committed project."""
+    pattern = ":(glob)*/**/.mem/config.toml"
+    listed = git.run(folder, "ls-files", "-z", pattern, env={"GIT_LITERAL_PATHSPECS": "0"})
+    return [path.removesuffix("/.mem/config.toml") for path in os.fsdecode(listed).split("\0")[:-1]]
+
+
+def _log(store: Store, db: Snapshot) -> Check:
+    if problems := reads.problems(db):
+        listed = "; ".join(
+            f"{os.path.join(PROJECT_LOG if each.scope == 'project' else store.places.log(each.scope), each.file)}"
+            f":{each.line} ({each.cause})"
+            for each in problems[:_MOST_PROBLEMS]
+        )
+        detail = f"Skipped {counted(len(problems), 'bad line')}: {listed}."
+        fix = (
+            'Restore such a file from git or correct it, then run `mem replay`. `mem query "FROM problems"` lists all.'
+        )
+        return Check("log", "fault", detail, fix)
+    totals = reads.totals(db)
+    detail = f"The project has {counted(totals.memories, 'memory', 'memories')} from {counted(totals.events, 'event')}."
+    return Check("log", "ok", detail)
+
+
+def _cache(store: Store) -> Check:
+    """A read has just brought it up to date, unless it fell back on a copy in memory."""
+    path = store.cache.path
+    if path and path.is_file() and os.access(path, os.R_OK | os.W_OK):
+        return Check("cache", "ok", f"{path} ({path.stat().st_size / 2**20:.1f} MiB).")
+    detail = f"{path} cannot be written, so every command replays the whole log."
+    return Check("cache", "fault", detail, f"Delete {store.places.cache_folder}, or correct its permissions.")
+
+
+def _conflicts(db: Snapshot) -> Check:
+    if count := len(reads.conflicts(db)):
+        detail = f"{counted(count, 'field')} changed in two ways at once."
+        return Check("conflicts", "fault", detail, "Run `mem conflicts` to see the sides and pick one.")
+    return Check("conflicts", "ok", "None.")
+
+
+def _uncommitted(store: Store, db: Snapshot) -> Check:
+    if not store.places.top:
+        return Check(
+            "git", "note", "This is not a git repository, so memory stays here.", "Run `git init` to share it."
+        )
+    if git_hook.log_is_ignored(store):
+        return Check("git", "fault", IGNORED, IGNORED_FIX)
+    if count := sum(state == "uncommitted" for state in git_states(store, db).values()):
+        detail = f"{counted(count, 'memory has', 'memories have')} uncommitted events."
+        return Check("git", "note", detail, "Commit them with your code, or alone with `mem commit`.")
+    return Check("git", "ok", "Every event is committed.")

@@ -1,0 +1,106 @@
+"""`mem init`: where the project goes, and how much of the set-up is still to do."""
+
+import os
+from pathlib import Path
+
+import msgspec
+
+import memreplay
+from memreplay.clients import texts
+from memreplay.clients.clients import CLIENTS, Site
+from memreplay.importing.discovery import discover
+from memreplay.render import one_line, plain
+from memreplay.setup import git_hook, health, wiring
+from memreplay.setup.editing import Change
+from memreplay.store import places, registry
+
+
+class Started(msgspec.Struct, frozen=True):
+    """`importable` lists what `mem import` could read, and `prompt` is set while the memory is empty."""
+
+    root: str
+    created: bool
+    clients: list[str]
+    changes: list[Change]
+    warnings: list[str]
+    importable: list[str]
+    prompt: str | None
+
+
+def start(named: str | None, *, here: bool, setup: bool) -> Started:
+    named = named or os.environ.get("MEM_ROOT")
+    folder = Path(os.path.realpath(os.path.expanduser(named or places.working_directory())))
+    root = folder if here else _root_for(folder, bool(named))
+    created = not (root / places.MARKER).is_dir()
+    committed = not created and health.is_tracked(root, places.MARKER)
+    project = memreplay.open(root) if committed else memreplay.init(root)
+    store = project.store
+    registry.register(store.places)
+
+    report = wiring.Report([], [], [])
+    if setup:
+        site = Site(store.places)
+        usual = wiring.usual_clients(site)
+        # The team has chosen its clients, and a teammate's first command should leave nothing to commit.
+        if committed and (chosen := wiring.wired(site)):
+            report = wiring.add(store, chosen, clone_only=True)
+            if others := [name for name in usual if name not in chosen]:
+                report.warnings.append(f"To wire {_titles(others)} too, run `mem setup {' '.join(others)}`.")
+        else:
+            report = wiring.add(store, usual)
+    warnings = report.warnings
+    if not created and root != folder:
+        warnings.insert(0, "This folder already belongs to that project. `mem init --here` gives it one of its own.")
+    if git_hook.log_is_ignored(store):
+        warnings.append(f"{health.IGNORED} {health.IGNORED_FIX}")
+
+    empty = not project.count(scope="project")
+    importable = [found.path for found in discover(store)]
+    prompt = texts.SEED_PROMPT if empty else None
+    return Started(str(root), created, report.clients, report.changes, warnings, importable, prompt)
+
+
+def describe(started: Started) -> str:
+    marker = os.path.join(started.root, places.MARKER)
+    paragraphs = [f"Started this project's memory in {marker}." if started.created else f"Memory is in {marker}."]
+    if any(change.action != "unchanged" for change in started.changes):
+        changes = wiring.describe(wiring.Report(started.clients, started.changes, []))
+        paragraphs.append(f"Setting up {_titles(started.clients)}:\n{changes}")
+        paragraphs.append("An agent that is running needs a restart. `mem status` checks the set-up.")
+    elif started.clients:
+        paragraphs[0] += f" The set-up for {_titles(started.clients)} is in place."
+    if started.importable:
+        more = len(started.importable) - 5
+        listed = one_line(", ".join(started.importable[:5])) + f" and {more} more" * (more > 0)
+        paragraphs.append(f"Found {listed}. `mem import` shows what it can bring in from them.")
+    if started.prompt:
+        paragraphs.append(f"The memory is empty. To seed it, give your agent this prompt:\n\n  {started.prompt}")
+    return plain("\n\n".join(paragraphs))
+
+
+def _root_for(folder: Path, named: bool) -> Path:
+    """Return the project that holds `folder`; else the folder if the user named it, or the top of its repository."""
+    try:
+        return Path(places.find(folder).root)
+    except memreplay.NotFoundError:
+        if not folder.is_dir():
+            raise
+    top, home = places.Places(str(folder), "").top, Path.home().resolve()
+    if folder == home and not named:
+        raise memreplay.InvalidInputError(
+            "This is your home folder, where agents' project settings are also your personal ones.",
+            "Change to a project's folder, or add --here if you mean it.",
+        )
+    # A repository at home holds dotfiles, not the projects below it.
+    if named or top is None or Path(top) == home:
+        return folder
+    if below := health.projects_below(Path(top)):
+        raise memreplay.InvalidInputError(
+            f"This repository already keeps its memory in {', '.join(below[:5])}.",
+            "Run `mem init` there, or add --here to give this folder a project too.",
+        )
+    return Path(top)
+
+
+def _titles(names: list[str]) -> str:
+    return ", ".join(CLIENTS[name].title for name in names)

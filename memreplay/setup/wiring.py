@@ -1,0 +1,138 @@
+"""Wiring clients and the git hook, and taking them out again."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from memreplay import InvalidInputError, StorageError
+from memreplay.clients import texts
+from memreplay.clients.clients import CLIENTS, LOCAL_SETTINGS, Site, Step, in_use, instruction_files
+from memreplay.clients.json_parts import Hooks, Server
+from memreplay.clients.parts import TomlServer
+from memreplay.setup import git_hook, health, program, record
+from memreplay.setup.editing import Change, Editor, is_present
+from memreplay.store.store import Store
+
+PATH_FIX = (
+    f"Install it with {texts.INSTALL}, or run `mem setup --personal`, which puts its full path in your personal "
+    "settings and in no committed file."
+)
+
+
+class Report(msgspec.Struct, frozen=True):
+    clients: list[str]
+    changes: list[Change]
+    warnings: list[str]
+
+
+def wired(site: Site) -> list[str]:
+    """Return the clients whose committed files start mem."""
+    return [
+        name
+        for name, client in CLIENTS.items()
+        if any(
+            step.reach == "shared" and isinstance(step.part, Server | TomlServer | Hooks) and is_present(step)
+            for step in client.shared(site)
+        )
+    ]
+
+
+def usual_clients(site: Site) -> list[str]:
+    wanted = {"claude", *in_use(site)}
+    return [name for name in CLIENTS if name in wanted]
+
+
+def steps_for(site: Site, names: Sequence[str], personal: bool) -> list[Step]:
+    if personal:
+        return [step for name in names for step in CLIENTS[name].personal(site, program.path())]
+    return [step for name in names for step in CLIENTS[name].steps(site)]
+
+
+def add(
+    store: Store, names: Sequence[str], *, personal: bool = False, clone_only: bool = False, dry_run: bool = False
+) -> Report:
+    """Wire these clients and the git hook. With `clone_only`, leave committed files alone."""
+    site, known = Site(store.places), record.load(store.places)
+    steps = [step for step in steps_for(site, names, personal) if not (clone_only and step.reach == "shared")]
+    uses_local = any(step.reach == "clone" for step in steps)
+    if personal and uses_local and health.is_tracked(site.checkout, LOCAL_SETTINGS):
+        raise InvalidInputError(
+            f"{LOCAL_SETTINGS} is committed, so it cannot hold a path of this machine.",
+            f"Run `git rm --cached {LOCAL_SETTINGS}` first.",
+        )
+    changes = Editor(site, known, dry_run).add(steps)
+    known.local |= uses_local
+    if personal:
+        known.personal = sorted({*known.personal, *names})
+    if not dry_run:
+        record.save(store.places, known)
+
+    hook, warnings = _git_hook(store, dry_run, adding=True)
+    if (problem := program.path_problem()) and not set(names) <= set(known.personal):
+        warnings.append(f"{problem} {PATH_FIX}")
+    if not personal and any(change.action in ("created", "updated") for change in changes):
+        warnings += filter(None, (CLIENTS[name].advice for name in names))
+    return Report(list(names), changes + hook, warnings)
+
+
+def remove(store: Store, names: Sequence[str], *, personal: bool = False, dry_run: bool = False) -> Report:
+    """Take out these clients. What they share with another stays, and so does the git hook until the last one goes."""
+    site, known = Site(store.places), record.load(store.places)
+    were_personal = [name for name in names if name in known.personal]
+    known.personal = [name for name in known.personal if name not in names]
+    staying = [name for name in wired(site) if personal or name not in names]
+    kept = steps_for(site, staying, False) + steps_for(site, known.personal, True)
+    known.local = any(step.reach == "clone" for step in kept)
+    needed = {(os.path.realpath(step.path), step.part.what) for step in kept}
+    neighbours_need_local = any(other.local for other in record.of_neighbours(store.places))
+
+    steps = steps_for(site, names, True)
+    if not personal:
+        own = [step for step in steps if step.reach == "clone"]
+        steps = steps_for(site, names, False) + own + instruction_files(site)
+    steps = [
+        step
+        for step in steps
+        if (os.path.realpath(step.path), step.part.what) not in needed
+        and not (step.reach == "clone" and neighbours_need_local)
+    ]
+    changes = Editor(site, known, dry_run).remove(steps)
+    if not dry_run:
+        record.save(store.places, known)
+
+    hook, warnings = ([], []) if staying or known.personal else _git_hook(store, dry_run, adding=False)
+    if were_personal and not personal:
+        warnings.append("Your personal settings still start mem. `mem setup --personal --remove` takes it out of them.")
+    return Report(list(names), [change for change in changes + hook if change.action != "unchanged"], warnings)
+
+
+def describe(report: Report, dry_run: bool = False) -> str:
+    lines = []
+    changed = [change for change in report.changes if change.action != "unchanged"]
+    width = max((len(change.path) for change in changed), default=0)
+    for change in changed:
+        lines.append(f"{change.action:<8} {change.path:<{width}}  {change.problem or ', '.join(change.what)}")
+        if change.add:
+            lines += ["  Correct that and run `mem setup`, or add this by hand:"]
+            lines += [f"    {line}".rstrip() for line in change.add.splitlines()]
+    if not changed:
+        return "Nothing to change."
+    return "\n".join(lines + ["Nothing was written: this is a dry run."] * dry_run)
+
+
+def _git_hook(store: Store, dry_run: bool, *, adding: bool) -> tuple[list[Change], list[str]]:
+    what = ["commits new memories with the code"]
+    try:
+        existed = os.path.exists(git_hook.inspect(store).path or "")
+        hook = (git_hook.install if adding else git_hook.remove)(store, dry_run)
+    except StorageError as error:
+        return [Change("the pre-commit hook", "skipped", what, str(error))], []
+    if not hook.path or hook.advice:
+        return [], [hook.advice] if hook.advice else []
+    path = Path(hook.path)
+    name = path.relative_to(store.root).as_posix() if path.is_relative_to(store.root) else str(path)
+    if not hook.changed:
+        return [Change(name, "unchanged", what)], []
+    return [Change(name, "created" if not existed else "updated" if path.exists() else "deleted", what)], []

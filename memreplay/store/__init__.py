@@ -1,0 +1,1 @@
+"""One project's places, settings, logs and private state."""

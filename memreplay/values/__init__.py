@@ -1,0 +1,1 @@
+"""Checking and parsing what callers give."""

@@ -1,0 +1,149 @@
+"""Checking, tidying and redacting what a caller wants to write. Nothing reaches a log except through here."""
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, TypedDict, get_args
+
+from eventlog.errors import InvalidInputError
+from eventlog.events import STATUSES, AttentionKind, Severity, Status
+from memreplay.values.choices import choose, memory_type, suggestion
+from memreplay.values.secrets import redact
+from projections.citations import split_lines
+
+MAX_TITLE = 300
+MAX_TEXT = 4000
+MAX_NOTE_BYTES = 2**20
+MAX_ITEMS = 500
+
+
+class FieldValues(TypedDict, total=False):
+    """The fields that a caller can set, besides type and title. None leaves a field untouched; "" or [] clears it."""
+
+    body: str | None
+    why: str | None
+    files: Sequence[str] | None
+    topic: str | None
+    tags: Sequence[str] | None
+    links: Sequence[str] | None
+    status: str | None
+    pinned: bool | None
+    confidence: float | None
+    alternatives: Sequence[str] | None
+    severity: str | None
+    folder: str | None
+    purpose: str | None
+    task: str | None
+    outcome: str | None
+    files_changed: Sequence[str] | None
+    commands_run: Sequence[str] | None
+    resume: str | None
+    plan: str | None
+    kind: str | None
+    raised_by: str | None
+    answer: str | None
+    origin: str | None
+
+
+SETTABLE = ("type", "title", *FieldValues.__annotations__)
+
+_ONE_LINE = ("title", "key", "topic", "raised_by", "tags")
+_LISTS = ("files", "tags", "links", "alternatives", "files_changed", "commands_run")
+_PATHS = ("files", "files_changed", "folder")
+_CHOICES = {"status": get_args(Status), "severity": get_args(Severity), "kind": get_args(AttentionKind)}
+
+
+class Cleaner:
+    """Cleans the values of one operation, and collects the kinds of secret that it removes."""
+
+    def __init__(self, root: str, refuse_secrets: bool) -> None:
+        self.root = root
+        self.refuse_secrets = refuse_secrets
+        self.redacted: set[str] = set()
+
+    def values(self, given: Mapping[str, Any], current_type: str | None = None) -> dict[str, Any]:
+        """Return the values to write. `current_type` is the memory's, when it exists already."""
+        for name in given:
+            if name not in SETTABLE:
+                raise InvalidInputError(f"Unknown field {name!r}.", suggestion(name, SETTABLE))
+        type = current_type if given.get("type") is None else memory_type(given["type"])
+        values = {name: self._value(name, value, type) for name, value in given.items() if value is not None}
+        if "status" in values:
+            if type not in STATUSES:
+                raise InvalidInputError(f"A {type} has no status.", f"Only these do: {', '.join(STATUSES)}.")
+            choose(f"status for a {type}:", values["status"], STATUSES[type])
+        return values
+
+    def _value(self, name: str, value: Any, type: str | None) -> Any:
+        if name == "type":
+            return type
+        if name in _CHOICES:
+            return None if name == "kind" and value == "" else choose(name, value, _CHOICES[name])
+        if name == "pinned":
+            return _checked(value, isinstance(value, bool), "pinned must be true or false.")
+        if name == "confidence":
+            number = isinstance(value, int | float) and not isinstance(value, bool)
+            return float(_checked(value, number and 0 <= value <= 1, "confidence must be a number from 0 to 1."))
+        if name in _LISTS:
+            items = [value] if isinstance(value, str) else value
+            _checked(items, isinstance(items, Sequence), f"{name} must be a list of texts.")
+            _within(name, len(items), MAX_ITEMS, "entries", "Name fewer; a folder or a glob covers many files.")
+            return list(dict.fromkeys(filter(None, [self.text(name, item) for item in items])))
+        text = self.text(name, value, long=name == "body" and type == "note")
+        if name == "title" and not any(char.isprintable() and not char.isspace() for char in text):
+            raise InvalidInputError("The title is blank.", "Give one line that makes sense on its own.")
+        return text
+
+    def text(self, name: str, value: Any, *, long: bool = False) -> str:
+        """Return one text, tidied and redacted."""
+        _checked(value, isinstance(value, str), f"{name} must be text.")
+        text: str = value.replace("\r\n", "\n").replace("\r", "\n").rstrip()
+        text = re.sub(r"\A\s*\n", "", text) if name == "body" else text.lstrip()  # an indent may mean a code block
+        try:
+            size = len(text.encode())
+        except UnicodeEncodeError:
+            raise InvalidInputError(f"The {name} is not valid Unicode.", "Convert it to UTF-8.") from None
+        if long:
+            _within(name, size, MAX_NOTE_BYTES, "bytes", "Split it into several notes.")
+        elif name in _ONE_LINE:
+            _within(name, len(text), MAX_TITLE, "characters", "Shorten it, and put the rest in the body.")
+        else:
+            _within(name, len(text), MAX_TEXT, "characters", "Keep what matters, or save it as the body of a note.")
+        text, kinds = redact(text)
+        if kinds and self.refuse_secrets:
+            raise InvalidInputError(
+                f"The {name} holds a secret ({', '.join(sorted(kinds))}), and config says to refuse those.",
+                "Take it out, or name the variable that holds it.",
+            )
+        self.redacted |= kinds
+        if name in _ONE_LINE:
+            return re.sub(r" *\n\s*", " ", text)
+        return relative_path(self.root, text) if name in _PATHS and text else text
+
+
+def relative_path(root: str, citation: str) -> str:
+    """Return a path, glob or range of lines as it is stored: from the root, with forward slashes."""
+    path, lines = split_lines(citation)
+    if lines and not 0 < lines[0] <= lines[1]:
+        raise InvalidInputError(f"{citation!r} is not a range of lines.", "Write it like src/db.py:10-30.")
+    suffix = citation[len(path) :]
+    if os.path.isabs(path) and "\0" not in path:
+        folder, name = os.path.split(path)
+        path = os.path.join(os.path.realpath(folder), name)
+        path = path.removeprefix(os.path.join(root, "")) if path.rstrip("/") != root else "."
+    path = posixpath.normpath(path.replace("\\", "/"))
+    if re.match(r"/|\.\.(?:/|$)|[A-Za-z]:/|~/", path) or not path.isprintable():
+        raise InvalidInputError(f"{citation[:200]!r} is not a path in the project.", "Give it relative to the root.")
+    return "" if path == "." else path + suffix
+
+
+def _checked(value: Any, acceptable: bool, rule: str) -> Any:
+    if not acceptable:
+        raise InvalidInputError(rule, f"It was given as {type(value).__name__}.")
+    return value
+
+
+def _within(name: str, size: int, limit: int, unit: str, fix: str) -> None:
+    if size > limit:
+        raise InvalidInputError(f"The {name} has {size:,} {unit}; the limit is {limit:,}.", fix)

@@ -1,0 +1,68 @@
+"""Filters as callers give them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TypedDict, get_args
+
+from eventlog.errors import InvalidInputError
+from eventlog.events import SCOPES, Status
+from memreplay.values.choices import choose, memory_type, moment, suggestion
+from memreplay.values.fields import relative_path
+from projections.filters import Selection
+
+SOURCES = ("manual", "mcp", "hook", "import")
+_STATES = {
+    "live": ["live"],
+    "superseded": ["superseded"],
+    "deleted": ["deleted"],
+    "all": ["live", "superseded", "deleted"],
+}
+
+
+class Filters(TypedDict, total=False):
+    """Each narrows the result. `state` is live (the default), superseded, deleted or all."""
+
+    types: Sequence[str] | None
+    status: str | None
+    topic: str | None
+    tags: Sequence[str] | None
+    file: str | None
+    scope: str | None
+    author: str | None
+    branch: str | None
+    source: str | None
+    since: str | datetime | None
+    state: str | None
+
+
+def selection(root: str, filters: Filters) -> Selection:
+    """Check the filters."""
+    for name in filters.keys() - Filters.__annotations__:
+        raise InvalidInputError(f"Unknown filter {name!r}.", suggestion(name, Filters.__annotations__))
+    status, scope, source, since, file = map(filters.get, ("status", "scope", "source", "since", "file"))
+    state = filters.get("state")
+    if isinstance(status, str) and status.lower() in _STATES:  # a natural way to ask, so it works too
+        state, status = status, None
+    return Selection(
+        types=tuple(memory_type(word) for words in listed(filters.get("types")) for word in words.split(",")),
+        states=tuple(_STATES[choose("state", state or "live", _STATES)]),
+        status=choose("status", str(status), get_args(Status)) if status else None,
+        topic=valid_text(filters.get("topic")) or None,
+        tags=tuple(valid_text(tag).lower() for tag in listed(filters.get("tags"))),
+        file=relative_path(root, str(file)) if file else None,
+        scope=choose("scope", str(scope), SCOPES) if scope else None,
+        author=valid_text(filters.get("author")) or None,
+        branch=valid_text(filters.get("branch")) or None,
+        source=choose("source", str(source), SOURCES) if source else None,
+        since=moment("since", since) if since and isinstance(since, str | datetime) else None,
+    )
+
+
+def listed(values: Sequence[str] | None) -> Sequence[str]:
+    """A lone string is one value, not its letters."""
+    return [values] if isinstance(values, str) else values or []
+
+
+def valid_text(text: str | None) -> str:
+    """Bytes that were not UTF-8 in an argument can match nothing, and DuckDB would refuse them."""
+    return (text or "").encode(errors="replace").decode()

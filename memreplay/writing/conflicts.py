@@ -1,0 +1,71 @@
+"""Finding conflicts, and settling one by a side or with a new value."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from eventlog.errors import InvalidInputError, NotFoundError
+from memreplay.store.store import Store, find_memory
+from memreplay.writing import editing
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import Saved
+from projections import reads
+from projections.cache import Snapshot
+from projections.memory import Conflict
+
+
+def conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]:
+    """Return the open conflicts: all, or those of one memory or field."""
+    whole_id = None if id is None else find_memory(db, id).id
+    return [each for each in reads.conflicts(db) if whole_id in (None, each.id) and field in (None, each.field)]
+
+
+def pick_side(operation: Operation, id: str, side: int, field: str | None) -> Saved:
+    dispute = _only_conflict(operation.db, id, field)
+    if not 1 <= side <= len(dispute.sides):
+        raise InvalidInputError(f"There is no side {side}.", f"Pick one from 1 to {len(dispute.sides)}.")
+    value = dispute.sides[side - 1].value
+    if dispute.field == "superseded_by" and len(dispute.sides) == 1:  # a cycle: this one wins, by ceasing to give way
+        value = None
+    return editing.set_on_each(operation, [dispute.id], {dispute.field: value})[0]
+
+
+def settle_with(store: Store, id: str, texts: Sequence[str], field: str | None) -> Saved:
+    """Give the disputed field a new value, as typed. Only a field that is a list takes several texts."""
+
+    def plan(operation: Operation) -> Saved:
+        dispute = _only_conflict(operation.db, id, field)
+        value = _typed(dispute, texts)
+        if dispute.field == "deleted":
+            return editing.set_on_each(operation, [dispute.id], {"deleted": value})[0]
+        if dispute.field == "superseded_by":
+            return editing.update(operation, dispute.id, {}, editing.Actions(superseded_by=value), None)
+        return editing.update(operation, dispute.id, {dispute.field: value}, editing.Actions(), None)
+
+    return editing.write(store, plan)
+
+
+def _only_conflict(db: Snapshot, id: str, field: str | None) -> Conflict:
+    found = conflicts(db, id, field)
+    if not found:
+        raise NotFoundError(f"{id} has no conflict{f' on {field}' if field else ''}.", "List the conflicts.")
+    if len(found) > 1:
+        names = ", ".join(each.field for each in found)
+        raise InvalidInputError(f"{id} has several conflicts.", f"Name the field: {names}.")
+    return found[0]
+
+
+def _typed(dispute: Conflict, texts: Sequence[str]) -> Any:
+    example = dispute.sides[0].value
+    if isinstance(example, list):
+        return list(texts)
+    if len(texts) != 1:
+        raise InvalidInputError(f"{dispute.field} holds one value.", "Give one.")
+    if not isinstance(example, bool | float):
+        return texts[0]
+    try:
+        return msgspec.convert(texts[0].strip(), type(example), strict=False)
+    except msgspec.ValidationError:
+        fix = "Give true or false." if isinstance(example, bool) else "Give a number, such as 0.8."
+        raise InvalidInputError(f"That is not a value for {dispute.field}.", fix) from None

@@ -1,0 +1,219 @@
+"""The operations that write: save, update, delete, restore, resolve, share and confirm."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from eventlog.errors import ChangedError, InvalidInputError
+from eventlog.events import SCOPES, STATUSES
+from memreplay.repository.anchors import anchors_after, confirmed
+from memreplay.store.store import Store, find_memory
+from memreplay.values.choices import choose, moment
+from memreplay.values.fields import MAX_TEXT, MAX_TITLE, SETTABLE
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import Draft, Saved, save_drafts
+from memreplay.writing.similar import similar_to
+from projections import reads
+from projections.cache import Snapshot
+from projections.memory import Memory, State
+from projections.plain import clip
+
+T = TypeVar("T")
+
+_RESTORED = {"deleted": False, "superseded_by": None}
+_DEFAULTS = {field.name: field.default for field in msgspec.structs.fields(Memory)}
+
+
+def write(store: Store, plan: Callable[[Operation], T], via: str | None = None) -> T:
+    """Run `plan` on the current state, then write the events that it added."""
+
+    def planned(db: Snapshot) -> tuple[Operation, T]:
+        operation = Operation(store, db, via)
+        return operation, plan(operation)
+
+    operation, result = store.read(planned)
+    operation.commit()
+    return result
+
+
+def draft(
+    operation: Operation,
+    given: Mapping[str, Any],
+    scope: str = "project",
+    key: str | None = None,
+    created: str | datetime | None = None,
+) -> Draft:
+    """Return a checked and redacted draft from a caller's type, title and other fields."""
+    values = _cleaned(operation, {**given, "type": given.get("type") or "", "title": given.get("title") or ""}, None)
+    key = operation.cleaner.text("key", key) if key is not None else None
+    return Draft(choose("scope", scope, SCOPES), values, key or None, moment("created", created) if created else None)
+
+
+def save(
+    operation: Operation, main: Draft, supersedes: Sequence[str], todos: Sequence[str], exit_code: int | None
+) -> Saved:
+    todo_drafts = [draft(operation, {"type": "todo", "title": todo}, main.scope) for todo in todos]
+    saved, *saved_todos = save_drafts(operation, [main, *todo_drafts])
+    old = [find_memory(operation.db, id) for id in supersedes]
+    if saved.state == "live":
+        changed = [operation.change(memory, _superseded(memory, saved.id, saved.scope)) for memory in old]
+        is_command = main.values["type"] == "verified_command"
+        if is_command or exit_code is not None:
+            _verify(operation, saved, is_command, exit_code or 0)
+        if saved.status == "duplicate" and (is_command or any(changed)):
+            saved = replace(saved, status="updated")
+    similar = similar_to(operation.db, main, saved.id) if saved.status == "created" else []
+    return replace(
+        saved,
+        redacted=sorted(operation.cleaner.redacted),
+        similar=[each for each in similar if each.id not in {memory.id for memory in old}],
+        also_saved=[todo.id for todo in saved_todos],
+    )
+
+
+class Actions(msgspec.Struct, frozen=True):
+    """What an update can do besides setting fields."""
+
+    superseded_by: str | None = None
+    exit_code: int | None = None
+    resolve: bool = False
+    as_decision: bool = False
+    restore: bool = False
+    confirm: bool = False
+
+
+def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Actions, version: str | None) -> Saved:
+    memory = find_memory(operation.db, id)
+    if version is not None and version != memory.version:
+        raise ChangedError(f"{memory.id} was changed while you edited it.", "Read it again, and redo your edit.")
+    values = _cleaned(operation, given, memory.type)
+    if not values and actions == Actions():
+        raise InvalidInputError("Nothing to update.", "Give a field to change, such as title, body or status.")
+    type = values.get("type", memory.type)
+    if type != "note" and len(values.get("body", memory.body)) > MAX_TEXT and values.keys() & {"type", "body"}:
+        raise InvalidInputError(f"Only a note's body can pass {MAX_TEXT:,} characters.", "Shorten the body too.")
+    if actions.resolve or actions.as_decision:
+        if type not in STATUSES:
+            raise InvalidInputError(f"A {type} cannot be resolved.", "Update, supersede or delete it instead.")
+        values.setdefault("status", "decided" if type == "decision" else "resolved")
+    if actions.restore:
+        values |= _RESTORED
+    if actions.superseded_by:
+        successor = find_memory(operation.db, actions.superseded_by)
+        values |= _superseded(memory, successor.id, successor.scope)
+    elif actions.superseded_by == "":
+        values["superseded_by"] = None
+    values |= anchors_after(operation.store, memory, values)
+    edited = replace(memory, **values)
+    if actions.confirm:
+        values |= confirmed(operation.store, edited)
+    changed = operation.change(memory, values, always=["anchors"] * actions.confirm)
+    saved = _result(operation, edited, changed or actions.exit_code is not None)
+    if actions.exit_code is not None:
+        _verify(operation, saved, type == "verified_command", actions.exit_code)
+    return replace(saved, also_saved=[_decide(operation, edited)]) if actions.as_decision else saved
+
+
+def set_on_each(operation: Operation, ids: Sequence[str], values: Mapping[str, Any]) -> list[Saved]:
+    return [
+        _result(operation, replace(memory, **values), operation.change(memory, values))
+        for memory in _distinct(operation, ids)
+    ]
+
+
+def delete(operation: Operation, ids: Sequence[str]) -> list[Saved]:
+    return set_on_each(operation, ids, {"deleted": True})
+
+
+def restore(operation: Operation, ids: Sequence[str]) -> list[Saved]:
+    return set_on_each(operation, ids, _RESTORED)
+
+
+def _decide(operation: Operation, question: Memory) -> str:
+    """Save a question's answer as a decision that links to it."""
+    if not question.answer:
+        raise InvalidInputError("A decision needs the answer.", "Give the answer too.")
+    title = clip(question.answer.splitlines()[0], MAX_TITLE)
+    values = {
+        "type": "decision",
+        "title": title,
+        "body": "" if title == question.answer else question.answer,
+        "why": f"Answers: {question.title}",
+        "files": question.files,
+        "topic": question.topic,
+        "tags": question.tags,
+        "links": [question.id],
+    }
+    return save_drafts(operation, [Draft(question.scope, values)])[0].id
+
+
+def share(operation: Operation, id: str) -> Saved:
+    memory = find_memory(operation.db, id)
+    if memory.scope == "project" or memory.state != "live":
+        reason = "is in the project already" if memory.scope == "project" else f"is {memory.state}"
+        raise InvalidInputError(f"{memory.id} {reason}.", "Only a live local or global memory can be shared.")
+    given = {field: value for field in SETTABLE if (value := getattr(memory, field)) != _DEFAULTS[field]}
+    [saved] = save_drafts(operation, [draft(operation, given, "project", memory.key)])
+    if saved.state != "live":
+        raise InvalidInputError(f"The project has this as {saved.id}, which is {saved.state}.", "Restore that one.")
+    if memory.exit_code is not None:  # teammates do not get the private runs, so they get the latest
+        _verify(operation, saved, True, memory.exit_code)
+    operation.change(memory, {"deleted": True})
+    return replace(saved, redacted=sorted(operation.cleaner.redacted))
+
+
+def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:
+    return [
+        _result(operation, memory, operation.change(memory, confirmed(operation.store, memory), always=["anchors"]))
+        for memory in _distinct(operation, ids)
+    ]
+
+
+def _cleaned(operation: Operation, given: Mapping[str, Any], current_type: str | None) -> dict[str, Any]:
+    values = operation.cleaner.values(given, current_type)
+    if "links" in values:
+        values["links"] = [_link(operation, link) for link in values["links"]]
+    return values
+
+
+def _link(operation: Operation, link: str) -> str:
+    """A whole id is taken on trust, since its memory may be on another branch; a prefix is spelled out."""
+    return find_memory(operation.db, link).id if re.fullmatch(r"[0-9a-z]{1,9}", link) else link
+
+
+def _superseded(memory: Memory, successor: str, scope: str) -> dict[str, str]:
+    if memory.id == successor:
+        raise InvalidInputError(f"{memory.id} cannot supersede itself.", "Update it, or word the new one differently.")
+    if memory.scope != scope:
+        raise InvalidInputError(
+            f"{memory.id} is in {memory.scope} scope, so a {scope} memory cannot supersede it.", "Use the same scope."
+        )
+    return {"superseded_by": successor}
+
+
+def _verify(operation: Operation, saved: Saved, is_command: bool, exit_code: int) -> None:
+    if not is_command:
+        raise InvalidInputError("Only a command has an exit code.", "Leave it out, or use the type verified_command.")
+    if not -(2**31) <= exit_code < 2**32:
+        raise InvalidInputError(f"{exit_code} is not an exit code.", "Give the number that the command exited with.")
+    operation.add(saved.scope, "verify", saved.id, exit_code=exit_code)
+
+
+def _distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
+    """Find many memories and their histories with a few queries, when their ids are whole."""
+    whole = {m.id: m for scope in SCOPES for m in reads.by_id_or_content(operation.db, scope, ids)} if ids[1:] else {}
+    memories = {memory.id: memory for memory in (whole.get(id) or find_memory(operation.db, id) for id in ids)}
+    for scope in SCOPES:
+        operation.fetch_histories(scope, [id for id, memory in memories.items() if memory.scope == scope])
+    return list(memories.values())
+
+
+def _result(operation: Operation, edited: Memory, changed: bool) -> Saved:
+    state: State = "deleted" if edited.deleted else "superseded" if edited.superseded_by else "live"
+    return Saved(
+        edited.id, "updated" if changed else "unchanged", edited.scope, state, sorted(operation.cleaner.redacted)
+    )

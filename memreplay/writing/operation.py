@@ -1,0 +1,76 @@
+"""Collecting the events of one operation, so that they are written together or not at all."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from eventlog.errors import InvalidInputError
+from eventlog.events import FORMAT, SCOPES, Event, Fields, Kind, Scope
+from eventlog.ids import event_id
+from memreplay.store.store import Store
+from memreplay.values.fields import Cleaner
+from projections import reads
+from projections.cache import Snapshot
+from projections.fold import Write, live_writes
+from projections.memory import Memory
+
+
+class Operation:
+    """Plan inside `Store.read`, on a new Operation each time, and `commit` after it: writers hold no lock."""
+
+    def __init__(self, store: Store, db: Snapshot, via: str | None = None) -> None:
+        self.store = store
+        self.db = db
+        self.cleaner = Cleaner(store.places.root, refuse_secrets=store.config.secrets == "refuse")
+        self.source = store.source(via)
+        self.events: dict[Scope, list[Event]] = defaultdict(list)
+        self._time = datetime.now(UTC)
+        self.id = event_id(self._time)
+        self._history: dict[tuple[Scope, str], list[Event]] = {}
+
+    def add(self, scope: Scope, kind: Kind, memory: str, **details: Any) -> None:
+        """Add an event. Each is a microsecond after the last, so that they keep their order."""
+        id = event_id(self._time) if self.events else self.id
+        event = Event(
+            v=FORMAT, id=id, op=self.id, time=self._time, kind=kind, memory=memory, source=self.source, **details
+        )
+        self._time += timedelta(microseconds=1)
+        self.events[scope].append(event)
+        if (scope, memory) in self._history:
+            self._history[scope, memory].append(event)
+
+    def change(self, memory: Memory, values: Mapping[str, Any], *, always: Collection[str] = ()) -> bool:
+        """Set the fields that differ or are disputed, naming the writes that they replace. Say if there were any."""
+        if memory.state == "purged":
+            raise InvalidInputError(f"{memory.id} was purged, so it cannot be changed.", "Save a new memory.")
+        changed = {
+            field: value
+            for field, value in values.items()
+            if field in always or field in memory.disputed or value != getattr(memory, field)
+        }
+        if changed:
+            live = self.live_writes(memory)
+            replaces = sorted({write.event.id for field in changed for write in live.get(field, ())})
+            self.add(memory.scope, "update", memory.id, set=Fields(**changed), replaces=tuple(replaces))
+        return bool(changed)
+
+    def live_writes(self, memory: Memory) -> dict[str, list[Write]]:
+        return live_writes(self.history(memory))
+
+    def history(self, memory: Memory) -> list[Event]:
+        """Return the memory's events, oldest first, with those of this operation."""
+        self.fetch_histories(memory.scope, [memory.id])
+        return self._history[memory.scope, memory.id]
+
+    def fetch_histories(self, scope: Scope, ids: Collection[str]) -> None:
+        """Read many histories in one query."""
+        if missing := {id for id in ids if (scope, id) not in self._history}:
+            found = reads.events_of(self.db, scope, missing)
+            self._history |= {(scope, id): found.get(id, []) for id in missing}
+
+    def commit(self) -> None:
+        """The project's log goes first: a share that stops halfway leaves two copies, never none."""
+        for scope in SCOPES:
+            if scope in self.events:
+                self.store.append(scope, self.events[scope])

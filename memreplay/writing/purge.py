@@ -1,0 +1,217 @@
+"""Removing a memory's text from every file that mem keeps. This is the only code that deletes log files."""
+
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from eventlog import git
+from eventlog.append import append, file_name
+from eventlog.codec import Line, read_lines
+from eventlog.errors import MemError, NotFoundError, StorageError
+from eventlog.events import Scope
+from eventlog.ids import content_id, keyed_id
+from eventlog.logs import PROJECT_LOG, FolderLog, all_files
+from memreplay.repository import branches, recovery, staging
+from memreplay.store import places, registry, sessions
+from memreplay.store.store import Store, find_memory
+from memreplay.writing import editing
+from memreplay.writing.operation import Operation
+from projections import reads
+from projections.cache import Snapshot
+
+
+class Target(msgspec.Struct, frozen=True):
+    id: str
+    scope: Scope
+    title: str
+
+
+class Purged(msgspec.Struct, frozen=True):
+    """`removed` and `written` are paths within the memory's log. `copies` are the private originals of a shared
+    memory, which went too. `history` has each path, from the top of the repository, at which git still has the
+    text, with the commit that added it; `worktrees` are the others that have it checked out."""
+
+    id: str
+    scope: Scope
+    removed: list[str]
+    written: list[str]
+    copies: list[str]
+    history: dict[str, str]
+    worktrees: list[str]
+
+
+def target(store: Store, id: str) -> Target:
+    """Return the memory that `purge` would remove. It may be one that only the clone's private copy still has."""
+    try:
+        memory = store.read(lambda db: find_memory(db, id))
+    except NotFoundError:
+        with suppress(NotFoundError):
+            gone = recovery.pick(recovery.missing(store), id)
+            return Target(gone.id, "project", gone.title)
+        raise
+    return Target(memory.id, memory.scope, memory.title)
+
+
+def purge(store: Store, id: str) -> Purged:
+    """Purge a memory. The event goes first, so a purge that stops halfway hides the text, and can be run again."""
+    main = target(store, id)
+    copies = store.read(lambda db: _private_originals(db, main))
+    recorded = _record(store, main)
+    removed, written = _scrub(Path(store.places.log(main.scope)), main.id)
+    for copy in copies:
+        _record(store, copy)
+        _scrub(Path(store.places.log(copy.scope)), copy.id)
+    history, worktrees = {}, []
+    if main.scope == "project":
+        _scrub(Path(store.places.written_log), main.id)
+    _delete_caches(store, everywhere=any(each.scope == "global" for each in (main, *copies)))
+    sessions.forget_text(store.places)
+    if main.scope == "project" and store.places.top:
+        _stage(store, removed, written + recorded)
+        history = _in_history(store, main.id)
+        others = branches.worktrees(store.places)[1:]
+        worktrees = [each.root for each in others if _files_with(Path(each.project_log), main.id)]
+    return Purged(main.id, main.scope, removed, written + recorded, [each.id for each in copies], history, worktrees)
+
+
+def _private_originals(db: Snapshot, shared: Target) -> list[Target]:
+    """`mem share` leaves the private memory deleted, with the same text under another id."""
+    if shared.scope != "project":
+        return []
+    events = reads.events_of(db, "project", [shared.id]).get(shared.id, [])
+    saves = [msgspec.to_builtins(event.set) for event in events if event.kind == "save"]
+    return [
+        Target(memory.id, memory.scope, memory.title)
+        for scope in ("local", "global")
+        for memory in reads.by_id_or_content(
+            db, scope, [keyed_id(scope, save["key"]) if save.get("key") else content_id(scope, save) for save in saves]
+        )
+        if memory.state == "deleted"
+    ]
+
+
+def _record(store: Store, memory: Target) -> list[str]:
+    """Write the purge event, unless there is one. Return its file."""
+
+    def plan(operation: Operation) -> list[str]:
+        events = reads.events_of(operation.db, memory.scope, [memory.id]).get(memory.id, [])
+        if any(event.kind == "purge" for event in events):
+            return []
+        operation.add(memory.scope, "purge", memory.id)
+        return [file_name(operation.events[memory.scope][0])]
+
+    return editing.write(store, plan)
+
+
+def _mention(id: str) -> re.Pattern[bytes]:
+    """Matches the memory's lines, even those too damaged to read. Quotes in text are escaped, so no text can."""
+    return re.compile(rb'"memory"\s*:\s*"%b"' % id.encode())
+
+
+def _files_with(log: Path, id: str) -> dict[str, bytes]:
+    """Return the files that hold anything of the memory's besides a purge event."""
+    folder, mention = FolderLog(str(log)), _mention(id)
+    return {
+        file: content
+        for file, content in folder.read(all_files(folder))
+        if isinstance(content, bytes) and mention.search(content) and _split(file, content, id)[1]
+    }
+
+
+def _split(file: str, content: bytes, id: str) -> tuple[dict[str, bytes], bool]:
+    """Return the files for the lines that stay, and whether any line goes.
+
+    Two branches that purge different memories from one file must merge. So a line's new name depends only on the
+    line and the old name, and is never the old name, which git would see as edited on one side and deleted on the
+    other. Each line also gains a leading space: readers ignore it, and it stops git taking the file for a rename.
+    """
+    rows, mention = content.split(b"\n"), _mention(id)
+    kept: dict[str, bytes] = {}
+    goes = False
+    for line in read_lines(file, content):
+        if isinstance(line, Line):
+            raw, name = line.raw, file_name(line.event)
+            doomed = line.event.memory == id and line.event.kind != "purge"
+        else:
+            raw, name = rows[line.line - 1].strip(), f"{file.removesuffix('.jsonl')}.{line.line}.jsonl"
+            doomed = bool(mention.search(raw))
+        if PurePosixPath(name).name == PurePosixPath(file).name:
+            name = f"{name.removesuffix('.jsonl')}.kept.jsonl"
+        if doomed:
+            goes = True
+        else:
+            kept[name] = kept.get(name, b"") + b" %b\n" % raw
+    return kept, goes
+
+
+def _scrub(log: Path, id: str) -> tuple[list[str], list[str]]:
+    """Take the memory's events out of a log. Return the files removed and those written."""
+    doomed = _files_with(log, id)
+    kept: dict[str, bytes] = {}
+    for file, content in doomed.items():
+        for name, line in _split(file, content, id)[0].items():
+            # A name may be taken: by this line, after another purge, or by a larger file that starts with it.
+            kept[f"{name.removesuffix('.jsonl')}.kept.jsonl" if _has_more(log / name, line) else name] = line
+    append(log, kept)
+    for file in doomed:
+        (log / file).unlink()
+    for leftover in () if log.is_symlink() else log.glob(".*.tmp"):
+        if leftover.is_file() and _mention(id).search(leftover.read_bytes()):
+            leftover.unlink()
+    return sorted(doomed), sorted(kept)
+
+
+def _has_more(path: Path, line: bytes) -> bool:
+    return path.is_file() and path.read_bytes().strip() != line.strip()
+
+
+def _stage(store: Store, removed: list[str], written: list[str]) -> None:
+    """A file that is only deleted stays in git's index, from where the next commit would take it."""
+    tracked = set(git.paths(store.root, "ls-files", "--", PROJECT_LOG))
+    if gone := [path for file in removed if (path := f"{PROJECT_LOG}/{file}") in tracked]:
+        staging.update_index(store.root, [*gone, *(f"{PROJECT_LOG}/{file}" for file in written)], "--add", "--remove")
+
+
+def _in_history(store: Store, id: str) -> dict[str, str]:
+    """Return each file, in the past of any branch or the stash, with the memory's text and its first commit."""
+    pattern = f'-G"kind": ?"(save|update)", ?"memory": ?"{id}"'
+    options = ("--all", "--full-history", "--no-renames", "--diff-filter=AM", "--no-textconv", "--no-show-signature")
+    fields = git.paths(store.root, "log", *options, "--format=%H", "--name-only", pattern, "--", PROJECT_LOG)
+    found, commit = {}, ""
+    for field in fields:
+        if "/" in field:
+            found[field.lstrip("\n")] = commit
+        else:
+            commit = field
+    return found
+
+
+def _delete_caches(store: Store, *, everywhere: bool) -> None:
+    """Every project's cache holds the global scope too."""
+    projects = [store.places]
+    for listed in registry.projects() if everywhere else ():
+        with suppress(MemError):
+            projects.append(places.find(listed.root))
+    store.cache.discard()
+    for folder in {folder for project in projects for folder in _caches(project)}:
+        try:
+            shutil.rmtree(folder)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            raise StorageError(
+                f"Cannot delete {folder}, which may hold the text: {error.strerror}.",
+                "Close programs that use it, and purge again.",
+            ) from error
+
+
+def _caches(project: places.Places) -> list[Path]:
+    """Return the cache of every worktree, also of one whose folder was deleted without telling git."""
+    if not project.git_folder or not project.common_folder:
+        return [Path(project.cache_folder)]
+    inside = Path(project.cache_folder).relative_to(project.git_folder)
+    common = Path(project.common_folder)
+    return [folder / inside for folder in (common, *common.glob("worktrees/*"))]

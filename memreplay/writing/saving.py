@@ -1,0 +1,171 @@
+"""Saving: a draft becomes a new memory, an update of the one with its key or content, or nothing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+from eventlog.events import UNITED, Fields, Scope
+from eventlog.ids import content_id, keyed_id, salted_id
+from memreplay.repository.anchors import anchors_after
+from memreplay.writing.operation import Operation
+from projections import reads
+from projections.citations import split_lines
+from projections.memory import Memory, State
+
+Outcome = Literal["created", "updated", "duplicate", "unchanged"]
+
+
+class Similar(msgspec.Struct, frozen=True):
+    """An existing memory that the new one may update or supersede."""
+
+    id: str
+    type: str
+    title: str
+
+
+class Saved(msgspec.Struct, frozen=True):
+    """What a write did. A `duplicate` whose `state` is not live was left hidden."""
+
+    id: str
+    status: Outcome
+    scope: Scope
+    state: State = "live"
+    redacted: list[str] = []
+    similar: list[Similar] = []
+    also_saved: list[str] = []
+
+
+class Draft(msgspec.Struct, frozen=True):
+    """A memory to save. `values` come from a Cleaner, and include type and title.
+
+    An import gives `id` when it knows which memory this is: from an export, or as a rule's earlier wording.
+    """
+
+    scope: Scope
+    values: dict[str, Any]
+    key: str | None = None
+    created: datetime | None = None
+    id: str | None = None
+
+    def first_id(self) -> str:
+        if self.id:
+            return self.id
+        return keyed_id(self.scope, self.key) if self.key else content_id(self.scope, self.values)
+
+
+def save_drafts(operation: Operation, drafts: Sequence[Draft], kept: list[Memory] | None = None) -> list[Saved]:
+    """Plan the events for `drafts`. Of several with one key or content, the first is saved.
+
+    `kept` collects the memories in which a later edit stood in the way of an import's change.
+    """
+    targets = _targets(operation, drafts)
+    if len(drafts) > 1:
+        for scope in {draft.scope for draft in drafts}:
+            differing = [m.id for d, (_, m) in zip(drafts, targets, strict=True) if m and _differences(d, m)]
+            operation.fetch_histories(scope, differing)
+    results: list[Saved] = []
+    planned: set[str] = set()
+    for draft, (id, memory) in zip(drafts, targets, strict=True):
+        if id in planned:
+            results.append(Saved(id, "duplicate", draft.scope))
+        elif memory:
+            results.append(_update(operation, draft, memory, kept))
+        else:
+            given: dict[str, Any] = {**draft.values, "key": draft.key}
+            values = {field: value for field, value in given.items() if value not in ("", [], None)}
+            if operation.source.via != "import":  # an import cannot know what the files held when it was written
+                values |= anchors_after(operation.store, None, values)
+            operation.add(draft.scope, "save", id, set=Fields(**values), created=draft.created)
+            results.append(Saved(id, "created", draft.scope))
+        planned.add(id)
+    return results
+
+
+def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, Memory | None]]:
+    """Return each draft's id, with the memory that already has it."""
+    first_ids = [draft.first_id() for draft in drafts]
+    targets: list[tuple[str, Memory | None]] = [(id, None) for id in first_ids]
+    waiting = list(range(len(drafts)))
+    while waiting:
+        wanted = defaultdict(set)
+        for at in waiting:
+            wanted[drafts[at].scope].add(targets[at][0])
+        found = [memory for scope, ids in wanted.items() for memory in reads.by_id_or_content(operation.db, scope, ids)]
+        by_id = {memory.id: memory for memory in found}
+        found.sort(key=lambda memory: memory.state == "live")  # so that a live twin wins over a hidden one
+        by_content = {content_id(m.scope, msgspec.structs.asdict(m)): m for m in found if m.state != "purged"}
+        taken = []
+        for at in waiting:
+            draft, id = drafts[at], targets[at][0]
+            memory = by_id.get(id)
+            if not (draft.key or draft.id) and (twin := by_content.get(first_ids[at])):
+                targets[at] = (twin.id, twin)
+            elif memory and (operation.source.via in ("hook", "import") or (draft.key and memory.state != "purged")):
+                targets[at] = (id, memory)  # a hook or an import that says it again must not undo a rewording or purge
+            elif memory:
+                targets[at] = (salted_id(id), None)
+                taken.append(at)
+        waiting = taken
+    return targets
+
+
+def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
+    values = draft.values
+    if not (draft.key or draft.id):  # the same content again can only add to what is there
+        values = {field: value for field, value in values.items() if value not in ("", [])}
+        values |= {f: list(dict.fromkeys([*getattr(memory, f), *values[f]])) for f in UNITED.intersection(values)}
+    values = {field: value for field, value in values.items() if value != getattr(memory, field)}
+    if "origin" not in values:
+        return values
+    if not (draft.key or draft.id) and origin_file(values["origin"]) != origin_file(memory.origin):
+        # Another source has this too. It may fill gaps, but the two must not take turns at rewriting it.
+        values = {f: value for f, value in values.items() if f in UNITED or not getattr(memory, f)}
+        values.pop("origin", None)
+    return {} if values.keys() == {"origin"} and memory.origin else values  # moving is not a change
+
+
+def _update(operation: Operation, draft: Draft, memory: Memory, kept: list[Memory] | None) -> Saved:
+    values = _differences(draft, memory)
+    via = operation.source.via
+    if memory.state != "live":
+        revives = via in ("manual", "mcp") and draft.key and values.keys() & {"title", "body"}
+        if not revives:
+            return Saved(memory.id, "duplicate", memory.scope, memory.state)
+        values |= {"deleted": False, "superseded_by": None}
+    if via in ("hook", "import") and values:
+        edited = later_edits(operation, memory).intersection(values)
+        if edited and kept is not None:
+            was = imported_values(operation, memory)
+            if any(values[field] != was[field] if field in was else values[field] for field in edited):
+                kept.append(memory)
+        values = {field: value for field, value in values.items() if field not in edited}
+        if edited and values.keys() == {"origin"}:
+            values = {}
+    if via != "import":
+        values |= anchors_after(operation.store, memory, values)
+    return Saved(memory.id, "updated" if operation.change(memory, values) else "duplicate", memory.scope)
+
+
+def later_edits(operation: Operation, memory: Memory) -> set[str]:
+    """Return the fields that someone has edited since an import or a hook first wrote this memory."""
+    via = operation.source.via
+    first = min((event.time for event in operation.history(memory) if event.source.via == via), default=None)
+    return {
+        field
+        for field, writes in operation.live_writes(memory).items()
+        for event, _ in writes
+        if event.source.via != via and event.kind == "update" and (first is None or event.time > first)
+    }
+
+
+def imported_values(operation: Operation, memory: Memory) -> dict[str, Any]:
+    """Return what imports last wrote to each field."""
+    writes = [event.set for event in operation.history(memory) if event.source.via == "import" and event.set]
+    return {field: value for write in writes for field, value in msgspec.to_builtins(write).items()}
+
+
+def origin_file(origin: str) -> str:
+    return split_lines(origin)[0]

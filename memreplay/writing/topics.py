@@ -1,0 +1,56 @@
+"""Listing topics, and renaming one."""
+
+from typing import Unpack
+
+from eventlog.errors import InvalidInputError, NotFoundError
+from memreplay.store.store import Store
+from memreplay.values.choices import suggestion
+from memreplay.values.filters import Filters, selection
+from memreplay.writing import editing
+from memreplay.writing.operation import Operation
+from memreplay.writing.saving import Saved
+from projections import reads
+from projections.cache import Snapshot
+from projections.filters import Selection
+from projections.topics import Topic, counts
+
+_MOST_SUGGESTED = 10
+
+
+def topics(store: Store, **filters: Unpack[Filters]) -> list[Topic]:
+    """Return the topics by name, each with how many of its memories pass the filters."""
+    chosen = selection(store.places.root, filters)
+    return store.read(lambda db: counts(db, chosen))
+
+
+def rename(store: Store, old: str, new: str, scope: str | None = None) -> list[Saved]:
+    """Move a topic's memories to another, which may exist already, or with "" to none.
+
+    Hidden memories move too, so that restoring one does not bring the old name back. Global memories belong to every
+    project, so they move only when `scope` names them.
+    """
+    if not old.strip():
+        raise InvalidInputError("The topic is blank.", "Name the topic to rename.")
+    chosen = selection(store.places.root, {"topic": old.strip(), "state": "all", "scope": scope})
+
+    def plan(operation: Operation) -> list[Saved]:
+        found = reads.newest(operation.db, chosen, 0)
+        ids = [memory.id for memory in found if scope or memory.scope != "global"]
+        if found and not ids:
+            raise InvalidInputError(f"Only global memories have the topic {old!r}.", "Name that scope to rename it.")
+        if not ids:
+            raise unknown_topic(operation.db, old)
+        return editing.set_on_each(operation, ids, operation.cleaner.values({"topic": new}))
+
+    return editing.write(store, plan)
+
+
+def unknown_topic(db: Snapshot, topic: str) -> NotFoundError:
+    """Return the error for a topic that no memory has, with the nearest that some do."""
+    import difflib
+
+    names = [each.name for each in counts(db, Selection())]
+    near = difflib.get_close_matches(topic[:100], names, _MOST_SUGGESTED, cutoff=0)
+    return NotFoundError(
+        f"No memory has the topic {topic[:100]!r}.", suggestion(topic, near) if near else "There are no topics yet."
+    )
