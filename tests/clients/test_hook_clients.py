@@ -19,7 +19,7 @@ from memreplay.hooks import building
 from memreplay.store import places, sessions
 from memreplay.store.faults import clear_faults
 
-RECORDED = sorted((Path(__file__).parent.parent / "fixtures" / "payloads").glob("*.jsonl"))
+RECORDED = sorted((Path(__file__).parents[2] / "fixtures" / "payloads").glob("*.jsonl"))
 
 
 def recorded(file, repo):

@@ -9,7 +9,7 @@ import pytest
 
 from eventlog.events import TYPES, Fields, Kind
 
-FROZEN = Path(__file__).parents[1] / "fixtures" / "format-1"
+FROZEN = Path(__file__).parents[2] / "fixtures" / "format-1"
 EXPECTED = json.loads((FROZEN / "expected.json").read_bytes())
 
 
