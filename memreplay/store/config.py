@@ -29,6 +29,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         str, Meta(description="The branch that work is merged into; by default origin's HEAD, `main` or `master`.")
     ] = ""
     hook_budget: Annotated[int, _BUDGET, Meta(description="Tokens that a hook adds for a prompt, file or error.")] = 600
+    hold: Annotated[bool, Meta(description="Hooks hold a call once, when a memory warns of what it will do.")] = True
     capture_commands: Annotated[bool, Meta(description="Hooks record test, build and lint commands.")] = True
     share_commands: Annotated[
         bool, Meta(description="A recorded command moves into the project once it has passed in two sessions.")
