@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
-from memreplay.reading import history, recall, search, semantic
+from memreplay.reading import history, queries, recall, search, semantic
 from memreplay.reading.history import Detail, Entry
 from memreplay.reading.recall import Recalled
 from memreplay.reading.resume import Resume, resume
@@ -16,24 +16,23 @@ from memreplay.reading.semantic import Embedded
 from memreplay.repository import committing, recovery
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.committing import Committed
-from memreplay.repository.git_state import git_states, with_git_state
+from memreplay.repository.git_state import with_git_state
 from memreplay.repository.recovery import Missing, Recovered
 from memreplay.store import places, registry
 from memreplay.store.config import Config
-from memreplay.store.store import Caller, Store, find_memory
+from memreplay.store.lookup import find_memory
+from memreplay.store.store import Caller, Store
 from memreplay.values.fields import FieldValues
-from memreplay.values.filters import Filters, listed, selection, valid_text
+from memreplay.values.filters import Filters, listed, selection
 from memreplay.writing import conflicts, editing, topics
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Saved
-from projections import reads, user_sql
-from projections.cache import Snapshot
+from projections import reads
 from projections.filters import Selection
 from projections.memory import Conflict, Hit, Memory
 from projections.pack import Pack
-from projections.reads import LogProblem, Replay
+from projections.reads import LogProblem, Replay, Topic
 from projections.refresh import Progress
-from projections.topics import Topic
 from projections.user_sql import Limits, Table, View
 
 if TYPE_CHECKING:  # their methods import these modules, so that a search does not wait for them
@@ -91,7 +90,7 @@ class Project:
             draft = editing.draft(operation, {"type": type, "title": title, **fields}, scope, key, created)
             return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
 
-        return editing.write(self.store, plan)
+        return write(self.store, plan)
 
     def update(
         self,
@@ -114,15 +113,15 @@ class Project:
         """
         actions = editing.Actions(superseded_by, exit_code, resolve, as_decision, restore, confirm)
         given: dict[str, Any] = {"type": type, "title": title, **fields}
-        return editing.write(self.store, lambda operation: editing.update(operation, id, given, actions, version))
+        return write(self.store, lambda operation: editing.update(operation, id, given, actions, version))
 
     def delete(self, *ids: str) -> list[Saved]:
         """Hide memories. Their events stay, so `restore` brings them back."""
-        return editing.write(self.store, lambda operation: editing.delete(operation, ids))
+        return write(self.store, lambda operation: editing.delete(operation, ids))
 
     def restore(self, *ids: str) -> list[Saved]:
         """Bring back deleted or superseded memories."""
-        return editing.write(self.store, lambda operation: editing.restore(operation, ids))
+        return write(self.store, lambda operation: editing.restore(operation, ids))
 
     def resolve(self, id: str, answer: str | None = None, *, as_decision: bool = False) -> Saved:
         """Close a question, todo, attention item or open decision. The answer can become a decision."""
@@ -130,15 +129,15 @@ class Project:
 
     def share(self, id: str) -> Saved:
         """Move a local or global memory into the project."""
-        return editing.write(self.store, lambda operation: editing.share(operation, id))
+        return write(self.store, lambda operation: editing.share(operation, id))
 
     def confirm(self, *ids: str) -> list[Saved]:
         """Record that memories still hold for their files as they are now."""
-        return editing.write(self.store, lambda operation: editing.confirm(operation, ids))
+        return write(self.store, lambda operation: editing.confirm(operation, ids))
 
     def settle(self, id: str, side: int, field: str | None = None) -> Saved:
         """Settle a conflict by picking a side, counted from 1. To give a new value, use `update`."""
-        return editing.write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field))
+        return write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field))
 
     def rename_topic(self, old: str, new: str, *, scope: str | None = None) -> list[Saved]:
         """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so."""
@@ -240,15 +239,11 @@ class Project:
 
     def query(self, sql: str, *, allow_files: bool = False, limits: Limits | None = None) -> Table:
         """Run one read-only statement over the public views."""
-
-        def run(db: Snapshot) -> Table:
-            return user_sql.run_query(db, valid_text(sql), lambda: git_states(self.store, db), allow_files, limits)
-
-        return self.store.read(run, apart=True)
+        return queries.query(self.store, sql, allow_files, limits)
 
     def schema(self) -> list[View]:
         """Describe the public views."""
-        return self.store.read(user_sql.schema, apart=True)
+        return queries.schema(self.store)
 
     def replay(self, progress: Progress | None = None) -> Replay:
         """Rebuild the cache from every byte of the logs. Reads never need this; it also sees edits made by hand."""

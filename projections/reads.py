@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import TypeVar
 
 import msgspec
@@ -127,3 +127,31 @@ def problems(db: Database) -> list[LogProblem]:
 def totals(db: Database) -> Replay:
     [(events, memories, open_conflicts, bad_lines)] = db.rows("reads.totals")
     return Replay(events, memories, open_conflicts, bad_lines, digest=db.rows("reads.digest")[0][0])
+
+
+def imported_from(db: Database, files: Collection[str]) -> list[Memory]:
+    """Return the memories, in any scope and state, that were imported from these files."""
+    return decoded(db, db.rows("reads.imported_from", files=list(files)))
+
+
+def by_type(db: Database) -> dict[str, int]:
+    return dict(db.rows("reads.by_type"))
+
+
+def activity(db: Database, start: datetime, end: datetime) -> list[tuple[datetime, str, int]]:
+    """Return how many events each kind of source wrote in each quarter of an hour."""
+    first, last = (time.astimezone(UTC).replace(tzinfo=None) for time in (start, end))
+    rows = db.rows("reads.activity", start=first, end=last)
+    return [(time.replace(tzinfo=UTC), via, count) for time, via, count in rows]
+
+
+class Topic(msgspec.Struct, frozen=True):
+    """A group of memories."""
+
+    name: str
+    count: int
+
+
+def topics(db: Database, selection: Selection) -> list[Topic]:
+    where, parameters = selection.where()
+    return [Topic(*row) for row in db.run(sql("reads.topics").format(where=where), parameters)]

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from memreplay import InvalidInputError
+from eventlog.errors import InvalidInputError
 from memreplay.clients import files, texts
 from memreplay.clients.events import CLAUDE_EVENTS, CURSOR_EVENTS
 from memreplay.clients.json_parts import FALLBACK, Hooks, Listed, Server, Version

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from memreplay import InvalidInputError
+from eventlog.errors import InvalidInputError
 from memreplay.store.atomic import write_whole
 
 MAX_BYTES = 16 * 2**20

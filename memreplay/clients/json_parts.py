@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from memreplay import InvalidInputError
+from eventlog.errors import InvalidInputError
 from memreplay.clients.jsonc import Document, Route, prefixes
 from memreplay.clients.parts import Empties, command_line, starts_mem
 

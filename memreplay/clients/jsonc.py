@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from memreplay import InvalidInputError
+from eventlog.errors import InvalidInputError
 from memreplay.values.blocks import append, cut, line_end
 
 Route = tuple[str | int, ...]

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from memreplay import InvalidInputError
+from eventlog.errors import InvalidInputError
 from memreplay.values import blocks
 
 # What was empty before mem wrote in it, and so outlives mem's entries: a route as JSON, and the space that it held.

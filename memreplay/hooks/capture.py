@@ -15,7 +15,7 @@ from memreplay.store.sessions import Session
 from memreplay.store.store import Store
 from memreplay.values.secrets import redact
 from memreplay.writing import editing
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import save_drafts
 from projections import reads, sessions
 from projections.memory import Memory
@@ -36,7 +36,7 @@ _OF_THIS_MACHINE = re.compile(r"""(?:^|[\s='":])(?:/|~|[A-Za-z]:[\\/])""")
 
 def record_run(store: Store, command: str, folder: str, exit_code: int) -> None:
     """Record a check's outcome in local scope if it is news, and share a command that passed in a second session."""
-    editing.write(store, lambda operation: _plan_run(operation, command, folder, exit_code))
+    write(store, lambda operation: _plan_run(operation, command, folder, exit_code))
 
 
 def _plan_run(operation: Operation, command: str, folder: str, exit_code: int) -> None:
@@ -94,7 +94,7 @@ def close_turn(store: Store, session: Session, outcome: str) -> bool:
             session.summarised = True
         return bool(files) and not saved
 
-    return editing.write(store, plan)
+    return write(store, plan)
 
 
 def _summary(session: Session, files: Sequence[str], outcome: str) -> dict[str, object]:

@@ -18,7 +18,7 @@ from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Draft, imported_values, later_edits, origin_file
 from projections import reads
 from projections.memory import Memory
-from projections.origins import imported_from
+from projections.reads import imported_from
 
 File = tuple[Scope, str]
 

@@ -17,8 +17,7 @@ from memreplay.importing.records import Record, Unreadable
 from memreplay.importing.sources import Source, dates, locate, walk
 from memreplay.store.store import Store
 from memreplay.values.choices import choose, memory_type
-from memreplay.writing import editing
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Draft, Outcome, save_drafts
 from projections.memory import Memory
 
@@ -107,7 +106,7 @@ def import_files(
 
     if dry_run:
         return store.read(lambda db: plan(Operation(store, db, "import")))
-    return editing.write(store, plan, via="import")
+    return write(store, plan, via="import")
 
 
 def _read(

@@ -9,7 +9,8 @@ import msgspec
 from eventlog.events import Event, Kind, Scope, Source
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.git_state import with_git_state
-from memreplay.store.store import Store, find_memory
+from memreplay.store.lookup import find_memory
+from memreplay.store.store import Store
 from projections import reads
 from projections.cache import Snapshot
 from projections.memory import Conflict, Memory

@@ -8,8 +8,7 @@ import msgspec
 from eventlog.events import TYPES
 from memreplay.repository.anchors import with_staleness
 from memreplay.store.store import Store
-from projections import overview as totals
-from projections import review
+from projections import reads, review
 
 DAYS = 90
 _AGENTS = ("mcp", "hook")
@@ -38,7 +37,7 @@ class Overview(msgspec.Struct, frozen=True):
 def overview(store: Store) -> Overview:
     now = datetime.now(UTC)
     start = now - timedelta(days=DAYS + 1)
-    counts, quarters = store.read(lambda db: (totals.by_type(db), totals.activity(db, start, now)))
+    counts, quarters = store.read(lambda db: (reads.by_type(db), reads.activity(db, start, now)))
     events: Counter[tuple[date, bool]] = Counter()
     for time, via, count in quarters:
         events[time.astimezone().date(), via in _AGENTS] += count

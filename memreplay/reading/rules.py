@@ -14,11 +14,11 @@ from memreplay.reading import search
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.cited_files import CitedFiles
 from memreplay.store.config import MIN_BUDGET
+from memreplay.store.lookup import unknown_topic
 from memreplay.store.store import Store
 from memreplay.values import blocks, documents
 from memreplay.values.fields import MAX_TEXT
 from memreplay.values.filters import valid_text
-from memreplay.writing import topics
 from projections import reads
 from projections.cache import Snapshot
 from projections.candidates import standing_rules
@@ -61,7 +61,7 @@ def rules(store: Store, topic: str = "", budget: int | None = None) -> Rules:
 
     def read(db: Snapshot) -> tuple[list[Memory], list[Memory]]:
         if topic and not reads.count(db, Selection(topic=topic)):
-            store.warn(str(topics.unknown_topic(db, topic)))
+            store.warn(str(unknown_topic(db, topic)))
         return standing_rules(db), reads.newest(db, Selection(types=("constraint", "preference"), topic=topic), 0)
 
     standing, own = store.read(read)

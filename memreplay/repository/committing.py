@@ -10,7 +10,6 @@ from eventlog import git
 from eventlog.codec import Line, read_lines
 from eventlog.errors import InvalidInputError, StorageError
 from memreplay.repository import branches, staging
-from memreplay.setup import git_hook
 from memreplay.store.store import Store
 from projections import reads
 
@@ -28,7 +27,7 @@ def commit(store: Store, message: str | None = None) -> Committed:
     if message is not None and not (message.strip() and "\0" not in message):
         raise InvalidInputError("The commit message is blank or not text.", "Give one, or leave the option out.")
     require_ready(store)
-    if git_hook.log_is_ignored(store):
+    if staging.log_is_ignored(store.places):
         raise InvalidInputError("Git ignores .mem/log.", "Remove the rule; `git check-ignore -v .mem/log/x` names it.")
     changes = _changes(store)
     untracked = [path for path, status in changes.items() if status == "??"]

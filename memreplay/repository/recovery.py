@@ -14,8 +14,7 @@ from eventlog.codec import Line
 from eventlog.errors import InvalidInputError, NotFoundError, StorageError
 from eventlog.ids import keyed_id
 from eventlog.logs import PROJECT_LOG, FolderLog, parse
-from memreplay.repository import branches, committing
-from memreplay.setup import git_hook
+from memreplay.repository import branches, committing, staging
 from memreplay.store.store import Store
 from projections import reads, review
 from projections.cache import Snapshot
@@ -66,7 +65,7 @@ def recover(store: Store, ids: Sequence[str]) -> Recovered:
     """Restore the original files and commit them alone: an untracked copy would block a merge that brings them."""
     found, contents = _missing(store)
     chosen = [pick(found, id) for id in ids]
-    commits = bool(store.places.top) and not git_hook.log_is_ignored(store)
+    commits = bool(store.places.top) and not staging.log_is_ignored(store.places)
     if commits:
         committing.require_ready(store)
     files = {file: contents[file] for each in chosen for file in each.files}

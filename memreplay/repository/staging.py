@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from eventlog import git
+from eventlog.errors import StorageError
 from memreplay.repository import branches
 from memreplay.store.places import MARKER, Places
 
@@ -75,3 +76,14 @@ def _saved_on(file: Path) -> str:
             return str(json.loads(next(filter(str.strip, lines), ""))["source"]["branch"])
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return ""
+
+
+def log_is_ignored(places: Places) -> bool:
+    """Whether git would overlook a new log file."""
+    if not places.top:
+        return False
+    try:
+        git.run(Path(places.root), "check-ignore", "-q", f"{LOG}/2000-01/0.jsonl", env={"GIT_LITERAL_PATHSPECS": "0"})
+    except StorageError:
+        return False
+    return True

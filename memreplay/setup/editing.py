@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from memreplay import MemError
+from eventlog.errors import MemError
 from memreplay.clients import files
 from memreplay.clients.clients import Site, Step
 from memreplay.clients.parts import Part

@@ -10,7 +10,6 @@ import msgspec
 
 from eventlog import git
 from eventlog.errors import StorageError
-from memreplay.repository.staging import LOG
 from memreplay.store.atomic import write_whole
 from memreplay.store.store import Store
 
@@ -75,17 +74,6 @@ def remove(store: Store, dry_run: bool = False) -> GitHook:
     if not dry_run:
         _write(script, None if rest.replace(b"\r\n", b"\n") == _NEW_SCRIPT else rest)
     return GitHook("absent", str(script), changed=True)
-
-
-def log_is_ignored(store: Store) -> bool:
-    """Whether git would overlook a new log file."""
-    if not store.places.top:
-        return False
-    try:
-        git.run(store.root, "check-ignore", "-q", f"{LOG}/2000-01/0.jsonl", env={"GIT_LITERAL_PATHSPECS": "0"})
-    except StorageError:
-        return False
-    return True
 
 
 def _script(store: Store) -> Path:

@@ -8,6 +8,7 @@ import msgspec
 
 from eventlog import git
 from eventlog.logs import PROJECT_LOG
+from memreplay.repository import staging
 from memreplay.repository.git_state import git_states
 from memreplay.setup import git_hook
 from memreplay.store.store import Store
@@ -101,7 +102,7 @@ def _uncommitted(store: Store, db: Snapshot) -> Check:
         return Check(
             "git", "note", "This is not a git repository, so memory stays here.", "Run `git init` to share it."
         )
-    if git_hook.log_is_ignored(store):
+    if staging.log_is_ignored(store.places):
         return Check("git", "fault", IGNORED, IGNORED_FIX)
     if count := sum(state == "uncommitted" for state in git_states(store, db).values()):
         detail = f"{counted(count, 'memory has', 'memories have')} uncommitted events."

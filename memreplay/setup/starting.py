@@ -10,7 +10,8 @@ from memreplay.clients import texts
 from memreplay.clients.clients import CLIENTS, Site
 from memreplay.importing.discovery import discover
 from memreplay.render import one_line, plain
-from memreplay.setup import git_hook, health, wiring
+from memreplay.repository import staging
+from memreplay.setup import health, wiring
 from memreplay.setup.editing import Change
 from memreplay.store import places, registry
 
@@ -51,7 +52,7 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     warnings = report.warnings
     if not created and root != folder:
         warnings.insert(0, "This folder already belongs to that project. `mem init --here` gives it one of its own.")
-    if git_hook.log_is_ignored(store):
+    if staging.log_is_ignored(store.places):
         warnings.append(f"{health.IGNORED} {health.IGNORED_FIX}")
 
     empty = not project.count(scope="project")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from memreplay import InvalidInputError, StorageError
+from eventlog.errors import InvalidInputError, StorageError
 from memreplay.clients import texts
 from memreplay.clients.clients import CLIENTS, LOCAL_SETTINGS, Site, Step, in_use, instruction_files
 from memreplay.clients.json_parts import Hooks, Server

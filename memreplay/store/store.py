@@ -11,16 +11,14 @@ import msgspec
 
 from eventlog import git
 from eventlog.append import append, pack_files
-from eventlog.errors import InvalidInputError, NotFoundError, StorageError
+from eventlog.errors import InvalidInputError, StorageError
 from eventlog.events import SCOPES, Event, Scope, Source
-from eventlog.ids import keyed_id
 from eventlog.logs import FolderLog, Log, RevisionLog
 from memreplay.store import config
 from memreplay.store.places import Places
 from projections import reads
 from projections.cache import Cache, Snapshot
-from projections.memory import Memory
-from projections.plain import clip, counted, one_line
+from projections.plain import counted, one_line
 
 T = TypeVar("T")
 
@@ -124,20 +122,3 @@ class Store:
         if self.places.top and os.path.isdir(old := self.places.folder_without_git):
             shutil.copytree(old, self.places.clone_folder, dirs_exist_ok=True)
             shutil.rmtree(old)
-
-
-def find_memory(db: Snapshot, name: str) -> Memory:
-    """Return the memory, in any state, that has `name` as its key or as a unique prefix of its id."""
-    prefix = name.strip().strip("[]").lower()
-    if not prefix or not name.isprintable():
-        raise InvalidInputError("The id is blank or not text.", "Give an id from a search, a list or a pack.")
-    keyed = [keyed_id(scope, name.strip()) for scope in SCOPES]
-    found = reads.by_prefix(db, prefix, keyed)
-    found = [memory for memory in found if memory.id in (prefix, *keyed)] or found
-    if not found:
-        raise NotFoundError(f"No memory has the id {name[:60]!r}.", "Search or list memories to find it.")
-    if len(found) > 1:
-        candidates = "; ".join(f"{memory.id} ({clip(one_line(memory.title), 40)})" for memory in found[:5])
-        more = "; and more" * (len(found) > 5)
-        raise InvalidInputError(f"{name!r} is ambiguous.", f"Give more of the id: {candidates}{more}.")
-    return found[0]

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 
 from eventlog.errors import InvalidInputError, NotFoundError
-from memreplay.store.store import Store, find_memory
+from memreplay.store.lookup import find_memory
+from memreplay.store.store import Store
 from memreplay.writing import editing
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Saved
 from projections import reads
 from projections.cache import Snapshot
@@ -43,7 +44,7 @@ def settle_with(store: Store, id: str, texts: Sequence[str], field: str | None) 
             return editing.update(operation, dispute.id, {}, editing.Actions(superseded_by=value), None)
         return editing.update(operation, dispute.id, {dispute.field: value}, editing.Actions(), None)
 
-    return editing.write(store, plan)
+    return write(store, plan)
 
 
 def _only_conflict(db: Snapshot, id: str, field: str | None) -> Conflict:

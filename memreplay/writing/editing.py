@@ -1,9 +1,9 @@
 """The operations that write: save, update, delete, restore, resolve, share and confirm."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -11,33 +11,18 @@ from msgspec.structs import replace
 from eventlog.errors import ChangedError, InvalidInputError
 from eventlog.events import SCOPES, STATUSES
 from memreplay.repository.anchors import anchors_after, confirmed
-from memreplay.store.store import Store, find_memory
+from memreplay.store.lookup import find_memory
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TEXT, MAX_TITLE, SETTABLE
 from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Draft, Saved, save_drafts
 from memreplay.writing.similar import similar_to
 from projections import reads
-from projections.cache import Snapshot
 from projections.memory import Memory, State
 from projections.plain import clip
 
-T = TypeVar("T")
-
 _RESTORED = {"deleted": False, "superseded_by": None}
 _DEFAULTS = {field.name: field.default for field in msgspec.structs.fields(Memory)}
-
-
-def write(store: Store, plan: Callable[[Operation], T], via: str | None = None) -> T:
-    """Run `plan` on the current state, then write the events that it added."""
-
-    def planned(db: Snapshot) -> tuple[Operation, T]:
-        operation = Operation(store, db, via)
-        return operation, plan(operation)
-
-    operation, result = store.read(planned)
-    operation.commit()
-    return result
 
 
 def draft(

@@ -11,6 +11,7 @@ from memreplay.store.store import Store
 from memreplay.values.choices import memory_type, moment, suggestion
 from memreplay.values.fields import MAX_TITLE, SETTABLE
 from memreplay.writing import editing
+from memreplay.writing.operation import write
 from memreplay.writing.saving import Saved
 from projections.memory import Memory
 from projections.plain import clip
@@ -91,7 +92,7 @@ def save_edit(store: Store, memory: Memory, text: str) -> Saved:
     }
     if not changed:
         return Saved(memory.id, "unchanged", memory.scope, memory.state)
-    return editing.write(
+    return write(
         store, lambda operation: editing.update(operation, memory.id, changed, editing.Actions(), memory.version)
     )
 

@@ -1,9 +1,9 @@
 """Collecting the events of one operation, so that they are written together or not at all."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from eventlog.errors import InvalidInputError
 from eventlog.events import FORMAT, SCOPES, Event, Fields, Kind, Scope
@@ -14,6 +14,8 @@ from projections import reads
 from projections.cache import Snapshot
 from projections.fold import Write, live_writes
 from projections.memory import Memory
+
+T = TypeVar("T")
 
 
 class Operation:
@@ -74,3 +76,15 @@ class Operation:
         for scope in SCOPES:
             if scope in self.events:
                 self.store.append(scope, self.events[scope])
+
+
+def write(store: Store, plan: Callable[[Operation], T], via: str | None = None) -> T:
+    """Run `plan` on the current state, then write the events that it added."""
+
+    def planned(db: Snapshot) -> tuple[Operation, T]:
+        operation = Operation(store, db, via)
+        return operation, plan(operation)
+
+    operation, result = store.read(planned)
+    operation.commit()
+    return result

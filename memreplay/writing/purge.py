@@ -16,9 +16,9 @@ from eventlog.ids import content_id, keyed_id
 from eventlog.logs import PROJECT_LOG, FolderLog, all_files
 from memreplay.repository import branches, recovery, staging
 from memreplay.store import places, registry, sessions
-from memreplay.store.store import Store, find_memory
-from memreplay.writing import editing
-from memreplay.writing.operation import Operation
+from memreplay.store.lookup import find_memory
+from memreplay.store.store import Store
+from memreplay.writing.operation import Operation, write
 from projections import reads
 from projections.cache import Snapshot
 
@@ -103,7 +103,7 @@ def _record(store: Store, memory: Target) -> list[str]:
         operation.add(memory.scope, "purge", memory.id)
         return [file_name(operation.events[memory.scope][0])]
 
-    return editing.write(store, plan)
+    return write(store, plan)
 
 
 def _mention(id: str) -> re.Pattern[bytes]:

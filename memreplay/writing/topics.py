@@ -2,25 +2,21 @@
 
 from typing import Unpack
 
-from eventlog.errors import InvalidInputError, NotFoundError
+from eventlog.errors import InvalidInputError
+from memreplay.store.lookup import unknown_topic
 from memreplay.store.store import Store
-from memreplay.values.choices import suggestion
 from memreplay.values.filters import Filters, selection
 from memreplay.writing import editing
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Saved
 from projections import reads
-from projections.cache import Snapshot
-from projections.filters import Selection
-from projections.topics import Topic, counts
-
-_MOST_SUGGESTED = 10
+from projections.reads import Topic
 
 
 def topics(store: Store, **filters: Unpack[Filters]) -> list[Topic]:
     """Return the topics by name, each with how many of its memories pass the filters."""
     chosen = selection(store.places.root, filters)
-    return store.read(lambda db: counts(db, chosen))
+    return store.read(lambda db: reads.topics(db, chosen))
 
 
 def rename(store: Store, old: str, new: str, scope: str | None = None) -> list[Saved]:
@@ -42,15 +38,4 @@ def rename(store: Store, old: str, new: str, scope: str | None = None) -> list[S
             raise unknown_topic(operation.db, old)
         return editing.set_on_each(operation, ids, operation.cleaner.values({"topic": new}))
 
-    return editing.write(store, plan)
-
-
-def unknown_topic(db: Snapshot, topic: str) -> NotFoundError:
-    """Return the error for a topic that no memory has, with the nearest that some do."""
-    import difflib
-
-    names = [each.name for each in counts(db, Selection())]
-    near = difflib.get_close_matches(topic[:100], names, _MOST_SUGGESTED, cutoff=0)
-    return NotFoundError(
-        f"No memory has the topic {topic[:100]!r}.", suggestion(topic, near) if near else "There are no topics yet."
-    )
+    return write(store, plan)

@@ -11,9 +11,9 @@ import msgspec
 from eventlog.errors import InvalidInputError, NotFoundError
 from eventlog.events import SCOPES, STATUSES, UNITED, Event
 from memreplay.repository import recovery
-from memreplay.store.store import Store, find_memory
-from memreplay.writing import editing
-from memreplay.writing.operation import Operation
+from memreplay.store.lookup import find_memory
+from memreplay.store.store import Store
+from memreplay.writing.operation import Operation, write
 from projections import reads, review
 from projections.fold import Write, chronological, live_writes
 from projections.memory import Memory
@@ -78,7 +78,7 @@ def undo(store: Store, op: str | None = None, *, session: str | None = None) -> 
             [each for each in outcomes if isinstance(each, Kept)],
         )
 
-    return editing.write(store, plan)
+    return write(store, plan)
 
 
 def _operation(operation: Operation, name: str | None) -> str:

@@ -79,3 +79,31 @@ WITH part AS (
     SELECT sha256(id || event || exit_code) FROM verification JOIN memory USING (doc) WHERE scope = 'project'
 )
 SELECT sha256(coalesce(string_agg(hash, '' ORDER BY hash), '')) FROM part
+
+-- name: imported_from
+-- The memories that an import first saved and that cite one of these files.
+SELECT record
+FROM memory
+WHERE contains(record, '"origin"')
+  AND (record ->> '$.source.via') = 'import'
+  AND regexp_replace(record ->> 'origin', ':[0-9]+$', '') IN (SELECT unnest($files::VARCHAR[]))
+ORDER BY id
+
+-- name: by_type
+SELECT type, count(*) FROM memory WHERE state = 'live' GROUP BY type
+
+-- name: activity
+-- An imported memory counts when it was first written. Every time zone's midnight is on a quarter of an hour.
+WITH parsed AS (
+    SELECT event, json_extract_string(raw, ['$.created', '$.time', '$.source.via']) AS parts FROM log_line
+), timed AS (
+    SELECT event, try_cast(coalesce(parts[1], parts[2]) AS TIMESTAMP) AS time, parts[3] AS via FROM parsed
+)
+SELECT time_bucket(INTERVAL 15 MINUTE, time), via, count(DISTINCT event)
+FROM timed
+WHERE time BETWEEN $start::TIMESTAMP AND $end::TIMESTAMP
+GROUP BY ALL
+
+-- name: topics
+-- Topics that differ only in letter case are one, as they are to the filter.
+SELECT min(topic), count(*) FROM memory WHERE {where} AND topic <> '' GROUP BY lower(topic) ORDER BY lower(topic)

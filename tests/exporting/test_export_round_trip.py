@@ -12,6 +12,7 @@ import memreplay
 from memreplay.values import documents
 from memreplay.values.fields import SETTABLE, Cleaner
 from memreplay.writing import editing
+from memreplay.writing.operation import write
 from memreplay.writing.saving import save_drafts
 
 AWKWARD = [
@@ -71,7 +72,7 @@ def test_export_then_import_gives_the_same_memories(tmp_path, out, saves):
     def save(operation):
         return save_drafts(operation, [editing.draft(operation, values, key=key) for values, key in saves])
 
-    some = editing.write(first.store, save)[0].id
+    some = write(first.store, save)[0].id
     reworded = first.save("decision", "First wording", links=[some, "https://example.com"], supersedes=[some]).id
     first.update(reworded, title="Second wording")
     first.delete(first.save("fact", "Wrong", links=[reworded]).id)

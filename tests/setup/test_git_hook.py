@@ -9,6 +9,7 @@ import pytest
 from helpers import Repo, mem
 
 import memreplay
+from memreplay.repository import staging
 from memreplay.setup import git_hook
 
 
@@ -172,9 +173,9 @@ def test_the_step_serves_a_linked_worktree(hooked, tmp_path):
 
 
 def test_an_ignored_log_is_noticed(repo, project):
-    assert not git_hook.log_is_ignored(project.store)
+    assert not staging.log_is_ignored(project.store.places)
     repo.write(".gitignore", "*.jsonl\n")
-    assert git_hook.log_is_ignored(project.store)
+    assert staging.log_is_ignored(project.store.places)
     assert "ignores" in repo.mem("commit").err
 
 
