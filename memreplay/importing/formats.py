@@ -29,7 +29,6 @@ Item = Record | Unreadable | Source  # a Source is a further file of the same fo
 
 AGENT_FILE = re.compile(r"(?:agents|claude|gemini)(?:\.local|\.override)?\.md", re.IGNORECASE)
 _RULE_FILE = re.compile(r".*(?:\.rules|规则|規則)\.md|\.cursorrules|copilot-instructions\.md", re.IGNORECASE)
-_HEADER = re.compile(r"\s*---[ \t]*\n(.*?)\n---", re.DOTALL)
 _GRAPH = re.compile(r'"(?:entityType|relationType)"\s*:|\A\s*\{\s*"(?:entities|relations)"\s*:\s*\[')
 _ADR_FOLDERS = {"adr", "adrs", "decisions", "decision-records", "architecture-decisions"}
 
@@ -56,11 +55,13 @@ def recognise(source: Source) -> str:
     text = source.text
     if is_json(source.path) or re.match(r'\s*\{\s*"', text):
         return "mcp_memory" if _GRAPH.search(text, 0, 20_000) else "jsonl"
-    header = match[1] if (match := _HEADER.match(text)) else ""
-    if _has(header, r"^memreplay[ \t]*:"):
+    from memreplay.values import documents  # YAML takes a while to import, and JSON needs none
+
+    if documents.is_export(text):
         return "markdown"
     if format := by_name(source):
         return format
+    header = documents.split(text)[0] or ""
     if re.match(r"\s*# Project Memory Index", text) or _has(header, r"^id: *[dl]\d+$", r"^type: *(decision|learned)$"):
         return "clinotes"
     if _has(header, r"^type: *(decision|attention|note)\s*$", r"^timestamp:"):

@@ -31,9 +31,9 @@ class Page(NamedTuple):
         return next((v.strip() for name in names if isinstance(v := self.header.get(name), str) and v.strip()), "")
 
     def listed(self, name: str) -> list[str]:
-        """Return a list, also one written with commas. Those in a glob's braces separate nothing."""
+        """Return a list, also one written with commas or a line an item."""
         value = self.header.get(name) or []
-        items = re.findall(r"(?:\{[^{}]*\}|[^,\n])+", value.strip("[] ")) if isinstance(value, str) else value
+        items = documents.listed(value.strip("[] ").replace("\n", ",")) if isinstance(value, str) else value
         return [text for item in items if isinstance(item, str) and (text := item.strip("\"' "))]
 
     def others(self, used: Collection[str]) -> str:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -50,7 +51,8 @@ class Source:
             raise StorageError(f"Cannot read it: {error.strerror}.", "Check the file.") from error
         except UnicodeDecodeError:
             text = "\0"
-        if "\0" in text:
+        # UTF-16 without its mark can decode, with a NUL by the end of its first line. A later one is part of the text.
+        if re.match(r".*\n?\0", text):
             raise InvalidInputError("Not UTF-8 text.", "Save it as UTF-8.")
         return text
 

@@ -81,6 +81,11 @@ def take(text: str, names: Collection[str]) -> tuple[dict[str, Any], str]:
     return {name: value for name, value, _ in entries if name in names}, body
 
 
+def listed(text: str) -> list[str]:
+    """Return the items of a list written with commas, as people often do. A comma inside braces belongs to a glob."""
+    return [item.strip() for item in re.split(r",(?![^{}]{0,200}\})", text) if item.strip()]
+
+
 def compose(header: Mapping[str, Any], body: str, reserved: Collection[str] = ()) -> str:
     """Return a document from which `take` gives back this body, when asked for the header's and `reserved` keys.
 

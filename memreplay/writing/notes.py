@@ -127,10 +127,9 @@ def _is_usable(field: str, value: Any) -> bool:
 
 
 def _value(name: str, value: Any) -> Any:
-    """People write `tags: a, b` as often as a list. A comma inside braces belongs to a glob."""
-    if name in _LISTS and isinstance(value, str):
-        return [item.strip() for item in re.split(r",(?![^{}]{0,200}\})", value) if item.strip()]
-    return value
+    from memreplay.values import documents
+
+    return documents.listed(value) if name in _LISTS and isinstance(value, str) else value
 
 
 def _title(body: str, name: str) -> str:

@@ -7,8 +7,11 @@ import pytest
 from helpers import mem
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from msgspec import json
 
 import memreplay
+from memreplay.importing import formats
+from memreplay.importing.sources import Source
 from memreplay.values import documents
 from memreplay.values.fields import SETTABLE, Cleaner
 from memreplay.writing import editing
@@ -19,6 +22,7 @@ AWKWARD = [
     "---", "\n---\n", "...", "\n", "\n\n", "  ", "\t", ": ", " #", "- ", "*.rs", "'", '"', "\\", "no", "null", "1.10",
     "2024-01-02", "\x85", "\u2028", "\ufeff", "\x1b[0m", "é", "规则", "💥", "../", "CON", "AGENTS", "index", "vendor",
     "```", "<!-- mem:begin rules -->", "---\ntitle: inner\n---\n", "---\ndraft: true\n---\n\n", "## Status\n",
+    "\0", "\r", "\x1a", "\x0c", '{"', '"entityType":', "memreplay: 2\n",
 ]  # fmt: skip
 texts = st.lists(st.sampled_from(AWKWARD) | st.text(st.characters(codec="utf-8"), max_size=5), max_size=5).map("".join)
 lists = st.lists(texts, max_size=2)
@@ -47,7 +51,7 @@ def state(project):
 
 @settings(max_examples=60)
 @given(fields())
-def test_a_document_gives_back_the_fields_that_it_was_made_from(given):
+def test_a_file_gives_back_the_fields_that_it_was_made_from(tmp_path, given):
     values = Cleaner("/project", refuse_secrets=False).values(given)
     memory = memreplay.Memory(
         id="a" * 10,
@@ -58,9 +62,22 @@ def test_a_document_gives_back_the_fields_that_it_was_made_from(given):
         source=memreplay.Source("manual"),
         **values,
     )
-    read = documents.from_markdown(documents.to_markdown(memory))
     defaults = {name: documents.DEFAULTS[name] for name in SETTABLE}
-    assert defaults | read.fields == defaults | values
+    written = {"a.md": documents.to_markdown(memory).encode(), "a.jsonl": json.encode(documents.to_object(memory))}
+    for name, content in written.items():
+        (tmp_path / name).write_bytes(content)
+        source = Source(tmp_path, tmp_path / name)
+        [read] = formats.read(formats.recognise(source), source)
+        assert defaults | read.fields == defaults | values
+
+
+@pytest.mark.parametrize("out", ["folder", "file.jsonl", ".clinotes"])
+def test_a_nul_in_a_body_comes_back(tmp_path, out):
+    first, second = (memreplay.init(tempfile.mkdtemp(dir=tmp_path)) for _ in range(2))
+    first.save("fact", "Names end in NUL", body="git prints a\0b\0 with -z")
+    assert mem(first.root, "export", "--out", tmp_path / out).code == 0
+    assert mem(second.root, "import", tmp_path / out).code == 0
+    assert [memory.body for memory in second.memories()] == ["git prints a\0b\0 with -z"]
 
 
 @pytest.mark.parametrize("out", ["folder", "file.jsonl"])
