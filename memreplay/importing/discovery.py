@@ -56,8 +56,9 @@ def sources_in(root: Path, top: Path) -> Iterator[tuple[Source, str]]:
             continue
         try:
             format = formats.recognise(source)
-        except MemError:
-            format = formats.by_name(source) or "jsonl"  # reading it will name the cause
+        except MemError:  # reading it will name the cause
+            unknown = "jsonl" if formats.is_json(path) else "notes" if folder != top else "adr"
+            format = formats.by_name(source) or unknown
         if format not in ("jsonl", "markdown") and (format != "notes" or folder != top):
             yield source, format
 
