@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import memreplay
+
 Id = Annotated[str, Argument(metavar="ID", help="A memory's id, any unique prefix of it, or its key.")]
 Ids = Annotated[list[str], Argument(metavar="ID...", help="Ids, unique prefixes or keys.")]
 Limit = Annotated[int, Option("--limit", "-n", metavar="N", help="At most this many; 0 is all.")]
@@ -47,35 +49,14 @@ FILTERS = _bundle(
     ("state", "--state", str, "In this state: live (the default), superseded, deleted or all."),
 )
 
-FIELDS = _bundle(
-    "Fields",
-    ("body", "--body TEXT", str, "The detail, in Markdown."),
-    ("why", "--why TEXT", str, "The reasoning."),
-    ("files", "--file PATH", list[str], "A path, folder, glob or range of lines that it applies to; repeatable."),
-    ("topic", "--topic NAME", str, "The one topic that it belongs to."),
-    ("tags", "--tag NAME", list[str], "A tag; repeatable."),
-    ("links", "--link LINK", list[str], "A URL or a memory's id; repeatable."),
-    ("pinned", "--pin/--unpin", bool, "Make it a standing rule, in every pack, or stop that."),
-    ("confidence", "--confidence N", float, "How sure it is, from 0 to 1."),
-) | _bundle(
-    "Fields by type",
-    (
-        "status",
-        "--status",
-        str,
-        "Decision: open, deferred, decided, rejected. Question, todo, attention: open, later, resolved.",
-    ),
-    ("alternatives", "--alternative TEXT", list[str], "Decision: an option that was not taken; repeatable."),
-    ("severity", "--severity", str, "Constraint: low, normal or high. High without files is a standing rule."),
-    ("folder", "--folder FOLDER", str, "Command: where it runs, from the root."),
-    ("purpose", "--purpose TEXT", str, "Command: what it is for."),
-    ("task", "--task TEXT", str, "Task summary: what was asked."),
-    ("outcome", "--outcome TEXT", str, "Task summary: how it ended."),
-    ("files_changed", "--changed PATH", list[str], "Task summary: a file that was changed; repeatable."),
-    ("commands_run", "--ran COMMAND", list[str], "Task summary: a command that was run; repeatable."),
-    ("resume", "--resume TEXT", str, "Task summary: the exact next step."),
-    ("plan", "--plan PATH", str, "Task summary: the plan file."),
-    ("kind", "--kind", str, "Attention: direction, concern or thread."),
-    ("raised_by", "--raised-by NAME", str, "Attention: who raised it."),
-    ("answer", "--answer TEXT", str, "Question: its answer."),
-)
+
+def _field(name: str, field: memreplay.Field) -> tuple[str, str, Any, str]:
+    kind = list[str] if field.many else {"switch": bool, "number": float}.get(field.shape, str)
+    suited = f"For {', '.join(field.types)}. " if field.types else ""
+    choices = f" One of: {', '.join(field.choices)}." if field.choices else ""
+    return name, field.option, kind, f"{suited}{field.help}{'; repeatable' if field.many else ''}.{choices}"
+
+
+_OFFERED = {name: field for name, field in memreplay.FIELDS.items() if field.option}
+FIELDS = _bundle("Fields", *(_field(name, field) for name, field in _OFFERED.items() if not field.types))
+FIELDS |= _bundle("Fields by type", *(_field(name, field) for name, field in _OFFERED.items() if field.types))

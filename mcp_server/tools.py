@@ -1,11 +1,13 @@
 """The tools. Their names, docstrings and schemas are all that an agent reads, and it pays for each byte."""
 
+import inspect
+from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from mcp_server.calls import Calls
-from memreplay import TYPES, FieldValues, Limits, Project, render
+from memreplay import FIELDS, TYPES, Limits, Project, render
 from memreplay.reading.rules import rules_and_context
 from memreplay.writing import notes
 
@@ -14,6 +16,27 @@ _CELL = 500
 
 Folder = Annotated[str, Field(description="In any tool: name or folder, if not where you started")]
 Words = tuple[str, ...]
+Method = Callable[..., str]
+
+
+def _with_fields(but: Collection[str], explained: bool) -> Callable[[Method], Method]:
+    """Spell out a tool's `**fields` as a memory's fields, but for those that it seldom needs."""
+
+    def spelled_out(method: Method) -> Method:
+        parameters = list(inspect.signature(method).parameters.values())[:-1]
+        for name, field in FIELDS.items():
+            if field.option and name not in but:
+                kind: Any = Words if field.many else {"switch": bool, "number": float}.get(field.shape, str)
+                hint = field.help if field.explained else ", ".join(field.choices) if len(field.types) == 1 else ""
+                annotation = Annotated[kind | None, Field(description=hint if hint and explained else None)]
+                parameters.append(
+                    inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+                )
+        method.__dict__["__signature__"] = inspect.Signature(parameters)
+        method.__annotations__ = {each.name: each.annotation for each in parameters[1:]}
+        return method
+
+    return spelled_out
 
 
 class Tools:
@@ -73,42 +96,22 @@ class Tools:
             project, lambda p: "\n\n".join(render.detail(p.show(id)) for id in ids) or "No ids given."
         )
 
+    @_with_fields(but=("answer",), explained=True)
     def save_memory(
         self,
         type: Annotated[str, Field(description=", ".join(TYPES))],
         title: Annotated[str, Field(description="One line that stands alone; for a command, its text")],
-        body: str | None = None,
-        why: str | None = None,
-        files: Annotated[Words | None, Field(description="Paths, globs or path:10-30 that it applies to")] = None,
-        topic: str | None = None,
-        tags: Words | None = None,
-        links: Words | None = None,
         key: Annotated[str | None, Field(description="Stable name; saving it again updates")] = None,
         scope: Annotated[str, Field(description="project (committed), local (private), global")] = "project",
         supersedes: Words = (),
-        status: str | None = None,
-        pinned: bool | None = None,
-        confidence: float | None = None,
-        severity: Annotated[str | None, Field(description="low, normal, high")] = None,
-        alternatives: Words | None = None,
-        folder: str | None = None,
-        purpose: str | None = None,
         exit_code: int | None = None,
-        task: str | None = None,
-        outcome: str | None = None,
-        files_changed: Words | None = None,
-        commands_run: Words | None = None,
-        resume: Annotated[str | None, Field(description="The exact next step")] = None,
-        plan: str | None = None,
         todos: Words = (),
-        kind: Annotated[str | None, Field(description="direction, concern, thread")] = None,
-        raised_by: str | None = None,
         project: str = "",
+        **fields: Any,
     ) -> str:
         """Save what a later session should know and the code does not say. By type: decision takes alternatives and
         status (open, deferred, decided, rejected); constraint severity; verified_command folder, purpose, exit_code;
         task_summary task, outcome, files_changed, commands_run, resume, plan, todos; attention kind, raised_by."""
-        fields = _fields(locals())
 
         def save(p: Project) -> str:
             given = notes.unwrapped(p.store, {"type": type, "title": title, "key": key, **fields})
@@ -117,43 +120,28 @@ class Tools:
 
         return self.calls.answer(project, save)
 
+    @_with_fields(but=("folder", "task", "files_changed", "commands_run", "kind", "raised_by"), explained=False)
     def update_memory(
         self,
         id: str,
         type: str | None = None,
         title: str | None = None,
-        body: str | None = None,
-        why: str | None = None,
-        files: Words | None = None,
-        topic: str | None = None,
-        tags: Words | None = None,
-        links: Words | None = None,
-        status: str | None = None,
-        pinned: bool | None = None,
-        confidence: float | None = None,
-        severity: str | None = None,
-        alternatives: Words | None = None,
-        purpose: str | None = None,
-        outcome: str | None = None,
-        resume: str | None = None,
-        plan: str | None = None,
         exit_code: int | None = None,
         superseded_by: str | None = None,
         resolve: bool = False,
-        answer: str | None = None,
         as_decision: Annotated[bool, Field(description="Also save the answer as a decision")] = False,
         restore: bool = False,
         confirm: Annotated[bool, Field(description="A stale memory still holds")] = False,
         project: str = "",
+        **fields: Any,
     ) -> str:
         """Change the given fields; setting a disputed one settles it. Or resolve a question, todo or attention item
         (an answer does too), restore a deleted or superseded memory, or confirm one."""
-        fields = _fields(locals())
 
         def update(p: Project) -> str:
             saved = p.update(
                 id, type=type, title=title, superseded_by=superseded_by, exit_code=exit_code, restore=restore,
-                resolve=resolve or answer is not None, as_decision=as_decision, confirm=confirm, **fields,
+                resolve=resolve or fields["answer"] is not None, as_decision=as_decision, confirm=confirm, **fields,
             )  # fmt: skip
             return render.saved(saved)
 
@@ -176,10 +164,6 @@ class Tools:
             return "\n".join([*lines, ending]).rstrip("\n")
 
         return self.calls.answer(project, query)
-
-
-def _fields(arguments: dict[str, Any]) -> Any:
-    return {name: value for name, value in arguments.items() if name in FieldValues.__annotations__}
 
 
 def _cell(value: object) -> str:

@@ -22,14 +22,13 @@ from memreplay.store import places, registry
 from memreplay.store.config import Config
 from memreplay.store.lookup import find_memory
 from memreplay.store.store import Caller, Store
-from memreplay.values.fields import FieldValues
 from memreplay.values.filters import Filters, listed, selection
 from memreplay.writing import conflicts, editing, topics
 from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Saved
 from projections import reads
 from projections.filters import Selection
-from projections.memory import Conflict, Hit, Memory
+from projections.memory import Conflict, FieldValues, Hit, Memory
 from projections.pack import Pack
 from projections.reads import LogProblem, Replay, Topic
 from projections.refresh import Progress

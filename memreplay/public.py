@@ -9,15 +9,15 @@ from memreplay.reading.resume import Resume
 from memreplay.reading.semantic import Embedded
 from memreplay.store.config import Config
 from memreplay.store.store import Caller
-from memreplay.values.fields import FieldValues
 from memreplay.values.filters import Filters
 from memreplay.writing.saving import Saved, Similar
-from projections.memory import Conflict, Hit, Memory, Side, Staleness
+from projections.memory import FIELDS, Conflict, Field, FieldValues, Hit, Memory, Side, Staleness
 from projections.pack import Item, Pack
 from projections.reads import LogProblem, Replay
 from projections.user_sql import Limits, Table, View
 
 __all__ = [
+    "FIELDS",
     "SCOPES",
     "STATUSES",
     "TYPES",
@@ -29,6 +29,7 @@ __all__ = [
     "Detail",
     "Embedded",
     "Entry",
+    "Field",
     "FieldValues",
     "Filters",
     "Hit",

@@ -10,6 +10,7 @@ import msgspec
 
 from eventlog.codec import Line
 from eventlog.events import STATUSES, UNITED, Event
+from projections.memory import default
 
 chronological = attrgetter("time", "id")
 
@@ -87,13 +88,13 @@ def fold(scope: str, events: Sequence[Event]) -> Folded | None:
 
 def _complete(record: dict[str, Any], scope: str, first: Event, edits: Sequence[Event]) -> dict[str, Any]:
     """Add to the written values what follows from them and from the events."""
-    statuses = STATUSES.get(record["type"])
-    if statuses is None:
+    type = record["type"]
+    if type not in STATUSES:
         record.pop("status", None)
-    elif record.get("status") not in statuses:
-        record["status"] = statuses[0]
-    if record["type"] == "constraint":
-        record.setdefault("severity", "normal")
+    elif record.get("status") not in STATUSES[type]:
+        record["status"] = default("status", type)
+    if severity := default("severity", type):
+        record.setdefault("severity", severity)
     if record.get("deleted"):  # rule 6
         record["state"] = "deleted"
     elif record.get("superseded_by"):

@@ -11,12 +11,11 @@ from projections.citations import glob_regex, is_glob, split_lines
 from projections.database import Database
 from projections.fold import Folded
 from projections.manifest import Manifest
-from projections.memory import Side
+from projections.memory import FIELDS, Side, default
 from projections.terms import analyse
 from projections.vectors import gist, text_hash
 
-_TEXTS = frozenset({"body", "why", "topic", "purpose", "task", "outcome", "resume", "answer", "raised_by"})
-_LISTS = frozenset({"tags", "alternatives", "commands_run"})
+_SEARCHED = frozenset(name for name, field in FIELDS.items() if field.searched)
 
 # BM25F: each field's weight, how far its length counts against it, and its usual length in terms. The usual lengths
 # are constants, not averages, so a memory's postings depend on nothing but the memory.
@@ -66,13 +65,9 @@ def _field(doc: int, field: tuple[float, float, int], text: str) -> tuple[int, b
 
 
 def _text(record: dict[str, Any]) -> str:
-    pieces = []
-    for field, value in record.items():
-        if field in _TEXTS:
-            pieces.append(value)
-        elif field in _LISTS:
-            pieces += value
-    return " ".join(pieces)
+    return " ".join(
+        [" ".join(value) if FIELDS[name].many else value for name, value in record.items() if name in _SEARCHED]
+    )
 
 
 def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
@@ -86,7 +81,7 @@ def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
         record.get("status"),
         record.get("topic", ""),
         str(record["updated"]),  # DuckDB would read a datetime in the machine's time zone
-        record.get("confidence", 1.0),
+        record.get("confidence", default("confidence")),
         record.get("pinned", False) or everywhere,
         content_id(record["scope"], record),
         record.get("superseded_by"),

@@ -14,8 +14,9 @@ import duckdb
 import msgspec
 
 from projections.database import Database, connect
+from projections.memory import FIELDS
 
-_GIST = ("title", "purpose", "answer", "outcome", "body", "why")
+_GIST = sorted((name for name, field in FIELDS.items() if field.gist), key=lambda name: FIELDS[name].gist)
 _GIST_LENGTH = 2000  # more than a small model reads
 _MOST_SMALL_SHARDS = 32
 _SMALL_BYTES = 2**20

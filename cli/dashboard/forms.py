@@ -7,54 +7,41 @@ with, and only those that differ from it are written: an edit claims no field th
 import hashlib
 import re
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+import memreplay
 from cli.dashboard.pages import as_text
-from memreplay import STATUSES, TYPES, InvalidInputError, Memory
+from memreplay import InvalidInputError, Memory
 
 
-class Field(NamedTuple):
+class Control(NamedTuple):
     """It is shown for memories of `types`, and for any other that has a value in it."""
 
     name: str
-    control: Literal["line", "text", "lines", "commas", "choice", "switch", "number"]
-    hint: str = ""
-    types: tuple[str, ...] = ()
-    choices: tuple[str, ...] = ()
+    control: str
+    hint: str
+    types: tuple[str, ...]
+    choices: tuple[str, ...]
 
 
-ALL_STATUSES = tuple(dict.fromkeys(status for statuses in STATUSES.values() for status in statuses))
-_SUMMARY, _COMMAND = ("task_summary",), ("verified_command",)
+def _control(name: str, field: memreplay.Field) -> Control:
+    control: str = "line" if field.shape == "path" else field.shape
+    hint = field.help
+    if field.many:
+        control, hint = (
+            ("commas", f"{hint}, with commas between") if name == "tags" else ("lines", f"{hint}; one a line")
+        )
+    return Control(name, control, hint, field.types, field.choices)
 
-TEXT_FIELDS = (
-    Field("title", "line", "One line that makes sense on its own"),
-    Field("body", "text", "Markdown"),
-    Field("why", "text", "The reasoning"),
-    Field("answer", "text", types=("open_question",)),
-    Field("alternatives", "lines", "One a line", ("decision",)),
-    Field("purpose", "line", types=_COMMAND),
-    Field("folder", "line", "Where it runs, from the root", _COMMAND),
-    Field("task", "text", types=_SUMMARY),
-    Field("outcome", "text", types=_SUMMARY),
-    Field("resume", "line", types=_SUMMARY),
-    Field("plan", "line", "The plan file", _SUMMARY),
-    Field("files_changed", "lines", "One a line", _SUMMARY),
-    Field("commands_run", "lines", "One a line", _SUMMARY),
-    Field("files", "lines", "Paths, globs or ranges like src/db.py:10-30, one a line"),
-    Field("links", "lines", "URLs or memory ids, one a line"),
+
+ALL_STATUSES = memreplay.FIELDS["status"].choices
+FIELDS = {name: _control(name, field) for name, field in memreplay.FIELDS.items() if name != "origin"}
+# What a type adds comes before the lists that every memory has.
+TEXT_FIELDS = sorted(
+    (each for each in FIELDS.values() if each.control in ("text", "lines") or each.name == "title"),
+    key=lambda each: each.control == "lines" and not each.types,
 )
-SIDE_FIELDS = (
-    Field("type", "choice", choices=TYPES),
-    Field("status", "choice", types=tuple(STATUSES), choices=ALL_STATUSES),
-    Field("severity", "choice", types=("constraint",), choices=("low", "normal", "high")),
-    Field("kind", "choice", types=("attention",), choices=("direction", "concern", "thread")),
-    Field("raised_by", "line", types=("attention",)),
-    Field("topic", "line"),
-    Field("tags", "commas", "With commas between"),
-    Field("confidence", "number", "From 0 to 1"),
-    Field("pinned", "switch", "A standing rule, in every pack"),
-)
-FIELDS = {field.name: field for field in (*TEXT_FIELDS, *SIDE_FIELDS)}
+SIDE_FIELDS = [each for each in FIELDS.values() if each not in TEXT_FIELDS]
 
 
 def texts_of(memory: Memory) -> dict[str, str]:
@@ -95,7 +82,7 @@ def values_of(texts: Mapping[str, str]) -> dict[str, Any]:
     return {name: _value(FIELDS[name], text) for name, text in texts.items()}
 
 
-def _value(field: Field, text: str) -> Any:
+def _value(field: Control, text: str) -> Any:
     match field.control:
         case "lines":
             return text.split("\n")

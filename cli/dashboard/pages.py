@@ -67,7 +67,9 @@ _templates.filters.update(
     number="{:,}".format,
 )
 _templates.tests["web_address"] = markup.is_web_address
-_templates.globals.update(TYPES=memreplay.TYPES, SCOPES=memreplay.SCOPES, STATUSES=memreplay.STATUSES)
+_templates.globals.update(
+    FIELDS=memreplay.FIELDS, TYPES=memreplay.TYPES, SCOPES=memreplay.SCOPES, STATUSES=memreplay.STATUSES
+)
 
 
 def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:

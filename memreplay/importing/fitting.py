@@ -9,9 +9,10 @@ from memreplay.importing.records import Record, hashed_key
 from memreplay.values.choices import memory_type
 from memreplay.values.fields import MAX_NOTE_BYTES, MAX_TEXT, MAX_TITLE
 from memreplay.values.secrets import redact
+from projections.memory import FIELDS
 from projections.plain import clip
 
-_TEXTS = ("body", "why", "purpose", "task", "outcome", "resume", "answer")
+_TEXTS = [name for name, field in FIELDS.items() if field.shape == "text" and field.searched and not field.many]
 _PART = MAX_NOTE_BYTES // 4  # characters that fit a note in any script
 
 

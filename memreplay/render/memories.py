@@ -7,16 +7,14 @@ import msgspec
 
 from eventlog.events import Source
 from memreplay.reading.history import Detail, Entry
-from memreplay.values.fields import FieldValues
 from memreplay.writing.saving import Saved
 from projections.lines import entry as entry_line
 from projections.lines import headline
-from projections.memory import Conflict, Hit, Memory
+from projections.memory import FIELDS, Conflict, Hit, Memory, stated
 from projections.plain import clip, for_model, one_line, plain
 
 _GIT_STATES = {"uncommitted": "uncommitted", "branch": "this branch only", "default": "on the default branch"}
 _MOST_HISTORY = 20
-_DEFAULTS = {"confidence": 1.0}
 
 
 def to_json(value: Any) -> str:
@@ -70,9 +68,9 @@ def entries(memories: Sequence[Memory]) -> str:
 def detail(memory: Detail) -> str:
     """One memory whole. Recorded text is indented, so it cannot pass for one of the labels."""
     lines = [headline(memory, memory.type)]
-    for name in ("key", *FieldValues.__annotations__):
-        if (value := getattr(memory, name)) not in (None, "", [], _DEFAULTS.get(name)) and value is not False:
-            lines += _labelled(name.replace("_", " "), value)
+    for name, value in ({"key": memory.key} | stated(memory)).items():
+        if value is not None and name not in ("type", "title"):
+            lines += _labelled(name, value)
     if memory.verified:
         lines.append(f"last passed: {memory.verified:%Y-%m-%d %H:%M} UTC")
     for stale in memory.stale:
@@ -108,8 +106,9 @@ def conflict(dispute: Conflict, *, titled: bool = True) -> str:
     return for_model("\n".join(lines))
 
 
-def _labelled(label: str, value: Any) -> list[str]:
-    separator = "\n" if label in ("alternatives", "commands run") else ", "
+def _labelled(name: str, value: Any) -> list[str]:
+    label = name.replace("_", " ")
+    separator = "\n" if name in FIELDS and FIELDS[name].shape == "text" and name != "links" else ", "
     lines = for_model(plain(separator.join(value) if isinstance(value, list) else cell(value))).splitlines()
     return [f"{label}: {lines[0]}"] if len(lines) == 1 else [f"{label}:", *(f"    {line}".rstrip() for line in lines)]
 

@@ -11,19 +11,15 @@ import yaml
 from eventlog.errors import InvalidInputError
 from eventlog.events import SCOPES, Scope
 from memreplay.values.choices import choose
-from memreplay.values.fields import SETTABLE
-from projections.memory import Memory
+from projections.memory import FIELDS, Memory, default, stated
 
 # The key that marks an export. Its value is the version of this layout.
 MARK, VERSION = "memreplay", 1
 # Characters of a note's own front matter that are worth parsing: YAML takes 20 s a megabyte.
 MAX_OWN_HEADER = 20_000
 
-DEFAULTS = {
-    field.name: field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
-    for field in msgspec.structs.fields(Memory)
-}
-HEADER_FIELDS = tuple(name for name in SETTABLE if name != "body")
+DEFAULTS = {name: default(name) for name in FIELDS}
+HEADER_FIELDS = tuple(name for name in FIELDS if name != "body")
 
 _KEPT = ("key", "scope", "superseded_by", "deleted")
 _EXPORTED = (MARK, "id", *HEADER_FIELDS, *_KEPT, "created", "updated", "author")
@@ -103,7 +99,7 @@ def compose(header: Mapping[str, Any], body: str, reserved: Collection[str] = ()
 
 def to_object(memory: Memory) -> dict[str, Any]:
     """Return what an export says of a memory. A field at its default is left out."""
-    said = {name: value for name in (*SETTABLE, *_KEPT) if (value := getattr(memory, name)) != DEFAULTS[name]}
+    said = stated(memory) | {name: value for name in _KEPT if (value := getattr(memory, name)) != default(name)}
     dates = msgspec.to_builtins({"created": memory.created, "updated": memory.updated})
     author = {"author": memory.source.author} if memory.source.author else {}
     return {MARK: VERSION, "id": memory.id, **said, **dates, **author}
@@ -129,7 +125,7 @@ def from_object(given: Mapping[str, Any]) -> Document:
     if str(given.get(MARK)) != str(VERSION):
         raise InvalidInputError("This export has a layout that this version cannot read.", "Upgrade mem.")
     return Document(
-        fields=typed({name: given[name] for name in SETTABLE if name in given}),
+        fields=typed({name: given[name] for name in FIELDS if name in given}),
         id=_id(given, "id"),
         key=_text(given, "key"),
         scope=choose("scope", _text(given, "scope") or "project", SCOPES),
@@ -142,11 +138,12 @@ def from_object(given: Mapping[str, Any]) -> Document:
 def typed(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Give the fields that are not text their types. What does not convert is left for the checks on saving."""
     values = dict(fields)
-    if "pinned" in values:
-        values["pinned"] = _truth(values["pinned"])
-    if isinstance(values.get("confidence"), str):
-        with suppress(ValueError):
-            values["confidence"] = float(values["confidence"])
+    for name in values.keys() & FIELDS:
+        if FIELDS[name].shape == "switch":
+            values[name] = _truth(values[name])
+        elif FIELDS[name].shape == "number" and isinstance(values[name], str):
+            with suppress(ValueError):
+                values[name] = float(values[name])
     return values
 
 

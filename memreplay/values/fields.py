@@ -4,54 +4,21 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict, get_args
+from typing import Any
 
 from eventlog.errors import InvalidInputError
-from eventlog.events import STATUSES, AttentionKind, Severity, Status
+from eventlog.events import STATUSES
 from memreplay.values.choices import choose, memory_type, suggestion
 from memreplay.values.secrets import redact
 from projections.citations import split_lines
+from projections.memory import FIELDS
 
 MAX_TITLE = 300
 MAX_TEXT = 4000
 MAX_NOTE_BYTES = 2**20
 MAX_ITEMS = 500
 
-
-class FieldValues(TypedDict, total=False):
-    """The fields that a caller can set, besides type and title. None leaves a field untouched; "" or [] clears it."""
-
-    body: str | None
-    why: str | None
-    files: Sequence[str] | None
-    topic: str | None
-    tags: Sequence[str] | None
-    links: Sequence[str] | None
-    status: str | None
-    pinned: bool | None
-    confidence: float | None
-    alternatives: Sequence[str] | None
-    severity: str | None
-    folder: str | None
-    purpose: str | None
-    task: str | None
-    outcome: str | None
-    files_changed: Sequence[str] | None
-    commands_run: Sequence[str] | None
-    resume: str | None
-    plan: str | None
-    kind: str | None
-    raised_by: str | None
-    answer: str | None
-    origin: str | None
-
-
-SETTABLE = ("type", "title", *FieldValues.__annotations__)
-
-_ONE_LINE = ("title", "key", "topic", "raised_by", "tags")
-_LISTS = ("files", "tags", "links", "alternatives", "files_changed", "commands_run")
-_PATHS = ("files", "files_changed", "folder")
-_CHOICES = {"status": get_args(Status), "severity": get_args(Severity), "kind": get_args(AttentionKind)}
+SETTABLE = tuple(FIELDS)
 
 
 class Cleaner:
@@ -78,14 +45,15 @@ class Cleaner:
     def _value(self, name: str, value: Any, type: str | None) -> Any:
         if name == "type":
             return type
-        if name in _CHOICES:
-            return None if name == "kind" and value == "" else choose(name, value, _CHOICES[name])
-        if name == "pinned":
-            return _checked(value, isinstance(value, bool), "pinned must be true or false.")
-        if name == "confidence":
+        field = FIELDS[name]
+        if field.shape == "choice":
+            return None if name == "kind" and value == "" else choose(name, value, field.choices)
+        if field.shape == "switch":
+            return _checked(value, isinstance(value, bool), f"{name} must be true or false.")
+        if field.shape == "number":
             number = isinstance(value, int | float) and not isinstance(value, bool)
-            return float(_checked(value, number and 0 <= value <= 1, "confidence must be a number from 0 to 1."))
-        if name in _LISTS:
+            return float(_checked(value, number and 0 <= value <= 1, f"{name} must be a number from 0 to 1."))
+        if field.many:
             items = [value] if isinstance(value, str) else value
             _checked(items, isinstance(items, Sequence), f"{name} must be a list of texts.")
             _within(name, len(items), MAX_ITEMS, "entries", "Name fewer; a folder or a glob covers many files.")
@@ -97,6 +65,7 @@ class Cleaner:
 
     def text(self, name: str, value: Any, *, long: bool = False) -> str:
         """Return one text, tidied and redacted."""
+        shape = "line" if name == "key" else FIELDS[name].shape
         _checked(value, isinstance(value, str), f"{name} must be text.")
         text: str = value.replace("\r\n", "\n").replace("\r", "\n").rstrip()
         text = re.sub(r"\A\s*\n", "", text) if name == "body" else text.lstrip()  # an indent may mean a code block
@@ -106,7 +75,7 @@ class Cleaner:
             raise InvalidInputError(f"The {name} is not valid Unicode.", "Convert it to UTF-8.") from None
         if long:
             _within(name, size, MAX_NOTE_BYTES, "bytes", "Split it into several notes.")
-        elif name in _ONE_LINE:
+        elif shape == "line":
             _within(name, len(text), MAX_TITLE, "characters", "Shorten it, and put the rest in the body.")
         else:
             _within(name, len(text), MAX_TEXT, "characters", "Keep what matters, or save it as the body of a note.")
@@ -117,9 +86,9 @@ class Cleaner:
                 "Take it out, or name the variable that holds it.",
             )
         self.redacted |= kinds
-        if name in _ONE_LINE:
+        if shape == "line":
             return re.sub(r" *\n\s*", " ", text)
-        return relative_path(self.root, text) if name in _PATHS and text else text
+        return relative_path(self.root, text) if shape == "path" and text else text
 
 
 def relative_path(root: str, citation: str) -> str:

@@ -13,16 +13,15 @@ from eventlog.events import SCOPES, STATUSES
 from memreplay.repository.anchors import anchors_after, confirmed
 from memreplay.store.lookup import find_memory
 from memreplay.values.choices import choose, moment
-from memreplay.values.fields import MAX_TEXT, MAX_TITLE, SETTABLE
+from memreplay.values.fields import MAX_TEXT, MAX_TITLE
 from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Draft, Saved, save_drafts
 from memreplay.writing.similar import similar_to
 from projections import reads
-from projections.memory import Memory, State
+from projections.memory import Memory, State, stated
 from projections.plain import clip
 
 _RESTORED = {"deleted": False, "superseded_by": None}
-_DEFAULTS = {field.name: field.default for field in msgspec.structs.fields(Memory)}
 
 
 def draft(
@@ -141,8 +140,7 @@ def share(operation: Operation, id: str) -> Saved:
     if memory.scope == "project" or memory.state != "live":
         reason = "is in the project already" if memory.scope == "project" else f"is {memory.state}"
         raise InvalidInputError(f"{memory.id} {reason}.", "Only a live local or global memory can be shared.")
-    given = {field: value for field in SETTABLE if (value := getattr(memory, field)) != _DEFAULTS[field]}
-    [saved] = save_drafts(operation, [draft(operation, given, "project", memory.key)])
+    [saved] = save_drafts(operation, [draft(operation, stated(memory), "project", memory.key)])
     if saved.state != "live":
         raise InvalidInputError(f"The project has this as {saved.id}, which is {saved.state}.", "Restore that one.")
     if memory.exit_code is not None:  # teammates do not get the private runs, so they get the latest

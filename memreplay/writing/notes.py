@@ -6,14 +6,13 @@ from itertools import pairwise
 from typing import Any
 
 from eventlog.errors import InvalidInputError
-from eventlog.events import STATUSES
 from memreplay.store.store import Store
 from memreplay.values.choices import memory_type, moment, suggestion
-from memreplay.values.fields import MAX_TITLE, SETTABLE
+from memreplay.values.fields import MAX_TITLE
 from memreplay.writing import editing
 from memreplay.writing.operation import write
 from memreplay.writing.saving import Saved
-from projections.memory import Memory
+from projections.memory import FIELDS, Memory, default, stated
 from projections.plain import clip
 
 # What other tools' notes mean as we do. Their `type`, `status` or `id` mean other things, and stay in the body.
@@ -60,11 +59,8 @@ def editable(memory: Memory) -> str:
 
     if memory.state == "purged":
         raise InvalidInputError(f"{memory.id} was purged, so it cannot be changed.", "Save a new memory.")
-    header = {
-        name: value
-        for name in dict.fromkeys([*_OFFERED, *documents.HEADER_FIELDS])
-        if (value := getattr(memory, name)) != documents.DEFAULTS[name] or name in _OFFERED
-    }
+    header = {name: getattr(memory, name) for name in _OFFERED} | stated(memory)
+    header.pop("body", None)
     return documents.compose(header, memory.body, documents.HEADER_FIELDS)
 
 
@@ -82,9 +78,8 @@ def save_edit(store: Store, memory: Memory, text: str) -> Saved:
         for name in documents.load(documents.split(text)[0] or "").keys() - header.keys():
             if not re.search(rf"^{re.escape(name)}\s*:", memory.body, re.IGNORECASE | re.MULTILINE):
                 raise InvalidInputError(f"Unknown field {name!r}.", suggestion(name, documents.HEADER_FIELDS))
-    cleared = documents.DEFAULTS | {"type": type, "title": "", "kind": ""}
-    cleared |= {"status": STATUSES.get(type, [None])[0], "severity": "normal" if type == "constraint" else None}
-    values = {name: edited.get(name, cleared[name]) for name in SETTABLE} | {"body": body}
+    cleared = {"type": type, "title": "", "kind": ""}
+    values = {name: default(name, type) for name in FIELDS} | cleared | edited | {"body": body}
     changed = {
         name: value
         for name, value in values.items()

@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 
 from eventlog.errors import InvalidInputError, NotFoundError
-from eventlog.events import SCOPES, STATUSES, UNITED, Event
+from eventlog.events import SCOPES, UNITED, Event
 from memreplay.repository import recovery
 from memreplay.store.lookup import find_memory
 from memreplay.store.store import Store
 from memreplay.writing.operation import Operation, write
 from projections import reads, review
 from projections.fold import Write, chronological, live_writes
-from projections.memory import Memory
+from projections.memory import Memory, default
 
 _MOST_RECENT_FILES = 5000
 
@@ -187,12 +187,8 @@ def _earlier_value(
 
 
 def _default(memory: Memory, field: str) -> Any:
-    if field == "status":
-        return STATUSES.get(memory.type, (None,))[0]
-    if field == "severity":
-        return "normal"
-    default = next(each.default for each in msgspec.structs.fields(Memory) if each.name == field)
-    return [] if default is msgspec.NODEFAULT else default
+    """A severity cannot be unset, so on any type it goes back to a constraint's."""
+    return default(field, "constraint" if field == "severity" else memory.type)
 
 
 def _values(event: Event) -> dict[str, Any]:
