@@ -88,6 +88,16 @@ class Memory(msgspec.Struct, frozen=True, kw_only=True):
     raised_by: Annotated[str, Field("line", "Who raised it", "--raised-by NAME", _ATTENTION, searched=True)] = ""
     answer: Annotated[str, Field("text", "Its answer", "--answer TEXT", _QUESTION, searched=True, gist=3)] = ""
     origin: Annotated[str, Field("text", "The file and line that it was imported from")] = ""
+    triggers: Annotated[
+        list[str],
+        Field(
+            "line",
+            "Plain words that bring it when a command, new code or output has them all",
+            "--trigger WORDS",
+            searched=True,
+            explained=True,
+        ),
+    ] = []
     anchors: list[str] = []
     deleted: bool = False
     superseded_by: str | None = None
@@ -133,6 +143,7 @@ class FieldValues(TypedDict, total=False):
     raised_by: str | None
     answer: str | None
     origin: str | None
+    triggers: Sequence[str] | None
 
 
 _DEFAULTS = {

@@ -9,3 +9,12 @@ def test_the_log_the_keyword_arguments_and_the_views_have_every_declared_field(p
     assert set(Fields.__struct_fields__) == declared | {"key", "anchors", "deleted", "superseded_by"}
     assert set(memreplay.FieldValues.__annotations__) == declared - {"type", "title"}
     assert declared <= set(project.query("FROM memories").columns)
+
+
+def test_triggers_are_single_lines_that_are_searched_and_add_up(project):
+    saved = project.save("constraint", "Never rewrite shared history", triggers=["git push\n--force"])
+    project.save("constraint", "Never rewrite shared history", triggers=["filter-branch"])
+    assert [hit.id for hit in project.search("push")] == [saved.id]
+    for source in ("memories", "all_memories", "search('push')"):
+        table = project.query(f"FROM {source}")
+        assert (table.columns[-1], table.rows[0][-1]) == ("triggers", ["git push --force", "filter-branch"])

@@ -47,7 +47,8 @@ SELECT
     m.source.author AS author,
     m.source.branch AS branch,
     m.source.commit AS commit,
-    CASE WHEN scope = 'project' THEN git_state END AS git_state
+    CASE WHEN scope = 'project' THEN git_state END AS git_state,
+    coalesce(m.triggers, []) AS triggers
 FROM (
     SELECT *, from_json(record, '{
         "title": "VARCHAR", "body": "VARCHAR", "why": "VARCHAR", "key": "VARCHAR", "files": ["VARCHAR"],
@@ -55,7 +56,7 @@ FROM (
         "severity": "VARCHAR", "folder": "VARCHAR", "purpose": "VARCHAR", "task": "VARCHAR", "outcome": "VARCHAR",
         "files_changed": ["VARCHAR"], "commands_run": ["VARCHAR"], "resume": "VARCHAR", "plan": "VARCHAR",
         "kind": "VARCHAR", "raised_by": "VARCHAR", "answer": "VARCHAR", "origin": "VARCHAR", "disputed": ["VARCHAR"],
-        "created": "TIMESTAMPTZ",
+        "triggers": ["VARCHAR"], "created": "TIMESTAMPTZ",
         "source": {"via": "VARCHAR", "client": "VARCHAR", "session": "VARCHAR", "author": "VARCHAR",
                    "branch": "VARCHAR", "commit": "VARCHAR"}
     }') AS m
@@ -65,7 +66,7 @@ LEFT JOIN _git_state USING (id);
 COMMENT ON VIEW all_memories IS 'Every memory; state is live, superseded, deleted or purged.';
 
 CREATE VIEW memories AS SELECT * EXCLUDE (state) FROM all_memories WHERE state = 'live';
-COMMENT ON VIEW memories IS 'Live memories of all scopes. source and the columns after it describe the first save.';
+COMMENT ON VIEW memories IS 'Live memories of all scopes. The columns from source to commit describe the first save.';
 
 CREATE VIEW verifications AS
 SELECT id, scope, command, folder, v.time::TIMESTAMPTZ AS time, exit_code, session, event
@@ -135,5 +136,7 @@ CREATE VIEW problems AS SELECT scope, file, line, cause FROM cache.bad_line;
 COMMENT ON VIEW problems IS 'Lines of a log that are skipped. Line 0 is the whole file.';
 
 CREATE MACRO search(words) AS TABLE
-SELECT m.*, score, snippet FROM _searched AS s JOIN memories AS m USING (id, scope) WHERE s.text = words
+SELECT m.* EXCLUDE (triggers), score, snippet, triggers
+FROM _searched AS s JOIN memories AS m USING (id, scope)
+WHERE s.text = words
 ORDER BY score DESC, id;

@@ -45,4 +45,5 @@ def test_it_has_every_kind_type_and_field(frozen):
     events = frozen.log(limit=0)
     assert {event.kind for event in events} == set(get_args(Kind))
     assert {event.fields.get("type") for event in events} == {*TYPES, None}
-    assert {field for event in events for field in event.fields} == set(Fields.__struct_fields__)
+    added_since = {"triggers"}
+    assert {field for event in events for field in event.fields} == set(Fields.__struct_fields__) - added_since
