@@ -1,13 +1,14 @@
 """The hook's process. Whatever happens, it exits 0 within its time, having printed one JSON object or nothing."""
 
 import _thread
+import json
 import os
-import signal
 import sys
 import time
 from contextlib import suppress
 
-from memreplay.clients.payloads import Firing
+from memreplay.clients import known
+from memreplay.clients.payloads import Payload
 from memreplay.hooks import building
 from memreplay.hooks.dispatch import CacheBusyError, respond
 from memreplay.store import places, sessions
@@ -22,7 +23,7 @@ class Hook:
     """One call. It knows its event and project as soon as it can, so that a fault can be put down to them."""
 
     def __init__(self, arguments: list[str]) -> None:
-        self.arguments = arguments
+        self.client = next((word for word in arguments if not word.startswith("-")), "")
         self.event = "hook"
         self.places: places.Places | None = None
 
@@ -31,13 +32,13 @@ class Hook:
         try:
             if len(raw) > MAX_INPUT:
                 raise ValueError(f"the input is over {MAX_INPUT // 2**20} MiB")
-            firing = Firing(raw)
-            self.event = firing.event
-            if not firing.moment or firing.is_repeat(self.arguments):
+            payload = Payload.read(raw)
+            self.event = payload.event
+            if not (client := known.sender(self.client, payload)) or not (firing := client.parse(payload)):
                 return ""
             self.places = _project(firing.cwd)
-            text = respond(firing, self.places) if self.places else ""
-            return firing.answer(text) if text else ""
+            reply = respond(client, firing, self.places) if self.places else None
+            return json.dumps(client.answer(firing, reply)) if reply else ""
         except CacheBusyError:
             return ""
         except Exception as error:
@@ -71,10 +72,6 @@ def main(arguments: list[str]) -> None:
 
     try:
         _thread.start_new_thread(watch, ())
-        if sys.platform != "win32":
-            # A slow regex, as from a glob with many stars, lets no other thread run, but it does stop for signals.
-            signal.signal(signal.SIGALRM, lambda *_: time.sleep(0.02))
-            signal.setitimer(signal.ITIMER_REAL, SECONDS - _WINDING_UP, 0.05)
         answer = hook.answer(sys.stdin.buffer.read(MAX_INPUT + 1))
         ending.acquire()
         sys.stdout.write(answer and f"{answer}\n")

@@ -8,7 +8,7 @@ from fastmcp.server.dependencies import get_context
 
 import memreplay
 from memreplay.render import clip, for_model, one_line
-from memreplay.store import registry, sessions
+from memreplay.store import calls, registry, sessions
 
 # Claude Code shows a result of up to 50,000 characters or 25,000 tokens, and only a preview of a longer one.
 MAX_RESULT = 40_000
@@ -47,7 +47,7 @@ class Calls:
         request = get_context().request_context
         call = (request.meta or {}).get("claudecode/toolUseId") if request else None
         own = sessions.project_at(self.home) if isinstance(call, str) else None
-        if not own or not (note := sessions.take_call(own, str(call))):
+        if not own or not (note := calls.take(own, str(call))):
             return os.environ.get("CLAUDE_CODE_SESSION_ID"), self.home
         session, root = note
         theirs = sessions.project_at(root)

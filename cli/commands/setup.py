@@ -22,14 +22,15 @@ def setup(
 
     This sets up the MCP server, instructions, hooks and the skill.
     """
-    from memreplay.clients import clients
+    from memreplay.clients import known
+    from memreplay.clients.site import Site
     from memreplay.setup import wiring
 
-    chosen, store = clients.named(names or []), call.project.store
+    chosen, store = known.named(names or []), call.project.store
     if remove:
-        report = wiring.remove(store, chosen or list(clients.CLIENTS), personal=personal, dry_run=dry_run)
+        report = wiring.remove(store, chosen or list(known.NAMES), personal=personal, dry_run=dry_run)
     else:
-        chosen = chosen or wiring.usual_clients(clients.Site(store.places))
+        chosen = chosen or wiring.usual_clients(Site(store.places))
         report = wiring.add(store, chosen, personal=personal, dry_run=dry_run)
     call.show(report, plain(wiring.describe(report, dry_run)))
     for warning in report.warnings:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -113,16 +113,16 @@ class Hooks(_Json):
     A fallback starts mem by its path, where its name is not found. It lives beside the usual handler.
     """
 
-    events: Mapping[str, str | None]
+    events: Sequence[tuple[str, str]]
     command: str
-    nested: bool
+    nested: bool = True
 
     @property
     def what(self) -> str:
         return "hooks by full path" if self.command.startswith(FALLBACK) else "hooks"
 
     def _routes(self) -> Sequence[Route]:
-        return [("hooks", event) for event in self.events]
+        return [("hooks", event) for event, _ in self.events]
 
     def _found(self, document: Document) -> Sequence[Route]:
         events = document.get(("hooks",), dict) or {}
@@ -145,7 +145,7 @@ class Hooks(_Json):
         return routes
 
     def _add(self, document: Document) -> None:
-        for event, matcher in self.events.items():
+        for event, matcher in self.events:
             if handlers := self._handlers(document, event):
                 if self.command.startswith(FALLBACK):  # the path can have moved
                     document.set((*handlers[0], "command"), self.command)

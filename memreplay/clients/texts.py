@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memreplay.clients.parts import OWN_FILE_MARK
+from memreplay.clients.parts import OWN_FILE_MARK, OwnFile
 
 INSTALL = "`uv tool install .` or `pipx install .` in a clone of memreplay"
 
@@ -30,14 +30,14 @@ _WHEN = (
 )
 
 
-def skill() -> str:
+def skill() -> OwnFile:
     return _with_header("name: mem")
 
 
-def cursor_rule() -> str:
+def cursor_rule() -> OwnFile:
     return _with_header("alwaysApply: false")
 
 
-def _with_header(line: str) -> str:
+def _with_header(line: str) -> OwnFile:
     body = Path(__file__).with_name("skill.md").read_text(encoding="utf-8")
-    return f"---\ndescription: {_WHEN}\n{line}\n---\n{OWN_FILE_MARK}\n\n{body}"
+    return OwnFile("skill", f"---\ndescription: {_WHEN}\n{line}\n---\n{OWN_FILE_MARK}\n\n{body}")

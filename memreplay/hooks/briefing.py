@@ -22,9 +22,6 @@ from projections.memory import Hit, Memory
 from projections.pack import HEADER, Pack, build_pack
 from projections.plain import for_model, one_line
 
-# Claude Code shows the model only a preview of anything longer. It counts UTF-16 code units.
-MAX_OUTPUT = 10_000
-
 _CUT = "(Cut short; search memory for the rest.)"
 _CORRECTION_DETAIL = 300
 _MOST_CORRECTIONS = 10
@@ -44,8 +41,9 @@ def index_paths(store: Store) -> PathIndex:
 class Briefing:
     """One hook's answer to one reader, who works in `paths`. Add to it, then `deliver` it."""
 
-    def __init__(self, store: Store, reader: Reader, paths: Sequence[str]) -> None:
+    def __init__(self, store: Store, reader: Reader, paths: Sequence[str], limit: int) -> None:
         self.store = store
+        self.limit = limit
         self.reader = reader
         self._loaded = LoadedFiles(store, paths)
         self._own_summary = keyed_id("local", summary_key(store.caller.session or ""))
@@ -104,8 +102,8 @@ class Briefing:
         text = "\n\n".join(block for block in self._blocks if block)
         if self._offered:
             text = f"{HEADER}\n\n{text}"
-        if len(units := text.encode("utf-16-le")) > 2 * MAX_OUTPUT:
-            kept = units[: 2 * (MAX_OUTPUT - len(_CUT) - 1)].decode("utf-16-le", errors="ignore")
+        if len(units := text.encode("utf-16-le")) > 2 * self.limit:
+            kept = units[: 2 * (self.limit - len(_CUT) - 1)].decode("utf-16-le", errors="ignore")
             text = "\n".join([kept.rpartition("\n")[0], _CUT])
         for memory in self._offered.values():
             if f"\n- [{memory.id}" in text:

@@ -2,10 +2,11 @@
 
 import time
 
-from memreplay.clients.payloads import CLAUDE, Firing
+from memreplay.clients.client import Client
+from memreplay.clients.firings import After, Before, Firing, MemCall, Reply, Start
 from memreplay.hooks import building
 from memreplay.hooks.moments import SessionHooks
-from memreplay.store import sessions
+from memreplay.store import calls
 from memreplay.store.places import Places
 
 _PATIENCE_SECONDS = 1
@@ -15,45 +16,26 @@ class CacheBusyError(Exception):
     """The cache is being built, and waiting for it would use up the hook's time."""
 
 
-def respond(firing: Firing, places: Places) -> str:
-    """Return the text for the model, if there is any."""
+def respond(client: Client, firing: Firing, places: Places) -> Reply | None:
     if not firing.session:
         raise ValueError("the payload names no session")
 
     def wait_for_builder() -> None:
-        """Tool calls are many and the next one will do, so they do not wait."""
-        deadline = time.monotonic() + _PATIENCE_SECONDS * (firing.moment != "tool")
+        """Results of tools are many and the next one will do, so they do not wait."""
+        deadline = time.monotonic() + (0 if isinstance(firing.moment, After) else _PATIENCE_SECONDS)
         while building.is_running(places):
             if time.monotonic() >= deadline:
                 raise CacheBusyError
             time.sleep(0.02)
 
-    hooks = SessionHooks(
-        places,
-        firing.client,
-        firing.session,
-        firing.agent,
-        firing.cwd,
-        warnings=lambda: _warnings(places),
-        before_opening=wait_for_builder,
-    )
     match firing.moment:
-        case "start" if firing.takes_context:
-            return hooks.start(emptied=firing.source in ("compact", "clear"))
-        case "prompt":
-            return hooks.prompt(firing.prompt, answer=firing.takes_context)
-        case "call" if firing.client == CLAUDE and firing.tool.startswith("mcp__mem__") and firing.call:
-            sessions.note_call(places, firing.call, firing.session)
-        case "tool" if firing.file:
-            return hooks.file(firing.file, edited=firing.edits)
-        case "tool" if firing.command:
-            exit_code, error = firing.outcome()
-            return hooks.command(firing.command, exit_code, error if firing.takes_context else "")
-        case "compact":
-            hooks.compact()
-        case "stop":
-            return hooks.stop(firing.last_message, may_ask=firing.may_continue)
-    return ""
+        case Start():
+            calls.prune(places)
+        case Before(action=MemCall(id=call)) if call:
+            calls.note(places, call, firing.session)
+    return SessionHooks(
+        places, firing, limit=client.output_limit, warnings=lambda: _warnings(places), before_opening=wait_for_builder
+    ).respond()
 
 
 def _warnings(places: Places) -> list[str]:

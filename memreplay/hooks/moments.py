@@ -9,6 +9,20 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
+from memreplay.clients.firings import (
+    After,
+    Compact,
+    Context,
+    Continue,
+    Edit,
+    Firing,
+    Prompt,
+    Read,
+    Reply,
+    Run,
+    Start,
+    Stop,
+)
 from memreplay.hooks import path_index, shell
 from memreplay.store import sessions
 from memreplay.store.places import Places
@@ -32,29 +46,51 @@ _NOTICE = r"\s*<[a-z]+(?:[-_][a-z]+)+[\s>]"  # such as <task-notification>
 
 
 class SessionHooks:
-    """`agent` names a subagent. `warnings` gives what is wrong with the set-up, for the main agent's greeting.
+    """`limit` is the longest reply that the client takes whole, in UTF-16 code units.
 
+    `warnings` gives what is wrong with the set-up, for the main agent's greeting.
     `before_opening` may wait or raise, to keep this call away from the cache.
     """
 
     def __init__(
         self,
         places: Places,
-        client: str,
-        session: str,
-        agent: str,
-        cwd: str,
+        firing: Firing,
         *,
+        limit: int,
         warnings: Callable[[], Sequence[str]],
         before_opening: Callable[[], None],
     ) -> None:
         self.places = places
-        self.client = client
-        self.session = session
-        self.agent = agent
-        self.cwd = os.path.realpath(cwd or places.root)
+        self.firing = firing
+        self.limit = limit
+        self.client = firing.client
+        self.session = firing.session
+        self.agent = firing.agent
+        self.cwd = os.path.realpath(firing.cwd or places.root)
         self._warnings = warnings
         self._before_opening = before_opening
+
+    def respond(self) -> Reply | None:
+        text, heard = "", self.firing.heard
+        match moment := self.firing.moment:
+            case Start() if heard:
+                text = self.start(emptied=moment.emptied)
+            case Prompt():
+                text = self.prompt(moment.text, answer=heard)
+            case After(action=Read(path=path)):
+                text = self.file(path, edited=False)
+            case After(action=Edit(changes=changes)):
+                paths = dict.fromkeys(change.path for change in changes)
+                text = "\n\n".join(filter(None, [self.file(path, edited=True) for path in paths]))
+            case After(action=Run(command=command)):
+                text = self.command(command, moment.exit_code, moment.output if heard and moment.exit_code != 0 else "")
+            case Compact():
+                self.compact()
+            case Stop():
+                request = self.stop(moment.last_message, may_ask=moment.may_continue)
+                return Continue(request) if request else None
+        return Context(text) if text else None
 
     def start(self, *, emptied: bool) -> str:
         """A session or a subagent begins or resumes. `emptied` says that it has lost its context."""
@@ -84,7 +120,7 @@ class SessionHooks:
             return briefing.deliver()
 
     def file(self, file: str, *, edited: bool) -> str:
-        path = self._relative(file)
+        path = file and self._relative(file)
         if not path or path.startswith((".mem/", ".git/")):
             return ""
         index = path_index.load(self.places)
@@ -117,7 +153,7 @@ class SessionHooks:
                 with sessions.opened(self.places, self.session) as session:
                     if session.runs.get(digest(text, folder), [0, 0])[1] < _MOST_RECORDED:
                         self._record(session, text, folder, exit_code or 0)
-        if not re.search(r"[^\W\d]", re.sub(r"\AExit code", "", error)):
+        if not re.search(r"[^\W\d]", error):
             return ""
         with sessions.opened(self.places, self.session) as session:
             briefing = self._briefing(session)
@@ -160,7 +196,7 @@ class SessionHooks:
         from memreplay.hooks.briefing import Briefing
 
         reader = session.reader(self.agent)
-        briefing = Briefing(store, reader, [self._relative(self.cwd) or "", path])
+        briefing = Briefing(store, reader, [self._relative(self.cwd) or "", path], self.limit)
         if reader.owed:
             briefing.add_warnings([] if self.agent or reader.greeted else self._warnings())
             briefing.add_greeting()

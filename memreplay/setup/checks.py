@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memreplay.clients.clients import CLIENTS, Site, Step, switched_off
 from memreplay.clients.json_parts import Hooks, Server
 from memreplay.clients.parts import Instructions, OwnFile
+from memreplay.clients.site import Site, Step
 from memreplay.render import counted
 from memreplay.setup import health, program, record, wiring
 from memreplay.setup.editing import Change, Editor, is_present
 from memreplay.setup.health import Check
+from memreplay.setup.wiring import CLIENTS
 from memreplay.store import faults
 from memreplay.store.store import Store
 
@@ -61,7 +62,7 @@ def _clients(store: Store) -> list[Check]:
         if name in wired or name in known.personal:
             checks.append(_client(editor, name, wiring.steps_for(site, [name], name in known.personal)))
         elif name in usual:
-            skipped = [change for change in editor.add(client.steps(site)) if change.problem]
+            skipped = [change for change in editor.add(wiring.steps_for(site, [name], False)) if change.problem]
             detail = f"{client.title} is not set up." + "".join(f" {each.path}: {each.problem}" for each in skipped)
             checks.append(Check(name, "fault" if skipped else "note", detail, f"Run `mem setup {name}`."))
     return checks
@@ -74,7 +75,7 @@ def _client(editor: Editor, name: str, steps: Sequence[Step]) -> Check:
     if broken := [change for change in editor.add(steps) if change.problem]:
         detail = " ".join(f"mem cannot use {change.path}. {change.problem}" for change in broken)
         return Check(name, "fault", detail, f"Correct that, then run {again}.")
-    if name == "claude" and (switch := switched_off(editor.site)):
+    if switch := CLIENTS[name].switched_off(editor.site):
         return Check(name, "fault", f"{title} is set up, but {switch}.", "Remove that setting.")
     behind = [step for step in steps if editor.add([step])[0].action != "unchanged"]
     if not behind:

@@ -10,8 +10,8 @@ import msgspec
 
 from eventlog.errors import MemError
 from memreplay.clients import files
-from memreplay.clients.clients import Site, Step
 from memreplay.clients.parts import Part
+from memreplay.clients.site import Site, Step
 from memreplay.setup.record import Record
 
 Action = Literal["created", "updated", "deleted", "unchanged", "skipped"]

@@ -7,12 +7,13 @@ import msgspec
 
 import memreplay
 from memreplay.clients import texts
-from memreplay.clients.clients import CLIENTS, Site
+from memreplay.clients.site import Site
 from memreplay.importing.discovery import discover
 from memreplay.render import one_line, plain
 from memreplay.repository import staging
 from memreplay.setup import health, wiring
 from memreplay.setup.editing import Change
+from memreplay.setup.wiring import CLIENTS
 from memreplay.store import places, registry
 
 

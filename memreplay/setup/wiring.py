@@ -8,13 +8,16 @@ import msgspec
 
 from eventlog.errors import InvalidInputError, StorageError
 from memreplay.clients import texts
-from memreplay.clients.clients import CLIENTS, LOCAL_SETTINGS, Site, Step, in_use, instruction_files
+from memreplay.clients.claude import LOCAL_SETTINGS
 from memreplay.clients.json_parts import Hooks, Server
-from memreplay.clients.parts import TomlServer
+from memreplay.clients.known import everyone
+from memreplay.clients.parts import Instructions, TomlServer
+from memreplay.clients.site import Site, Step
 from memreplay.setup import git_hook, health, program, record
 from memreplay.setup.editing import Change, Editor, is_present
 from memreplay.store.store import Store
 
+CLIENTS = {client.name: client for client in everyone()}
 PATH_FIX = (
     f"Install it with {texts.INSTALL}, or run `mem setup --personal`, which puts its full path in your personal "
     "settings and in no committed file."
@@ -40,14 +43,23 @@ def wired(site: Site) -> list[str]:
 
 
 def usual_clients(site: Site) -> list[str]:
-    wanted = {"claude", *in_use(site)}
-    return [name for name in CLIENTS if name in wanted]
+    return [name for name, client in CLIENTS.items() if name == "claude" or site.first(*client.signs)]
 
 
 def steps_for(site: Site, names: Sequence[str], personal: bool) -> list[Step]:
     if personal:
         return [step for name in names for step in CLIENTS[name].personal(site, program.path())]
-    return [step for name in names for step in CLIENTS[name].steps(site)]
+    return [
+        step
+        for client in map(CLIENTS.__getitem__, names)
+        for step in client.shared(site) + site.shared(client.instructions(site), Instructions(texts.INSTRUCTIONS))
+    ]
+
+
+def instruction_files(site: Site) -> list[Step]:
+    """Every file that the instructions can have gone to."""
+    names = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
+    return [step for name in names for step in site.shared(name, Instructions(texts.INSTRUCTIONS))]
 
 
 def add(

@@ -19,7 +19,6 @@ from memreplay.store.places import Places, find
 
 _FORMAT = 1
 _SESSION_SECONDS = 30 * 86400  # as long as Claude Code keeps a session to resume
-_CALL_SECONDS = 86400
 
 
 class Reader:
@@ -82,33 +81,13 @@ def _held(path: str) -> Iterator[Session]:
             write_whole(f"{path}.json", after)
 
 
-def note_call(places: Places, call: str, session: str) -> None:
-    """Tell the MCP server, whose own session and folder go stale, where a call is about to come from."""
-    note = {"session": session, "root": places.root}
-    write_whole(os.path.join(_calls(places), _file_name(call)), json.dumps(note).encode())
-
-
-def take_call(places: Places, call: str) -> tuple[str, str] | None:
-    """Return the session and the project's root that a hook noted for this call."""
-    path = os.path.join(_calls(places), _file_name(call))
-    try:
-        with open(path, "rb") as file:
-            note = json.load(file)
-        with suppress(OSError):
-            os.remove(path)
-        return note["session"], note["root"]
-    except (OSError, ValueError, LookupError, TypeError):
-        return None
-
-
 def prune(places: Places) -> None:
-    """Remove old sessions, and the notes of calls that were refused and so never came."""
-    for folder, seconds in ((_folder(places), _SESSION_SECONDS), (_calls(places), _CALL_SECONDS)):
-        with suppress(OSError), os.scandir(folder) as entries:
-            for entry in entries:
-                with suppress(OSError):
-                    if time.time() - entry.stat().st_mtime > seconds:
-                        os.remove(entry.path)
+    """Remove old sessions."""
+    with suppress(OSError), os.scandir(_folder(places)) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if time.time() - entry.stat().st_mtime > _SESSION_SECONDS:
+                    os.remove(entry.path)
 
 
 def forget_text(places: Places) -> None:
@@ -127,11 +106,6 @@ def digest(*texts: str) -> str:
 
 def _folder(places: Places) -> str:
     return os.path.join(places.clone_folder, "sessions")
-
-
-def _calls(places: Places) -> str:
-    """One server answers for every project in its repository."""
-    return os.path.join(os.path.dirname(places.clone_folder), "calls")
 
 
 def _file_name(id: str) -> str:

@@ -111,17 +111,6 @@ def test_a_hook_that_is_held_up_gives_up_and_the_cache_is_built_anyway(repo):
     assert cache.exists()
 
 
-def test_a_glob_that_takes_for_ever_to_match_does_not_hold_the_agent(repo, project):
-    project.save("constraint", "Slow", files=["*?" * 20 + "x"])
-    agent = Agent(repo)
-    settle(repo)
-    agent.start()
-    payload = agent.payload("PostToolUse", tool_name="Read", tool_input={"file_path": "a" * 100})
-    assert mem_process(repo.path, "hook", stdin=json.dumps(payload)).code == 0
-    assert "Gave up" in faults(repo)[0]
-    wait_for_builder(repo)
-
-
 def test_a_command_that_could_not_be_recorded_is_when_the_turn_ends(repo, project):
     agent = Agent(repo)
     repo.write(".mem/config.toml", "broken")

@@ -10,9 +10,8 @@ import pytest
 import yaml
 from helpers import Repo, mem
 
-from memreplay.clients.clients import CLIENTS
-from memreplay.clients.events import CLAUDE_EVENTS
 from memreplay.setup.warnings import session_warnings
+from memreplay.setup.wiring import CLIENTS
 from memreplay.store import places
 
 MARK = "<!-- mem:begin instructions -->"
@@ -55,7 +54,8 @@ def test_init_from_a_subfolder_wires_claude_code_at_the_top(fresh):
     assert (result["root"], result["created"], result["clients"]) == (str(fresh.path), True, ["claude"])
     assert load(fresh, ".mcp.json")["mcpServers"]["mem"]["args"] == ["mcp"]
     settings = load(fresh, ".claude/settings.json")
-    assert {event: groups[0].get("matcher") for event, groups in settings["hooks"].items()} == CLAUDE_EVENTS
+    matchers = {event: groups[0].get("matcher", "") for event, groups in settings["hooks"].items()}
+    assert matchers == dict(CLIENTS["claude"].events)
     assert load(fresh, LOCAL) == settings
     assert "mcp__mem__save_memory" in settings["permissions"]["allow"]
     assert not {"mcp__mem", "mcp__mem__*", "mcp__mem__delete_memory"} & set(settings["permissions"]["allow"])

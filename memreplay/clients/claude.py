@@ -1,0 +1,169 @@
+"""Claude Code."""
+
+import re
+
+from memreplay.clients import firings
+from memreplay.clients.client import TOOLS, Client
+from memreplay.clients.firings import After, Before, Change, Context, Continue, Edit, Firing, Moment, Reply, Run
+from memreplay.clients.payloads import Payload, lines, verdict
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memreplay.clients.parts import Part
+    from memreplay.clients.site import Site, Step
+
+SETTINGS, LOCAL_SETTINGS = ".claude/settings.json", ".claude/settings.local.json"
+
+_EDITORS = "Edit|Write|MultiEdit|NotebookEdit"
+# These mark a command that is still running, one whose exit code Claude Code has excused, or another client's result.
+_INCONCLUSIVE = ("backgroundTaskId", "timedOutAfterMs", "interrupted", "returnCodeInterpretation", "exitMeaning")
+_FOREIGN = ("exit_code", "exitCode")
+
+
+class ClaudeCode(Client):
+    name, caller, title = "claude", "claude-code", "Claude Code"
+    signs = (".claude", "CLAUDE.md")
+    events = (
+        ("SessionStart", ""),
+        ("SubagentStart", ""),
+        ("UserPromptSubmit", ""),
+        ("PreToolUse", f"^(Bash|{_EDITORS}|Agent|Task|mcp__mem__.*)$"),
+        ("PostToolUse", f"Bash|Read|{_EDITORS}"),
+        ("PostToolUseFailure", "Bash"),
+        ("PreCompact", ""),
+        ("Stop", ""),
+    )
+
+    def moment(self, payload: Payload) -> Moment | None:
+        tool, given = payload.text("tool_name"), payload.part("tool_input")
+        match payload.event:
+            case "PreToolUse" if tool in ("Agent", "Task"):
+                return Before(firings.Delegate(given.text("prompt")))
+            case "PreToolUse" if tool.startswith("mcp__mem__"):
+                return Before(firings.MemCall(payload.text("tool_use_id")))
+            case "PreToolUse" if tool == "Bash":
+                return Before(Run(given.text("command")))
+            case "PreToolUse" if tool in _EDITORS.split("|"):
+                return Before(edit(given))
+            case "PostToolUse" if tool == "Read":
+                return After(firings.Read(given.text("file_path"), _lines_read(payload)))
+            case "PostToolUse" if tool in _EDITORS.split("|"):
+                return After(edit(given))
+            case "PostToolUse" if tool == "Bash":
+                return _returned(payload)
+            case "PostToolUseFailure" if tool == "Bash":
+                return failed(given.text("command"), payload.text("error"), stopped=payload.has("is_interrupt"))
+        return session_moment(payload)
+
+    def answer(self, firing: Firing, reply: Reply) -> dict[str, object]:
+        """Context prolongs a turn too, and the user sees it as feedback, where a block shows as an error."""
+        return super().answer(firing, Context(reply.text) if isinstance(reply, Continue) else reply)
+
+    def shared(self, site: "Site") -> list["Step"]:
+        from memreplay.clients import json_parts, texts
+        from memreplay.clients.site import hook
+
+        parts = [json_parts.Hooks(self.events, hook("mem")), _permissions()]
+        # A clone can put any command under the name mem, so this clone approves only the one that mem writes.
+        if site.value(".mcp.json", "mcpServers", "mem") in (None, _server("mem")):
+            parts.append(json_parts.Listed("tool permissions", ("enabledMcpjsonServers",), ["mem"]))
+        return [
+            *site.shared(".mcp.json", json_parts.Server(("mcpServers",), _server("mem"))),
+            *site.shared(SETTINGS, *parts),
+            *site.shared(".claude/skills/mem/SKILL.md", texts.skill()),
+            *site.local(LOCAL_SETTINGS, *parts),
+        ]
+
+    def personal(self, site: "Site", program: str) -> list["Step"]:
+        from memreplay.clients import json_parts, texts
+
+        server = json_parts.Server(("projects", site.checkout.as_posix(), "mcpServers"), _server(program), True)
+        return [
+            *site.user(site.home("CLAUDE_CONFIG_DIR") / ".claude.json", server),
+            *site.user(site.home("CLAUDE_CONFIG_DIR", ".claude") / "skills/mem/SKILL.md", texts.skill()),
+            *self.personal_hooks(site, program),
+            *site.local(LOCAL_SETTINGS, _permissions()),
+        ]
+
+    def personal_hooks(self, site: "Site", program: str) -> list["Step"]:
+        """A handler that is identical to the committed one runs once, and the fallback only when that cannot."""
+        from memreplay.clients.json_parts import FALLBACK, Hooks
+        from memreplay.clients.site import hook
+
+        return site.local(LOCAL_SETTINGS, Hooks(self.events, hook("mem")), Hooks(self.events, FALLBACK + hook(program)))
+
+    def instructions(self, site: "Site") -> str:
+        """It reads AGENTS.md unless there is a CLAUDE.md that does not import it, so none is ever created."""
+        name = site.first("CLAUDE.md", ".claude/CLAUDE.md")
+        # Where git cannot make links, a link is checked out as a file that holds its target.
+        imports = name and re.search(r"(^|\s)@(\.\.?/)?AGENTS\.md\b|\A(\.\.?/)?AGENTS\.md\Z", site.text(name))
+        return name if name and not imports else "AGENTS.md"
+
+    def switched_off(self, site: "Site") -> str | None:
+        for name in (LOCAL_SETTINGS, SETTINGS):
+            if site.value(name, "disableAllHooks") is True:
+                return f"disableAllHooks in {name} turns its hooks off"
+            if isinstance(servers := site.value(name, "disabledMcpjsonServers"), list) and "mem" in servers:
+                return f"disabledMcpjsonServers in {name} turns its server off"
+        return None
+
+
+def session_moment(payload: Payload) -> Moment | None:
+    """Read an event that is about no tool. Other clients have copied these."""
+    match payload.event:
+        case "SessionStart" | "SubagentStart":
+            return firings.Start(emptied=payload.text("source") in ("compact", "clear"))
+        case "UserPromptSubmit":
+            return firings.Prompt(payload.text("prompt"))
+        case "PreCompact":
+            return firings.Compact()
+        case "Stop":
+            return firings.Stop(
+                payload.text("last_assistant_message"), may_continue=not payload.has("stop_hook_active")
+            )
+    return None
+
+
+def edit(given: Payload) -> Edit:
+    path = given.text("file_path", "notebook_path", "path")
+    if "content" in given.fields:
+        return Edit([Change(path, new=given.text("content"), whole=True)])
+    edits = [Payload(each) for each in given.items("edits")] or [given]
+    return Edit([Change(path, each.text("old_string"), each.text("new_string", "new_source")) for each in edits])
+
+
+def failed(command: str, error: str, *, stopped: bool) -> After:
+    """The error starts with the exit code, unless the shell could not start."""
+    found = re.match(r"(?i)(?:command )?exit(?:ed with)? code (\d{1,9})\b\n?", error)
+    exit_code = verdict(int(found[1]) or None) if found and not stopped else None
+    return After(Run(command), exit_code, error[found.end() :] if found else error)
+
+
+def _returned(payload: Payload) -> After:
+    """A result has no exit code: a command that fails fires another event."""
+    given, response = payload.part("tool_input"), payload.part("tool_response")
+    ended = isinstance(payload.fields.get("tool_response"), dict) and not response.has(*_INCONCLUSIVE, *_FOREIGN)
+    output = "\n".join(filter(None, (response.text("stdout"), response.text("stderr"))))
+    return After(Run(given.text("command")), 0 if ended and not given.has("run_in_background") else None, output)
+
+
+def _lines_read(payload: Payload) -> tuple[int, int] | None:
+    """The result knows better than the request, since a long file is cut short unasked."""
+    given, file = payload.part("tool_input"), payload.part("tool_response").part("file")
+    if count := file.number("numLines"):
+        return None if count == file.number("totalLines") else lines(file.number("startLine"), count)
+    return lines(given.number("offset"), given.number("limit"))
+
+
+def _server(program: str) -> dict[str, object]:
+    # Without alwaysLoad the tools are hidden behind a search, and a slow start misses the first request.
+    return {"type": "stdio", "command": program, "args": ["mcp"], "alwaysLoad": True}
+
+
+def _permissions() -> "Part":
+    from memreplay.clients.json_parts import Listed
+
+    return Listed("tool permissions", ("permissions", "allow"), [f"mcp__mem__{tool}" for tool in TOOLS])
+
+
+CLIENT = ClaudeCode()

@@ -1,0 +1,68 @@
+"""What mem needs to know of an agent client. Each has a module that fills this in.
+
+A hook loads its client's module on every tool call, so the methods for set-up import what they need themselves.
+"""
+
+from memreplay.clients.firings import Continue, Firing, Hold, Moment, Reply
+from memreplay.clients.payloads import Payload
+
+TYPE_CHECKING = False  # as `typing`'s, without importing it
+if TYPE_CHECKING:
+    from memreplay.clients.site import Site, Step
+
+TOOLS = ("get_context", "search_memory", "get_memory", "query_memory", "save_memory", "update_memory")
+"""The tools that may run unasked. Deleting is left out."""
+
+
+class Client:
+    """The defaults are the forms that Claude Code began and most others follow."""
+
+    name: str  # for `mem setup` and `mem hook`
+    caller: str  # in a memory's source
+    title: str
+    signs: tuple[str, ...]  # the files that show it to be in use
+    advice = ""  # what the user must do before it takes up the set-up
+    events: tuple[tuple[str, str], ...] = ()  # those that set-up subscribes to, each with its matcher
+    output_limit = 10_000  # in UTF-16 code units
+
+    def parse(self, payload: Payload) -> Firing | None:
+        """Return None for an event or a tool that is of no concern."""
+        moment = self.moment(payload)
+        session, cwd, agent = (payload.text(name) for name in ("session_id", "cwd", "agent_id"))
+        return Firing(moment, self.caller, payload.event, session[:200], cwd, agent) if moment else None
+
+    def moment(self, payload: Payload) -> Moment | None:
+        return None
+
+    def answer(self, firing: Firing, reply: Reply) -> dict[str, object]:
+        """Return what the client needs on stdout to act on the reply."""
+        if isinstance(reply, Continue):
+            return {"decision": "block", "reason": reply.text}
+        fields = {"additionalContext": reply.text}
+        if isinstance(reply, Hold):
+            fields = {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
+        return {"hookSpecificOutput": {"hookEventName": firing.event, **fields}}
+
+    def borrows(self, payload: Payload) -> bool:
+        """Whether this client sent a payload that came through Claude Code's settings."""
+        return False
+
+    def has_own_hooks(self, payload: Payload) -> bool:
+        """Whether it also runs a hook of its own for that firing."""
+        return False
+
+    def shared(self, site: "Site") -> list["Step"]:
+        """Return its set-up in the project, apart from the instructions."""
+        raise NotImplementedError
+
+    def personal(self, site: "Site", program: str) -> list["Step"]:
+        """Return its set-up in the user's own settings, which start mem by its path."""
+        raise NotImplementedError
+
+    def instructions(self, site: "Site") -> str:
+        """Return the file in which it will read mem's instructions."""
+        return "AGENTS.md"
+
+    def switched_off(self, site: "Site") -> str | None:
+        """Name the setting of the project that stops it from using mem."""
+        return None

@@ -1,0 +1,75 @@
+"""Where a project's set-up goes."""
+
+import os
+import shlex
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from eventlog.errors import InvalidInputError
+from memreplay.clients import files
+from memreplay.clients.jsonc import Document
+from memreplay.clients.parts import Paragraph, Part
+from memreplay.store.places import Places
+
+
+class Step(NamedTuple):
+    """A part and its file: one that is committed, one of this clone, or one in the user's home.
+
+    Links may not lead out of `within`.
+    """
+
+    path: Path
+    part: Part
+    reach: Literal["shared", "clone", "user"]
+    within: Path | None
+
+
+class Site:
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.root = Path(places.root)
+        self.top = Path(places.top or places.root)
+        common = Path(places.common_folder or places.root)
+        # Claude Code reads the main checkout's local settings, in whichever subfolder or worktree it starts.
+        self.checkout = common.parent if common.name == ".git" else self.top
+
+    def shared(self, name: str, *parts: Part) -> list[Step]:
+        return [Step(self.root / name, part, "shared", self.top) for part in parts]
+
+    def local(self, name: str, *parts: Part) -> list[Step]:
+        steps = [Step(self.checkout / name, part, "clone", self.checkout) for part in parts]
+        if common := self.places.common_folder:
+            exclude = Paragraph("keeps local settings out of git", f"# Added by `mem setup`\n**/{name}")
+            steps.insert(0, Step(Path(common, "info", "exclude"), exclude, "clone", None))
+        return steps
+
+    def user(self, path: Path, *parts: Part) -> list[Step]:
+        return [Step(path, part, "user", None) for part in parts]
+
+    def home(self, variable: str = "", default: str = "") -> Path:
+        """Return the folder that the environment variable names, or else `default` in the user's home."""
+        return Path(os.environ.get(variable) or Path.home() / default)
+
+    def first(self, *names: str) -> str | None:
+        return next((name for name in names if os.path.lexists(self.root / name)), None)
+
+    def text(self, name: str) -> str:
+        """A file that cannot be read counts as empty here; the step that writes it reports why."""
+        with suppress(InvalidInputError, OSError):
+            return files.read(files.resolved(self.root / name, self.top)) or ""
+        return ""
+
+    def value(self, name: str, *route: str) -> object:
+        with suppress(InvalidInputError):
+            return Document(self.text(name)).get(route)
+        return None
+
+
+def hook(program: str, *arguments: str) -> str:
+    """For a teammate without mem, the shell's complaint is dropped and the hook succeeds."""
+    return f"{shlex.join([program, 'hook', *arguments])} 2>/dev/null || true"
+
+
+def editor_server(program: str) -> dict[str, object]:
+    return {"type": "stdio", "command": program, "args": ["mcp", "--root", "${workspaceFolder}"]}
