@@ -1,6 +1,7 @@
 """Claude Code."""
 
 import re
+from collections.abc import Callable
 
 from memreplay.clients import firings
 from memreplay.clients.client import TOOLS, Client
@@ -18,11 +19,14 @@ _EDITORS = "Edit|Write|MultiEdit|NotebookEdit"
 # These mark a command that is still running, one whose exit code Claude Code has excused, or another client's result.
 _INCONCLUSIVE = ("backgroundTaskId", "timedOutAfterMs", "interrupted", "returnCodeInterpretation", "exitMeaning")
 _FOREIGN = ("exit_code", "exitCode")
+# Where git cannot make links, a link is checked out as a file that holds its target.
+_IMPORTS_AGENTS = r"(^|\s)@(\.\.?/)?AGENTS\.md\b|\A(\.\.?/)?AGENTS\.md\Z"
 
 
 class ClaudeCode(Client):
     name, caller, title = "claude", "claude-code", "Claude Code"
     signs = (".claude", "CLAUDE.md")
+    loads, loads_nested = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/rules"), True
     events = (
         ("SessionStart", ""),
         ("SubagentStart", ""),
@@ -92,12 +96,15 @@ class ClaudeCode(Client):
 
         return site.local(LOCAL_SETTINGS, Hooks(self.events, hook("mem")), Hooks(self.events, FALLBACK + hook(program)))
 
+    def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:
+        """It reads AGENTS.md unless there is a CLAUDE.md that does not import it."""
+        own = text_of("CLAUDE.md") + text_of(".claude/CLAUDE.md")
+        return kind == "AGENTS.md" and bool(own) and not re.search(_IMPORTS_AGENTS, own)
+
     def instructions(self, site: "Site") -> str:
-        """It reads AGENTS.md unless there is a CLAUDE.md that does not import it, so none is ever created."""
+        """No CLAUDE.md is ever created, since it would hide AGENTS.md."""
         name = site.first("CLAUDE.md", ".claude/CLAUDE.md")
-        # Where git cannot make links, a link is checked out as a file that holds its target.
-        imports = name and re.search(r"(^|\s)@(\.\.?/)?AGENTS\.md\b|\A(\.\.?/)?AGENTS\.md\Z", site.text(name))
-        return name if name and not imports else "AGENTS.md"
+        return name if name and not re.search(_IMPORTS_AGENTS, site.text(name)) else "AGENTS.md"
 
     def switched_off(self, site: "Site") -> str | None:
         for name in (LOCAL_SETTINGS, SETTINGS):

@@ -3,6 +3,8 @@
 A hook loads its client's module on every tool call, so the methods for set-up import what they need themselves.
 """
 
+from collections.abc import Callable
+
 from memreplay.clients.firings import Continue, Firing, Hold, Moment, Reply
 from memreplay.clients.payloads import Payload
 
@@ -24,6 +26,8 @@ class Client:
     advice = ""  # what the user must do before it takes up the set-up
     events: tuple[tuple[str, str], ...] = ()  # those that set-up subscribes to, each with its matcher
     output_limit = 10_000  # in UTF-16 code units
+    loads: tuple[str, ...] = ("AGENTS.md",)  # the kinds of `instruction_files` that it reads unasked
+    loads_nested = False  # whether it also reads those of a subfolder, once it works there
 
     def parse(self, payload: Payload) -> Firing | None:
         """Return None for an event or a tool that is of no concern."""
@@ -49,6 +53,10 @@ class Client:
 
     def has_own_hooks(self, payload: Payload) -> bool:
         """Whether it also runs a hook of its own for that firing."""
+        return False
+
+    def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:
+        """Whether another file in its folder keeps a file of this kind from being read."""
         return False
 
     def shared(self, site: "Site") -> list["Step"]:

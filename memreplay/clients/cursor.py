@@ -20,6 +20,7 @@ class Cursor(Client):
     name, caller, title = "cursor", "cursor", "Cursor"
     signs = (".cursor", ".cursorrules")
     advice = "Cursor runs hooks only in a trusted workspace."
+    loads, loads_nested = ("AGENTS.md", ".cursorrules", ".cursor/rules"), True
     events = (
         ("sessionStart", ""),
         ("beforeSubmitPrompt", ""),

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 class Gemini(Client):
     name, caller, title = "gemini", "gemini-cli", "Gemini CLI"
     signs = (".gemini", "GEMINI.md")
+    loads = ("GEMINI.md",)
     advice = "Gemini CLI reads the project's settings only once you trust the folder."
 
     def shared(self, site: "Site") -> list["Step"]:

@@ -20,6 +20,11 @@ def everyone() -> list[Client]:
     return [client(name) for name in NAMES]
 
 
+def calling(caller: str) -> Client | None:
+    """Return the client that a memory's source would name so."""
+    return next((each for each in map(client, NAMES) if each.caller == caller), None)
+
+
 def named(names: list[str]) -> list[str]:
     """Return the clients that the user means, in the usual order."""
     from memreplay.values.choices import suggestion

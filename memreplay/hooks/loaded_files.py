@@ -1,22 +1,17 @@
 """Whether an agent has an imported memory already, because its client loads the file that it came from."""
 
 import functools
-import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from memreplay.clients import known
+from memreplay.clients.instruction_files import instruction_file
 from memreplay.store.store import Store
 from projections import sessions
 from projections.citations import split_lines
 from projections.memory import Memory
 
-# By client: the files that load for work in their folder or below it, and the folder of rules.
-_INSTRUCTIONS = {
-    "claude-code": r"(?P<folder>.*?/)??(?:(?:\.claude/)?CLAUDE\.md|CLAUDE\.local\.md|AGENTS\.md)",
-    "cursor": r"(?P<folder>.*/)?AGENTS\.md|\.cursorrules",
-}
-_RULES = {"claude-code": r"\.claude/rules/.*\.md", "cursor": r"\.cursor/rules/.*\.mdc"}
 _PERSONAL = ".../.claude/CLAUDE.md"  # the origin of the user's own file, which is outside every project
 _LARGEST_FILE = 2**20
 _STILL_THERE = 0.8  # an import rewords a little, to make a title stand alone
@@ -43,23 +38,26 @@ class LoadedFiles:
         return self.store.read(sessions.edited_since_import)
 
     def _loads(self, file: str, for_its_file: bool) -> bool:
-        client = self.store.caller.client or ""
-        if client not in _RULES or file.startswith(".../"):
-            return client == "claude-code" and file == _PERSONAL
-        if re.fullmatch(_RULES[client], file):
-            text = self._text(file)
-            if re.search(r"^alwaysApply: *true", text, re.MULTILINE):
-                return True
-            by_path = re.search(r"^(?:paths:|globs: *\S)", text, re.MULTILINE)
-            return for_its_file if by_path else client == "claude-code"
-        if not (match := re.fullmatch(_INSTRUCTIONS[client], file)):
+        client, found = known.calling(self.store.caller.client or ""), instruction_file(file)
+        if not client or not found or found.kind.name not in client.loads:
             return False
-        folder = match["folder"] or ""
-        if client == "claude-code" and posixpath.basename(file) == "AGENTS.md":
-            own = self._text(f"{folder}CLAUDE.md") + self._text(f"{folder}.claude/CLAUDE.md")
-            if own and not re.search(r"@(?:\.{1,2}/)?AGENTS\.md", own):
-                return False
-        return any(f"{path}/".startswith(folder) for path in self.paths)
+        if file.startswith(".../"):
+            return file == _PERSONAL and client.name == "claude"
+        if found.kind.scoped:
+            return not found.folder and self._applies(file, found.kind.name, for_its_file)
+        exact = file.endswith(found.kind.name)  # a client reads no other spelling
+        if not exact or client.hides(found.kind.name, lambda name: self._text(found.folder + name)):
+            return False
+        return not found.folder or (client.loads_nested and any(f"{p}/".startswith(found.folder) for p in self.paths))
+
+    def _applies(self, rule: str, kind: str, for_its_file: bool) -> bool:
+        """A rule of Cursor's is an .mdc file, and is not loaded unless it says when."""
+        if kind == ".cursor/rules" and not rule.endswith(".mdc"):
+            return False
+        text = self._text(rule)
+        if re.search(r"^alwaysApply: *true", text, re.MULTILINE):
+            return True
+        return for_its_file if re.search(r"^(?:paths:|globs: *\S)", text, re.MULTILINE) else kind == ".claude/rules"
 
     def _text(self, file: str) -> str:
         try:

@@ -15,7 +15,11 @@ from memreplay.clients.parts import TomlServer
 from memreplay.values import blocks
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})
-PARTS = [SERVER, Listed("", ("b", "list"), ["x", "y"]), Hooks({"Stop": None, "Use": "Bash"}, "mem hook", nested=True)]
+PARTS = [
+    SERVER,
+    Listed("", ("b", "list"), ["x", "y"]),
+    Hooks([("Stop", ""), ("Use", "Bash")], "mem hook"),
+]
 
 GAPS = ["", "", " ", "\n", "\n  ", "\r\n\t", ' // a "note", {}\n  ', "/* ], */", " \n\n"]
 scalars = st.sampled_from([1, True, None, "http://é/*x*/", 'a"}'])
