@@ -38,6 +38,15 @@ def paths(folder: Path, command: str, *arguments: str) -> list[str]:
     return os.fsdecode(run(folder, command, "-z", *arguments)).split("\0")[:-1]
 
 
+def renames(folder: Path, command: str, *arguments: str) -> dict[str, str]:
+    """Return the new path of each file that a diff finds renamed, by its old one."""
+    try:
+        fields = paths(folder, command, "-M", "--name-status", "--diff-filter=R", "--relative", *arguments)
+    except StorageError:
+        return {}  # the parent is beyond a shallow clone's horizon
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
 def commit_of(folder: Path, revision: str) -> str:
     """Return the full hash of the commit that a user named."""
     commit = ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
@@ -50,6 +59,8 @@ def commit_of(folder: Path, revision: str) -> str:
 
 def blobs(folder: Path, names: Sequence[str]) -> list[bytes | None]:
     """Return the content of each object from one git process, or None where it is not a file."""
+    if not names:
+        return []
     output = run(folder, "cat-file", "--batch", stdin=b"".join(os.fsencode(name) + b"\n" for name in names))
     contents: list[bytes | None] = []
     position = 0

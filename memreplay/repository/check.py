@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from eventlog import git
 from eventlog.codec import Line
 from eventlog.logs import PROJECT_LOG, all_files, parse
 from memreplay.repository.anchors import with_staleness
-from memreplay.repository.diff import commit_named, log_at, merge_base, read_whole
+from memreplay.repository.diff import commit_named, merge_base, read_whole
+from memreplay.store.config import SHARED
 from memreplay.store.places import MARKER
 from memreplay.store.store import Store
 from memreplay.values.secrets import redact
@@ -18,7 +18,7 @@ from projections.cache import Snapshot
 from projections.fold import counted_lines
 from projections.memory import Conflict, Memory
 
-Kind = Literal["bad line", "secret", "conflict", "purged text", "altered", "dropped"]
+Kind = Literal["bad line", "secret", "conflict", "purged text", "altered", "dropped", "setting"]
 
 _CHECKED_BY_FORMAT = ("id", "op", "time", "kind", "memory", "replaces")
 _OBJECT = msgspec.json.Decoder(dict[str, Any], float_hook=str)
@@ -48,14 +48,14 @@ class Check(msgspec.Struct, frozen=True):
 def check(store: Store, base: str | None = None) -> Check:
     """Check the working tree's log or, given `base`, only what it has introduced since it left that revision."""
     if base is None:
-        failures = list(_Version(store, None).failures().values())
+        failures = list(_Version(store).failures().values())
         return Check(not failures, failures)
     tip = commit_named(store, base)
-    fork = merge_base(store, tip, commit_named(store, "HEAD"))
-    changed = _changed_files(store, fork)
-    now, then = _Version(store, None, changed), _Version(store, fork)
+    fork = merge_base(store, tip, store.commit or commit_named(store, "HEAD"))
+    changed = [path for path in store.tree.changed_since(fork) if path.isprintable() and path.split("/")[0] != MARKER]
+    now, then = _Version(store, changed), _Version(store.at(fork))
     # After a squash merge the base's tip has part of this branch, and so may have its faults.
-    bases = [then] if tip == fork else [then, _Version(store, tip)]
+    bases = [then] if tip == fork else [then, _Version(store.at(tip))]
     old = {identity for version in bases for identity in version.failures(secrets=False)}
     inherited = {line.raw for version in bases for line in version.lines}
     failures = [failure for identity, failure in now.failures(unscanned=inherited).items() if identity not in old]
@@ -73,8 +73,9 @@ def check(store: Store, base: str | None = None) -> Check:
 class _Version:
     """The project's log in one commit, or in the working tree."""
 
-    def __init__(self, store: Store, commit: str | None, changed: Sequence[str] = ()) -> None:
-        log = log_at(store, commit)
+    def __init__(self, store: Store, changed: Sequence[str] = ()) -> None:
+        log = store.tree.log
+        self.settings = [fault for fault in store.settings.faults if fault.where == SHARED]
 
         def read(db: Snapshot) -> tuple[list[reads.LogProblem], list[Conflict], list[Memory], list[Memory]]:
             return reads.problems(db), reads.conflicts(db), review.anchored(db), review.governing(db, changed)
@@ -92,7 +93,9 @@ class _Version:
 
     def failures(self, *, secrets: bool = True, unscanned: Container[bytes] = ()) -> dict[Hashable, Failure]:
         """Return each failure under an identity that it keeps from one version to the next."""
-        found: dict[Hashable, Failure] = {}
+        found: dict[Hashable, Failure] = {
+            fault: Failure("setting", SHARED, 0, None, fault.problem, fault.fix) for fault in self.settings
+        }
         for bad in self.problems:
             text = self._bad_files[bad.file][bad.line - 1].strip() if bad.line else None
             fix = "Correct or remove it."
@@ -145,9 +148,3 @@ def _secrets_in(line: Line) -> set[str]:
         elif isinstance(value, dict | list):
             waiting += value.values() if isinstance(value, dict) else value
     return kinds
-
-
-def _changed_files(store: Store, commit: str) -> list[str]:
-    changed = git.paths(store.root, "diff", "--name-only", "--no-renames", "--relative", commit, "--")
-    untracked = git.paths(store.root, "ls-files", "--others", "--exclude-standard")
-    return [path for path in (*changed, *untracked) if path.isprintable() and not path.startswith(f"{MARKER}/")]

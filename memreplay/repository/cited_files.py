@@ -6,10 +6,8 @@ import os
 from pathlib import Path
 
 from eventlog import git
-from eventlog.errors import StorageError
 from memreplay.store.store import Store
 
-MAX_BYTES = 8 * 2**20
 _MOST_RENAMES = 20
 _MOST_UNTRACKED = 200
 
@@ -28,29 +26,16 @@ class CitedFiles:
         self._contents: dict[str, bytes | None] = {}
 
     def fetch(self, paths: set[str]) -> None:
-        """Read a commit's files with one process. The working tree's need no preparation."""
-        if self.store.commit and (wanted := [p for p in paths - self._contents.keys() if p.isprintable()]):
-            inside = [path for path in wanted if ".." not in path.split("/")]
-            blobs = git.blobs(self.store.root, [f"{self.store.commit}:./{path}" for path in inside])
-            self._contents |= dict.fromkeys(wanted)
-            self._contents |= {p: b and normalised(b[:MAX_BYTES]) for p, b in zip(inside, blobs, strict=True)}
+        """Read many at once, which for a commit's takes one process."""
+        wanted = [path for path in paths if path not in self._contents]
+        for path, content in zip(wanted, self.store.tree.read(wanted), strict=True):
+            self._contents[path] = content and normalised(content)
 
     def read(self, path: str) -> bytes | None:
         """Return the start of the file, normalised; None if there is no such file inside the project."""
-        self.fetch({path})
         if path not in self._contents:
-            self._contents[path] = None if self.store.commit else self._from_disk(path)
+            self.fetch({path})
         return self._contents[path]
-
-    def _from_disk(self, path: str) -> bytes | None:
-        try:
-            real = Path(os.path.realpath(self.store.root / path))
-            if not real.is_relative_to(self.store.root) or not real.is_file():
-                return None
-            with real.open("rb") as file:
-                return normalised(file.read(MAX_BYTES))
-        except (OSError, ValueError):
-            return None
 
     def renamed_to(self, path: str) -> str | None:
         """Return where git says that a missing file went."""
@@ -76,13 +61,11 @@ class CitedFiles:
 
     @functools.cached_property
     def _staged_renames(self) -> dict[str, str]:
-        return {} if self.store.commit else _renames(self.store.root, "diff-index", "--cached", "HEAD")
+        return self.store.tree.staged_renames()
 
     @functools.cached_property
     def _untracked(self) -> list[str]:
-        if self.store.commit or not self.store.places.top:
-            return []
-        return git.paths(self.store.root, "ls-files", "--others", "--exclude-standard", "--exclude=.mem")
+        return self.store.tree.untracked()
 
     @functools.cached_property
     def _tracked(self) -> list[tuple[str, str]]:
@@ -95,12 +78,4 @@ def _committed_rename(root: Path, head: str, path: str) -> str | None:
     removal = git.ask(
         root, "log", "-1", "--format=%H", "--no-renames", "--no-show-signature", "--diff-filter=D", head, "--", path
     )
-    return _renames(root, "diff-tree", "-r", f"{removal}^", removal).get(path) if removal else None
-
-
-def _renames(root: Path, command: str, *arguments: str) -> dict[str, str]:
-    try:
-        fields = git.paths(root, command, "-M", "--name-status", "--diff-filter=R", "--relative", *arguments)
-    except StorageError:
-        return {}  # the parent is beyond a shallow clone's horizon
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
+    return git.renames(root, "diff-tree", "-r", f"{removal}^", removal).get(path) if removal else None

@@ -42,6 +42,7 @@ def commit(store: Store, message: str | None = None) -> Committed:
 
 
 def require_ready(store: Store) -> None:
+    store.require_writable()
     if not store.places.top:
         raise InvalidInputError(f"{store.root} is not in a git repository.", "Run `git init` first.")
     if command := branches.unfinished(store.places):

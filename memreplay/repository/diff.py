@@ -8,7 +8,7 @@ import msgspec
 from eventlog import git
 from eventlog.errors import InvalidInputError, NotFoundError
 from eventlog.events import Fields
-from eventlog.logs import FolderLog, Log, RevisionLog
+from eventlog.logs import Log
 from memreplay.store.store import Store
 from projections import reads
 from projections.cache import Cache, Snapshot
@@ -53,7 +53,8 @@ def diff(store: Store, revisions: str = "HEAD") -> Diff:
     if end and dots == "...":
         start = merge_base(store, start, end)
     before, after = (
-        {memory.id: memory for memory in read_whole(log_at(store, commit), _all_memories)} for commit in (start, end)
+        {memory.id: memory for memory in read_whole(each.tree.log, _all_memories)}
+        for each in (store.at(start), store.at(end) if end else store)
     )
     found = Diff([], [], [], [], [], [], [memory for id, memory in before.items() if id not in after])
     for id, memory in after.items():
@@ -88,11 +89,6 @@ def merge_base(store: Store, one: str, other: str) -> str:
         f"{one[:10]} and {other[:10]} share no commit here.",
         "A shallow clone needs its history: `git fetch --unshallow`, or `fetch-depth: 0` in GitHub Actions.",
     )
-
-
-def log_at(store: Store, commit: str | None) -> Log:
-    """Return the project's log in a commit, or in the working tree."""
-    return RevisionLog(store.root, commit) if commit else FolderLog(store.places.project_log)
 
 
 def read_whole(log: Log, operation: Callable[[Snapshot], T]) -> T:

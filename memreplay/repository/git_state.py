@@ -29,17 +29,20 @@ def default_branch(store: Store) -> str | None:
     return store.config.default_branch or usual_default(store.root)
 
 
-def with_git_state(store: Store, db: Database, memories: Sequence[M]) -> list[M]:
+def with_git_state(store: Store, db: Database | None, memories: Sequence[M]) -> list[M]:
     ids = [memory.id for memory in memories if memory.scope == "project"]
     states = git_states(store, db, ids) if ids else {}
     return [msgspec.structs.replace(memory, git_state=states.get(memory.id)) for memory in memories]
 
 
-def git_states(store: Store, db: Database, ids: Collection[str] | None = None) -> dict[str, GitState]:
-    """Return the state of these project memories, or of all: that of the event which has travelled least."""
+def git_states(store: Store, db: Database | None = None, ids: Collection[str] | None = None) -> dict[str, GitState]:
+    """Return the state of these project memories, or of all: that of the event which has travelled least.
+
+    Without `db`, the cache is not held while git runs.
+    """
     if not store.places.top:
         return {}
-    lines = reads.files_of(db, ids)
+    lines = reads.files_of(db, ids) if db else store.read(lambda db: reads.files_of(db, ids))
     head = store.head()
     name = default_branch(store)
     refs = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"] if name else []
@@ -53,13 +56,13 @@ def git_states(store: Store, db: Database, ids: Collection[str] | None = None) -
     return {memory: _NEAREST_FIRST[distance] for memory, distance in nearest.items()}
 
 
-def _events_in(store: Store, db: Database, commit: str, lines: Sequence[tuple[str, str, str]]) -> set[str]:
+def _events_in(store: Store, db: Database | None, commit: str, lines: Sequence[tuple[str, str, str]]) -> set[str]:
     """Return at least those events of `lines` that the commit has."""
     files = _files_in(store.root, commit)
     events = {event for _, event, file in lines if file in files}
     if any(event not in events for _, event, _ in lines):
         # Files do not change, so only one that we do not have can hold an event under another name.
-        ours = reads.log_files(db)
+        ours = reads.log_files(db) if db else store.read(reads.log_files)
         others = RevisionLog(store.root, commit).read(
             {file: stamp for file, stamp in files.items() if file not in ours}
         )

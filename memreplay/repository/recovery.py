@@ -63,6 +63,7 @@ def lost(store: Store) -> list[Missing]:
 
 def recover(store: Store, ids: Sequence[str]) -> Recovered:
     """Restore the original files and commit them alone: an untracked copy would block a merge that brings them."""
+    store.require_writable()
     found, contents = _missing(store)
     chosen = [pick(found, id) for id in ids]
     commits = bool(store.places.top) and not staging.log_is_ignored(store.places)
@@ -83,6 +84,7 @@ def recover(store: Store, ids: Sequence[str]) -> Recovered:
 
 def dismiss(store: Store, ids: Sequence[str]) -> list[Missing]:
     """Stop `resume` mentioning these. They can still be listed and recovered."""
+    store.require_writable()
     found = missing(store)
     chosen = [pick(found, id) for id in ids]
     with _dismissed_file(store).open("a", encoding="utf-8") as file:
@@ -117,28 +119,29 @@ def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing]
     written = written_files(store)
     if store.commit or not written:
         return [], {}
-    skipped = _dismissed(store) if only_notable else set()
+    absent = dict.fromkeys(written - store.read(reads.log_files), "")
+    lines = [line for line in parse(private.read(absent)) if isinstance(line, Line)]
+    if not lines:
+        return [], {}
 
-    def read(db: Snapshot) -> tuple[list[Missing], dict[str, bytes]]:
-        absent = dict.fromkeys(written - reads.log_files(db), "")
-        lines = [line for line in parse(private.read(absent)) if isinstance(line, Line)]
-        if not lines:
-            return [], {}
-        here = {m.id: m for m in reads.by_id_or_content(db, "project", {line.event.memory for line in lines})}
-        present = review.present(db, [line.event.id for line in lines]) | skipped
-        by_memory, by_file = defaultdict(list), defaultdict(list)
-        for line in lines:
-            # A teammate's purge has not reached this clone's private copy, which must not bring the text back.
-            if (memory := here.get(line.event.memory)) and memory.state == "purged":
-                continue
-            by_file[line.file].append(line.raw + b"\n")
-            if line.event.id not in present and not (only_notable and line.event.kind == "verify"):
-                by_memory[line.event.memory].append(line)
-        found = [_described(id, its, here.get(id)) for id, its in by_memory.items()]
-        found.sort(key=lambda each: (each.time, each.id), reverse=True)
-        return found, {file: b"".join(raws) for file, raws in by_file.items()}
+    def read(db: Snapshot) -> tuple[list[Memory], set[str]]:
+        memories = reads.by_id_or_content(db, "project", {line.event.memory for line in lines})
+        return memories, review.present(db, [line.event.id for line in lines])
 
-    return store.read(read)
+    memories, present = store.read(read)
+    here = {memory.id: memory for memory in memories}
+    present |= _dismissed(store) if only_notable else set()
+    by_memory, by_file = defaultdict(list), defaultdict(list)
+    for line in lines:
+        # A teammate's purge has not reached this clone's private copy, which must not bring the text back.
+        if (memory := here.get(line.event.memory)) and memory.state == "purged":
+            continue
+        by_file[line.file].append(line.raw + b"\n")
+        if line.event.id not in present and not (only_notable and line.event.kind == "verify"):
+            by_memory[line.event.memory].append(line)
+    found = [_described(id, its, here.get(id)) for id, its in by_memory.items()]
+    found.sort(key=lambda each: (each.time, each.id), reverse=True)
+    return found, {file: b"".join(raws) for file, raws in by_file.items()}
 
 
 def _described(id: str, lines: Sequence[Line], here: Memory | None) -> Missing:

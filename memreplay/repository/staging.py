@@ -14,7 +14,6 @@ from memreplay.repository import branches
 from memreplay.store.places import MARKER, Places
 
 LOG = f"{MARKER}/log"
-_MOST_NAMED = 10
 
 
 def pre_commit(folder: str) -> dict[str, str]:
@@ -54,19 +53,9 @@ def from_other_branches(places: Places, paths: Collection[str]) -> dict[str, str
         return {}
     from memreplay.store import config
 
-    settings = Path(places.project_config)
-    committed = settings.read_bytes() if settings.is_file() and not settings.is_symlink() else b""
-    others = branches.local_branches(root) - {config.load(committed).default_branch or branches.usual_default(root)}
+    named = config.from_file(places.project_config).config.default_branch
+    others = branches.local_branches(root) - {named or branches.usual_default(root)}
     return {path: branch for path, branch in elsewhere.items() if branch in others}
-
-
-def left_out_note(left_out: Mapping[str, str]) -> str:
-    from projections.plain import one_line
-
-    lines = [f"  {one_line(path)} (saved on {one_line(branch)})" for path, branch in left_out.items()]
-    rest = [f"  and {len(lines) - _MOST_NAMED} more"] * (len(lines) > _MOST_NAMED)
-    heading = "mem: left out what was saved on another branch. Commit it there, or `git add` it to have it here:"
-    return "\n".join([heading, *lines[:_MOST_NAMED], *rest])
 
 
 def _saved_on(file: Path) -> str:

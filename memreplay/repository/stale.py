@@ -9,8 +9,9 @@ import msgspec
 
 from eventlog import git
 from memreplay.repository.anchors import Anchor, anchors_of, with_staleness
-from memreplay.repository.cited_files import MAX_BYTES, CitedFiles, normalised
+from memreplay.repository.cited_files import CitedFiles, normalised
 from memreplay.store.store import Store
+from memreplay.store.trees import MAX_BYTES
 from projections import review
 from projections.citations import split_lines
 from projections.memory import Memory, Staleness

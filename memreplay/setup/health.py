@@ -33,11 +33,12 @@ class Check(msgspec.Struct, frozen=True):
 
 
 def checks(store: Store) -> list[Check]:
-    def read(db: Snapshot) -> list[Check]:
-        return [_log(store, db), _conflicts(db), _uncommitted(store, db)]
+    log, conflicts = store.cache.read(lambda db: (_log(store, db), _conflicts(db)))
+    return [log, _cache(store), *settings(store), _uncommitted(store), conflicts]
 
-    log, conflicts, uncommitted = store.cache.read(read)
-    return [log, _cache(store), uncommitted, conflicts]
+
+def settings(store: Store) -> list[Check]:
+    return [Check("settings", "fault", fault.problem, fault.fix) for fault in store.settings.faults]
 
 
 def git_hook_step(store: Store) -> Check:
@@ -97,14 +98,14 @@ def _conflicts(db: Snapshot) -> Check:
     return Check("conflicts", "ok", "None.")
 
 
-def _uncommitted(store: Store, db: Snapshot) -> Check:
+def _uncommitted(store: Store) -> Check:
     if not store.places.top:
         return Check(
             "git", "note", "This is not a git repository, so memory stays here.", "Run `git init` to share it."
         )
     if staging.log_is_ignored(store.places):
         return Check("git", "fault", IGNORED, IGNORED_FIX)
-    if count := sum(state == "uncommitted" for state in git_states(store, db).values()):
+    if count := sum(state == "uncommitted" for state in git_states(store).values()):
         detail = f"{counted(count, 'memory has', 'memories have')} uncommitted events."
         return Check("git", "note", detail, "Commit them with your code, or alone with `mem commit`.")
     return Check("git", "ok", "Every event is committed.")

@@ -14,7 +14,7 @@ from memreplay.repository import staging
 from memreplay.setup import health, wiring
 from memreplay.setup.editing import Change
 from memreplay.setup.wiring import CLIENTS
-from memreplay.store import places, registry
+from memreplay.store import places
 
 
 class Started(msgspec.Struct, frozen=True):
@@ -37,7 +37,6 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     committed = not created and health.is_tracked(root, places.MARKER)
     project = memreplay.open(root) if committed else memreplay.init(root)
     store = project.store
-    registry.register(store.places)
 
     report = wiring.Report([], [], [])
     if setup:
@@ -73,7 +72,7 @@ def describe(started: Started) -> str:
         paragraphs[0] += f" The set-up for {_titles(started.clients)} is in place."
     if started.importable:
         more = len(started.importable) - 5
-        listed = one_line(", ".join(started.importable[:5])) + f" and {more} more" * (more > 0)
+        listed = one_line(", ".join(started.importable[:5])) + (f" and {more} more" if more > 0 else "")
         paragraphs.append(f"Found {listed}. `mem import` shows what it can bring in from them.")
     if started.prompt:
         paragraphs.append(f"The memory is empty. To seed it, give your agent this prompt:\n\n  {started.prompt}")

@@ -1,21 +1,28 @@
-"""Settings: `.mem/config.toml`, then the user's own file, then `MEM_*` variables. The later wins."""
+"""Settings: `.mem/config.toml`, then the user's own file, then `MEM_*` variables. The later wins.
+
+A setting that cannot be used costs only itself, and never leaves a protection off.
+"""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from eventlog.errors import InvalidInputError
 from memreplay.store.places import user_config
 from memreplay.values.choices import suggestion
 
 MIN_BUDGET, MAX_BUDGET = 50, 100_000
+SHARED = ".mem/config.toml"
 
 _BUDGET = Meta(ge=MIN_BUDGET, le=MAX_BUDGET)
 # A clone is untrusted, so committed config cannot name a program, a URL or a path, or widen what an agent may reach.
 _PERSONAL = {"personal": True}
+# What a line that was meant to set `secrets` may look like. A file in UTF-16 has a NUL in each.
+_MAY_REFUSE = r"(?i)^[^#]*(?:secret|refuse|\0)"
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
@@ -61,21 +68,37 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
     ] = False
 
 
+class Fault(msgspec.Struct, frozen=True):
+    """Something in a file or variable that was not used. It never quotes a value, which could be a secret."""
+
+    where: str
+    problem: str
+    fix: str
+
+
+class Settings(msgspec.Struct, frozen=True):
+    config: Config
+    faults: list[Fault]
+
+
 def load(committed: bytes) -> Config:
     """Return the settings, given the content of the project's file."""
-    path = user_config()
-    try:
-        personal = Path(path).read_bytes()
-    except FileNotFoundError:
-        personal = b""
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {path}: {error.strerror}.", "Fix its permissions.") from error
-    values = _parse(committed, ".mem/config.toml", committed=True) | _parse(personal, path, committed=False)
-    for name in Config.__struct_fields__:
-        variable = f"MEM_{name.upper()}"
-        if text := os.environ.get(variable):
-            values[name] = _convert(name, text, variable, strict=False)
-    return Config(**values)
+    return from_bytes(committed).config
+
+
+def from_bytes(committed: bytes) -> Settings:
+    reader = _Reader()
+    reader.add_toml(SHARED, committed)
+    return reader.with_the_users()
+
+
+def from_file(committed: str) -> Settings:
+    reader = _Reader()
+    if os.path.islink(committed):
+        reader.skip(SHARED, "is a symbolic link, which mem does not follow", "Replace it with a file.", refuse=True)
+    else:
+        reader.add_file(SHARED, committed)
+    return reader.with_the_users()
 
 
 def is_personal(name: str) -> bool:
@@ -83,32 +106,84 @@ def is_personal(name: str) -> bool:
     return any(meta.extra == _PERSONAL for meta in Config.__annotations__[name].__metadata__)
 
 
-def _parse(content: bytes, where: str, *, committed: bool) -> dict[str, Any]:
-    if all(line.startswith(b"#") for line in content.splitlines() if line):
-        return {}  # the usual case, which spares every command the parser's import
+class _Reader:
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.faults: list[Fault] = []
+
+    def with_the_users(self) -> Settings:
+        self.add_file(path := user_config(), path)
+        for name in Config.__struct_fields__:
+            if text := os.environ.get(variable := f"MEM_{name.upper()}"):
+                self.add(variable, name, text, strict=False)
+        return Settings(Config(**self.values), self.faults)
+
+    def add_file(self, where: str, path: str) -> None:
+        try:
+            self.add_toml(where, Path(path).read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            self.skip(where, f"cannot be read ({error.strerror})", "Make it a file that you can read.", refuse=True)
+
+    def add_toml(self, where: str, content: bytes) -> None:
+        lines = content.decode("utf-8-sig", errors="replace").split("\n")
+        if all(line.startswith("#") for line in lines if line.strip()):
+            return  # the usual case, which spares every command the parser's import
+        table, bad = _parse(lines)
+        # Sorted so that what may have meant `secrets = "refuse"` comes after what sets it for sure.
+        for name, value in sorted(table.items(), key=lambda pair: pair[0] != "secrets"):
+            if name not in Config.__struct_fields__:
+                shown = f" {name!r}" if re.fullmatch(r"[A-Za-z_-]{1,32}", name) else ""
+                fix = suggestion(name[:40], Config.__struct_fields__)
+                fix = fix.partition("Use one of")[0] + "Correct it, or upgrade mem if a newer one wrote it."
+                refuse = "refuse" in repr(value).lower()
+                self.skip(where, f"has an unknown setting{shown}", fix, refuse=refuse)
+            elif where == SHARED and is_personal(name):
+                self.skip(where, f"is shared, so it cannot set {name}", f"Move that line to {user_config()}.")
+            else:
+                self.add(where, name, value, strict=True)
+        if bad:
+            refuse = any(re.match(_MAY_REFUSE, lines[number - 1]) for number in bad)
+            self.skip(where, f"is not valid TOML in UTF-8 at line {bad[0]}", "Correct that line.", refuse=refuse)
+
+    def add(self, where: str, name: str, value: object, *, strict: bool) -> None:
+        kind = Config.__annotations__[name]
+        choices = getattr(kind.__origin__, "__args__", ())
+        try:
+            value = value.lower() if choices and isinstance(value, str) else value
+            self.values[name] = msgspec.convert(value, kind, strict=strict)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            problem, fix = f"has a bad value for {name}", f"Use {' or '.join(choices)}." if choices else f"{error}."
+            if kind.__origin__ is bool:  # each switch lets mem do more, so one that is in doubt is off
+                self.values[name] = False
+                problem, fix = f"{problem}, so it is off", "Use true or false."
+            self.skip(where, problem, fix, refuse=name == "secrets")
+
+    def skip(self, where: str, problem: str, fix: str, *, refuse: bool = False) -> None:
+        if refuse:
+            self.values["secrets"] = "refuse"
+            problem += ", so text with a secret is refused"
+        self.faults.append(Fault(where, f"{where} {problem}.", fix))
+
+
+def _parse(lines: list[str]) -> tuple[dict[str, Any], list[int]]:
+    """Return what can be read, and the numbers of the lines that cannot. A setting takes one line."""
     import tomllib
 
-    try:
-        table = tomllib.loads(content.decode("utf-8-sig"))
-    except ValueError as error:
-        raise InvalidInputError(f"{where} is not valid TOML in UTF-8: {error}.", "Correct that line.") from error
-    for name in table:
-        if name not in Config.__struct_fields__:
-            raise InvalidInputError(
-                f"{where} has an unknown setting {name!r}.", suggestion(name, Config.__struct_fields__)
-            )
-        if committed and is_personal(name):
-            raise InvalidInputError(
-                f"{where} is shared, so it cannot set {name}.", f"Move that line to {user_config()}."
-            )
-    return {name: _convert(name, value, where, strict=True) for name, value in table.items()}
-
-
-def _convert(name: str, value: object, where: str, *, strict: bool) -> Any:
-    kind = Config.__annotations__[name]
-    choices = getattr(kind.__origin__, "__args__", ())
-    try:
-        return msgspec.convert(value.lower() if choices and isinstance(value, str) else value, kind, strict=strict)
-    except msgspec.ValidationError as error:
-        fix = f"Use {' or '.join(choices)}." if choices else f"{error}."
-        raise InvalidInputError(f"{where} has a bad value for {name}.", fix) from error
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads("\n".join(lines)), []
+    table: dict[str, Any] = {}
+    bad = []
+    in_section = False
+    for number, line in enumerate(lines, start=1):
+        in_section = in_section or line.lstrip().startswith("[")
+        try:
+            found = tomllib.loads(f"{line}\n")
+        except (ValueError, RecursionError):
+            found = None
+        if found is None or (found and in_section) or found.keys() & table.keys():
+            bad.append(number)
+        else:
+            table |= found
+    return table, bad

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError, MemError, NotFoundError
 from memreplay.store import config, places
+from memreplay.store.adoption import adopt_private_files
 from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
 from memreplay.values.choices import suggestion
@@ -42,9 +43,10 @@ class _Entry(msgspec.Struct, frozen=True):
 
 
 def register(project: Places) -> None:
-    """Add the project to the list, unless it or another of its worktrees is there. This never fails."""
+    """Note that the project is in use: list it, unless another of its worktrees is listed. This never fails."""
     file = _file(project)
-    with suppress(OSError):
+    with suppress(OSError, MemError):
+        adopt_private_files(project)
         if not file.exists():
             _write(file, _Entry(os.fsencode(_main_root(project))))
         elif project.git_folder != project.common_folder and _main_root(project) == project.root:

@@ -2,8 +2,7 @@
 
 import functools
 import os
-import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,14 +12,18 @@ from eventlog import git
 from eventlog.append import append, pack_files
 from eventlog.errors import InvalidInputError, StorageError
 from eventlog.events import SCOPES, Event, Scope, Source
-from eventlog.logs import FolderLog, Log, RevisionLog
-from memreplay.store import config
+from eventlog.logs import FolderLog, Log
+from memreplay.store.adoption import adopt_private_files
+from memreplay.store.config import Config, Settings
 from memreplay.store.places import Places
+from memreplay.store.trees import Revision, Tree, Worktree
 from projections import reads
 from projections.cache import Cache, Snapshot
 from projections.plain import counted, one_line
 
 T = TypeVar("T")
+
+_MOST_WARNED = 5
 
 
 class Caller(msgspec.Struct, frozen=True):
@@ -32,27 +35,45 @@ class Caller(msgspec.Struct, frozen=True):
 
 
 class Store:
-    """With `commit`, it is the read-only project that a clone at that commit would have."""
+    """With `commit`, it is the read-only project that a clone at that commit would have.
+
+    Making one reads and changes nothing.
+    """
 
     def __init__(self, places: Places, caller: Caller, warn: Callable[[str], None], commit: str | None = None) -> None:
         self.places = places
         self.root = Path(places.root)
         self.caller = caller
         self.commit = commit
+        self.tree: Tree = Revision(self.root, commit) if commit else Worktree(places)
         self._warn = warn
         self._warned: set[str] = set()
-        self.config = config.load(self._committed_config())
-        self._adopt_private_log()
+
+    @functools.cached_property
+    def settings(self) -> Settings:
+        return self.tree.settings()
+
+    @functools.cached_property
+    def config(self) -> Config:
+        for fault in self.settings.faults[:_MOST_WARNED]:
+            self.warn(f"{fault.problem} {fault.fix}")
+        return self.settings.config
 
     @functools.cached_property
     def cache(self) -> Cache:
         logs: dict[Scope, Log] = {scope: FolderLog(self.places.log(scope)) for scope in SCOPES}
         if self.commit:
-            return Cache(None, (("project", RevisionLog(self.root, self.commit)), ("global", logs["global"])))
+            return Cache(None, (("project", self.tree.log), ("global", logs["global"])))
+        adopt_private_files(self.places)
         return Cache.shared(Path(self.places.cache_folder, "cache.duckdb"), tuple(logs.items()))
 
     def at(self, commit: str) -> "Store":
         return Store(self.places, self.caller, self._warn, commit)
+
+    def require_writable(self) -> None:
+        """Whatever changes a log, the private copy or git asks this first."""
+        if self.commit:
+            raise InvalidInputError("A past commit cannot be changed.", "Leave out --at.")
 
     def warn(self, message: str) -> None:
         """Tell the user, once."""
@@ -62,6 +83,7 @@ class Store:
 
     def read(self, operation: Callable[[Snapshot], T], *, apart: bool = False) -> T:
         """Run `operation` on the current state of the logs."""
+        _ = self.config  # its faults are told with any read, and a commit's comes from git: not while the cache is held
 
         def warned(db: Snapshot) -> T:
             if count := db.manifest.problems:
@@ -76,11 +98,8 @@ class Store:
 
     def append(self, scope: Scope, events: Sequence[Event]) -> None:
         """Write one operation's events. When this returns they are on disk."""
-        self.append_files(scope, pack_files(events))
-
-    def append_files(self, scope: Scope, files: Mapping[str, bytes]) -> None:
-        if self.commit:
-            raise InvalidInputError("A past commit cannot be changed.", "Leave out --at.")
+        self.require_writable()
+        files = pack_files(events)
         append(Path(self.places.log(scope)), files)
         if scope == "project":
             try:
@@ -89,36 +108,22 @@ class Store:
                 self.warn(f"Saved, but without the clone's private copy for `mem recover`. {error.problem}")
 
     def source(self, via: str | None = None) -> Source:
-        """Return the source for events written now."""
+        """Return the source for events written now. This runs git twice and needs no cache, so ask it before a read."""
         from memreplay.values.secrets import redact
 
+        commit, branch = Worktree(self.places).checked_out()
         details = {
             "client": self.caller.client,
             "session": self.caller.session,
             "author": git.ask(self.root, "config", "user.name") or os.environ.get("GIT_AUTHOR_NAME"),
-            "branch": self.branch(),
-            "commit": self.head(),
+            "branch": branch,
+            "commit": self.commit or commit,
         }
         cleaned = {name: redact(one_line(value[:200]))[0] for name, value in details.items() if value}
         return Source(via or self.caller.via, **cleaned)
 
     def branch(self) -> str | None:
-        """The branch that is checked out, even before its first commit; None for a detached HEAD or without git."""
-        return git.ask(self.root, "branch", "--show-current") if self.places.top else None
+        return Worktree(self.places).checked_out()[1]
 
     def head(self) -> str | None:
-        return self.commit or (self.places.top and git.ask(self.root, "rev-parse", "--verify", "--quiet", "HEAD"))
-
-    def _committed_config(self) -> bytes:
-        if self.commit:
-            return git.blobs(self.root, [f"{self.commit}:./.mem/config.toml"])[0] or b""
-        path = Path(self.places.project_config)
-        if path.is_symlink():
-            raise StorageError(f"{path} is a symbolic link, which mem does not follow.", "Replace it with a file.")
-        return path.read_bytes() if path.is_file() else b""
-
-    def _adopt_private_log(self) -> None:
-        """After `git init` in a plain folder, its private memories belong in the repository's git folder."""
-        if self.places.top and os.path.isdir(old := self.places.folder_without_git):
-            shutil.copytree(old, self.places.clone_folder, dirs_exist_ok=True)
-            shutil.rmtree(old)
+        return self.tree.head()

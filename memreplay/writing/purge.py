@@ -57,6 +57,7 @@ def target(store: Store, id: str) -> Target:
 
 def purge(store: Store, id: str) -> Purged:
     """Purge a memory. The event goes first, so a purge that stops halfway hides the text, and can be run again."""
+    store.require_writable()
     main = target(store, id)
     copies = store.read(lambda db: _private_originals(db, main))
     recorded = _record(store, main)

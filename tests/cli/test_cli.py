@@ -104,22 +104,6 @@ def test_config_is_the_projects_then_the_users_then_the_environments(repo, monke
     assert "MEM_BUDGET has a bad value" in repo.mem("list").err
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("budget = ", "not valid TOML"),
-        ("budgit = 1", "Did you mean budget"),
-        ("budget = 1", ">= 50"),
-        ("secrets = 'keep'", "redact or refuse"),
-        ("mcp_other_projects = true", "is shared, so it cannot set"),
-    ],
-)
-def test_bad_config_is_named(repo, text, message):
-    repo.write(".mem/config.toml", text)
-    result = repo.mem("list")
-    assert (result.code, ".mem/config.toml" in result.err, message in result.err) == (1, True, True)
-
-
 def test_recorded_text_cannot_drive_the_terminal(repo):
     escape = "x \x1b[2J\x9b\x07\u202e"
     repo.write_events(event(1, "save", "a", author=escape, title=escape, body=f"{escape}\n{escape}", tags=[escape]))

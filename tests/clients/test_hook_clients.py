@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from agent import Agent, faults, fire, settle
@@ -86,14 +87,14 @@ def test_outside_a_project_the_hook_is_silent_and_writes_nothing(home):
     assert [path.name for path in home.iterdir()] == [".gitconfig"]
 
 
-def test_a_fault_is_noted_without_secrets_and_the_greeting_comes_later(repo, project):
+def test_a_fault_is_noted_without_secrets_and_the_greeting_comes_later(repo, project, monkeypatch):
     project.save("preference", "Tabs, not spaces", pinned=True)
-    repo.write(".mem/config.toml", f"{fake_key()} = 1")
-    assert fire(repo.path, Agent(repo).payload("SessionStart")) is None
+    with monkeypatch.context() as patch:
+        patch.setattr("memreplay.store.store.Store.read", Mock(side_effect=RuntimeError(fake_key())))
+        assert fire(repo.path, Agent(repo).payload("SessionStart")) is None
     [fault] = faults(repo)
-    assert "SessionStart: .mem/config.toml has an unknown setting" in fault
+    assert "SessionStart: RuntimeError" in fault
     assert fake_key() not in fault
-    repo.write(".mem/config.toml", "")
     clear_faults(places.find(repo.path))
     assert "Tabs, not spaces" in Agent(repo).read("a.py")
 
@@ -113,9 +114,9 @@ def test_a_hook_that_is_held_up_gives_up_and_the_cache_is_built_anyway(repo):
 
 def test_a_command_that_could_not_be_recorded_is_when_the_turn_ends(repo, project):
     agent = Agent(repo)
-    repo.write(".mem/config.toml", "broken")
+    in_the_way = repo.write(".git/memreplay/root/local", "")
     fire(repo.path, agent.payload("PostToolUse", tool_name="Bash", tool_input={"command": "mypy"}, tool_response={}))
-    repo.write(".mem/config.toml", "")
+    in_the_way.unlink()
     clear_faults(places.find(repo.path))
     agent.stop()
     assert titles(project.memories()) == ["mypy"]

@@ -83,11 +83,10 @@ def test_the_step_is_silent_without_mem(hooked, project, tmp_path):
 
 
 def test_a_failing_step_does_not_fail_the_commit(hooked, project):
-    hooked.git("switch", "-qc", "other")
     project.save("note", "Waits")
-    hooked.git("switch", "-q", "main")
-    hooked.write(".mem/config.toml", "not toml")
-    assert "not valid TOML" in commit_work(hooked)
+    hooked.write(".git/info/attributes", "*.jsonl filter=broken\n")
+    hooked.git("config", "filter.broken.required", "true")
+    assert "new memories are not in this commit" in commit_work(hooked)
 
 
 def test_the_step_loads_nothing_heavy(hooked, project):

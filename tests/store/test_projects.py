@@ -156,7 +156,9 @@ def test_a_query_of_all_projects_is_as_restricted_as_any(api, sql):
 
 
 def test_a_project_that_moved_or_is_broken_is_reported_and_skipped(api, web, tmp_path):
-    create(tmp_path / "broken", "Queue").write(".mem/config.toml", "budget = ")
+    broken = create(tmp_path / "broken", "Queue").path
+    (broken / ".mem").rename(broken / "elsewhere")
+    (broken / ".mem").symlink_to("elsewhere")
     (tmp_path / "new").mkdir()
     api.path.rename(tmp_path / "new/api")
     for arguments in (["search", "queue"], ["query", "FROM memories"]):
