@@ -30,7 +30,7 @@ def command_names() -> list[str]:
 
 
 def load(name: str) -> Command:
-    module = importlib.import_module(f"cli.commands.{name}{'_' * (name == 'import')}")
+    module = importlib.import_module("cli.commands.import_" if name == "import" else f"cli.commands.{name}")
     return next(value for value in vars(module).values() if isinstance(value, Command))
 
 

@@ -13,7 +13,6 @@ import typer
 
 import memreplay
 from memreplay import render
-from memreplay.store import registry
 
 
 class Call:
@@ -21,12 +20,16 @@ class Call:
         self.json = bool(json)
         self.root = root
         self._name = project
-        self._at = at
+        self.at = at
 
     @property
     def folder(self) -> str | None:
         """The folder that the user named, if they did."""
-        return registry.locate(self._name) if self._name else self.root
+        if not self._name:
+            return self.root
+        from memreplay import all_projects
+
+        return all_projects.locate(self._name)
 
     @functools.cached_property
     def project(self) -> memreplay.Project:
@@ -34,7 +37,7 @@ class Call:
         session = os.environ.get("CLAUDE_CODE_SESSION_ID")
         caller = memreplay.Caller("manual", "claude-code" if session else None, session)
         project = memreplay.open(self.folder, caller=caller, warn=lambda message: self.note(f"mem: {message}"))
-        return project if self._at is None else project.at(self._at)
+        return project if self.at is None else project.at(self.at)
 
     def show(self, result: Any, text: str, *, if_empty: str = "") -> None:
         """Print `result` as JSON if that was asked for, else `text`."""
@@ -75,7 +78,7 @@ def _fitted(text: str) -> str:
     width = shutil.get_terminal_size().columns
     lines = []
     for line in text.split("\n"):
-        indent = " " * (len(line) - len(line.lstrip(" -")) or 2 * line.startswith("["))
+        indent = " " * (len(line) - len(line.lstrip(" -")) or (2 if line.startswith("[") else 0))
         wrapped = textwrap.wrap(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
         lines += wrapped if len(line) > width else [line]
     return "\n".join(lines)

@@ -9,7 +9,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from cli import options
+from cli import options, texts
 from cli.call import Call
 
 EVERYDAY = "Everyday"
@@ -40,9 +40,10 @@ class Command(NamedTuple):
         @functools.wraps(self.function)
         def run(**given: Any) -> None:
             values = {name: {option: given.pop(option) for option in bundle} for name, bundle in bundles.items()}
+            call = Call(**values.pop("call"))
             if "fields" in values:
-                values["fields"] = {name: value for name, value in values["fields"].items() if value is not None}
-            self.function(Call(**values.pop("call")), **values, **given)
+                values["fields"] = _fields(call, values["fields"])
+            self.function(call, **values, **given)
 
         parameters = [parameter for name, parameter in own.items() if name not in bundles]
         parameters += [
@@ -53,6 +54,13 @@ class Command(NamedTuple):
         run.__dict__["__signature__"] = inspect.Signature(parameters)
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return run
+
+
+def _fields(call: Call, given: dict[str, Any]) -> dict[str, Any]:
+    fields = {name: value for name, value in given.items() if value is not None}
+    if fields.get("body") == "-" and call.project:  # without a project, fail before waiting for input
+        fields["body"] = texts.read("-")
+    return fields
 
 
 def command(group: str, example: str, *, at: bool = False) -> Callable[[Callable[..., None]], Command]:

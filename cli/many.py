@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def projects(call: Call) -> "AllProjects":
     from memreplay.all_projects import AllProjects
 
-    if call._at is not None:
+    if call.at is not None:
         raise BadParameter("a revision belongs to one project, so --at cannot go with --all-projects")
     return AllProjects(call.folder, lambda message: call.note(f"mem: {message}"))
 
@@ -24,7 +24,7 @@ def listing(hits: Sequence["ProjectHit"]) -> str:
     names = [hit.project or "(global)" for hit in hits]
     width = max(map(len, names), default=0)
     return "\n".join(
-        f"{name * (number == 0):{width}}  {line}"
+        f"{'' if number else name:{width}}  {line}"
         for name, hit in zip(names, hits, strict=True)
         for number, line in enumerate(render.listing([hit]).split("\n"))
     )

@@ -9,8 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from memreplay import InvalidInputError, MemError
-from memreplay.values.fields import MAX_NOTE_BYTES
+from memreplay import MAX_NOTE_BYTES, InvalidInputError, MemError
 
 T = TypeVar("T")
 

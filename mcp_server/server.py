@@ -13,7 +13,6 @@ from mcp_server.calls import Calls
 from mcp_server.errors import PlainErrors
 from mcp_server.tools import Folder, Tools
 from memreplay import render
-from memreplay.reading.recall import is_configured
 
 INSTRUCTIONS = (
     "This project's memory, shared with the team through git. Call get_context before real work. Use save_memory for "
@@ -42,7 +41,7 @@ def build(home: str | None) -> FastMCP:
         """Answer a question from memory in a few sentences, with the ids of the sources."""
         return calls.answer(project, lambda p: p.recall(question).text)
 
-    if is_configured():
+    if memreplay.recall_is_configured():
         server.add_tool(_tool(recall, ToolAnnotations(read_only_hint=True)))
 
     @server.resource("mem://index", mime_type="text/plain")

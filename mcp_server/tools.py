@@ -8,8 +8,6 @@ from pydantic import Field
 
 from mcp_server.calls import Calls
 from memreplay import FIELDS, TYPES, Limits, Project, render
-from memreplay.reading.rules import rules_and_context
-from memreplay.writing import notes
 
 QUERY_LIMITS = Limits(seconds=5, megabytes=512, rows=200)
 _CELL = 500
@@ -53,13 +51,10 @@ class Tools:
     ) -> str:
         """Call before real work or a change of approach: the standing rules, then the decisions, pitfalls and
         commands that matter for this task and these files. budget is in tokens (1500)."""
-
-        def context(p: Project) -> str:
-            if not rules:
-                return p.context(task, files=files, budget=budget).text
-            return rules_and_context(p.store, "" if rules.strip() == "*" else rules, task, files, budget)
-
-        return self.calls.answer(project, lambda p: context(p) or "Nothing relevant is recorded.")
+        return self.calls.answer(
+            project,
+            lambda p: p.context(task, files=files, budget=budget, rules=rules).text or "Nothing relevant is recorded.",
+        )
 
     def search_memory(
         self,
@@ -114,8 +109,9 @@ class Tools:
         task_summary task, outcome, files_changed, commands_run, resume, plan, todos; attention kind, raised_by."""
 
         def save(p: Project) -> str:
-            given = notes.unwrapped(p.store, {"type": type, "title": title, "key": key, **fields})
-            saved = p.save(scope=scope, supersedes=supersedes, todos=todos, exit_code=exit_code, **given)
+            saved = p.save(
+                type, title, key=key, scope=scope, supersedes=supersedes, todos=todos, exit_code=exit_code, **fields
+            )
             return render.saved(saved)
 
         return self.calls.answer(project, save)
@@ -137,11 +133,12 @@ class Tools:
     ) -> str:
         """Change the given fields; setting a disputed one settles it. Or resolve a question, todo or attention item
         (an answer does too), restore a deleted or superseded memory, or confirm one."""
+        answered = bool((fields["answer"] or "").strip())  # this tool is also `Project.resolve`
 
         def update(p: Project) -> str:
             saved = p.update(
                 id, type=type, title=title, superseded_by=superseded_by, exit_code=exit_code, restore=restore,
-                resolve=resolve or fields["answer"] is not None, as_decision=as_decision, confirm=confirm, **fields,
+                resolve=resolve or answered, as_decision=as_decision, confirm=confirm, **fields,
             )  # fmt: skip
             return render.saved(saved)
 
@@ -158,10 +155,9 @@ class Tools:
         def query(p: Project) -> str:
             table = p.query(sql, limits=QUERY_LIMITS)
             lines = [" | ".join(map(_cell, row)) for row in [table.columns, *table.rows]]
-            ending = (
-                f"(Only the first {QUERY_LIMITS.rows} rows.)" if table.truncated else "(No rows.)" * (not table.rows)
-            )
-            return "\n".join([*lines, ending]).rstrip("\n")
+            if table.truncated:
+                lines.append(f"(Only the first {QUERY_LIMITS.rows} rows.)")
+            return "\n".join(lines if table.rows else [*lines, "(No rows.)"])
 
         return self.calls.answer(project, query)
 

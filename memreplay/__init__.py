@@ -5,16 +5,21 @@ They are imported on first use, because hooks load this package on every tool ca
 
 __version__ = "0.1.0"
 
-TYPE_CHECKING = False  # as `typing`'s, without importing it
-if TYPE_CHECKING:
-    from memreplay.public import *  # noqa: F403
-
 
 def __getattr__(name: str) -> object:
     import importlib
     import importlib.util
 
-    # `from memreplay import places` asks here before it tries the submodule.
-    if name == "__all__" or not (name.startswith("__") or importlib.util.find_spec(f"memreplay.{name}")):
-        return getattr(importlib.import_module("memreplay.public"), name)
+    # `from memreplay import render` asks here before it tries the submodule.
+    if name == "__all__" or (
+        name.isidentifier() and name[0] != "_" and not importlib.util.find_spec(f"memreplay.{name}")
+    ):
+        public = importlib.import_module("memreplay.public")
+        if name == "__all__" or name in public.__all__:
+            globals()[name] = value = getattr(public, name)
+            return value
     raise AttributeError(f"module 'memreplay' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__getattr__("__all__")})

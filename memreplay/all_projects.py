@@ -1,4 +1,4 @@
-"""Searching and querying all of the user's projects at once."""
+"""The user's projects: the list of them, which one a name means, and searching and querying them all at once."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,14 +7,46 @@ from typing import Any
 import msgspec
 
 from eventlog.errors import MemError, NotFoundError, StorageError
-from memreplay.project import Project
+from memreplay.project import Project, looking_for_a_project
 from memreplay.repository.git_state import git_states
 from memreplay.store import places, registry
+from memreplay.store.registry import Registered as Registered
 from memreplay.store.store import Caller, Store
 from memreplay.values.filters import valid_text
 from projections.combined import combined
 from projections.memory import Hit
 from projections.user_sql import Limits, Table
+
+
+def projects() -> list[Registered]:
+    """Return the user's projects by name."""
+    return registry.projects()
+
+
+def name_of(folder: str | None) -> str:
+    """Return the name of the project that holds `folder`, by default the working directory."""
+    return registry.name_of(places.find(folder))
+
+
+def locate(name: str) -> str:
+    """Return the root of the project with this name or, failing that, of the one that holds this folder."""
+    return registry.locate(name)
+
+
+def reachable(home: str | None, name: str) -> str:
+    """Like `locate`, for an agent that works in `home`: it reaches other projects only if the user allows that."""
+    with looking_for_a_project():
+        return registry.reachable(home, name)
+
+
+def describe(folder: str | None, description: str | None = None, name: str | None = None) -> Registered:
+    """Set the description or the name of the project that holds `folder`."""
+    return registry.describe(places.find(folder), description, name)
+
+
+def forget(name: str) -> Registered:
+    """Take a project off the list. Its memories stay."""
+    return registry.forget(name)
 
 
 class ProjectHit(Hit, frozen=True, kw_only=True):
@@ -63,11 +95,11 @@ class AllProjects:
         listed = {each.name: each for each in registry.projects()}
         if self._current:
             name = registry.name_of(self._current)
-            listed[name] = registry.Registered(name, self._current.root)
+            listed[name] = Registered(name, self._current.root)
         if not [each for each in listed.values() if self._read(each, read)]:
             raise NotFoundError("There is no project to read.", "A project is listed once mem has run in it.")
 
-    def _read(self, project: registry.Registered, read: Callable[[str, Store], None]) -> bool:
+    def _read(self, project: Registered, read: Callable[[str, Store], None]) -> bool:
         if project.missing:
             self._warn(
                 f"Skipped {project.name}, which is no longer at {project.root}. "

@@ -1,14 +1,19 @@
-"""The Python API. The CLI, the MCP server, hooks and the dashboard all go through it."""
+"""The Python API. The CLI, the MCP server and the dashboard all go through it.
+
+A method imports its module itself if a search does not need it, and names its result through the package.
+"""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
+import memreplay
 from eventlog import git
-from eventlog.errors import InvalidInputError, StorageError
-from memreplay.reading import history, queries, recall, search, semantic
+from eventlog.errors import InvalidInputError, NotFoundError, StorageError
+from memreplay.reading import history, models, queries, recall, search, semantic
 from memreplay.reading.history import Detail, Entry
 from memreplay.reading.recall import Recalled
 from memreplay.reading.resume import Resume, resume
@@ -23,28 +28,23 @@ from memreplay.store.config import Config
 from memreplay.store.lookup import find_memory
 from memreplay.store.store import Caller, Store
 from memreplay.values.filters import Filters, listed, selection
-from memreplay.writing import conflicts, editing, topics
-from memreplay.writing.operation import Operation, write
+from memreplay.writing import conflicts, editing, notes, topics
+from memreplay.writing.operation import Operation, writable, write
 from memreplay.writing.saving import Saved
 from projections import reads
 from projections.filters import Selection
 from projections.memory import Conflict, FieldValues, Hit, Memory
 from projections.pack import Pack
+from projections.plain import tokens
 from projections.reads import LogProblem, Replay, Topic
 from projections.refresh import Progress
 from projections.user_sql import Limits, Table, View
 
-if TYPE_CHECKING:  # their methods import these modules, so that a search does not wait for them
-    from memreplay.exporting.run import Exported
-    from memreplay.importing.run import Imported
-    from memreplay.reading.rules import Rules
-    from memreplay.repository.check import Check
-    from memreplay.repository.diff import Diff
-    from memreplay.repository.stale import StaleMemory
-    from memreplay.writing.purge import Purged
-    from memreplay.writing.undo import Undone
-
 Folder = str | os.PathLike[str]
+
+
+class NoProjectError(NotFoundError):
+    """The folder is in no project."""
 
 
 class Project:
@@ -83,13 +83,25 @@ class Project:
         created: str | datetime | None = None,
         **fields: Unpack[FieldValues],
     ) -> Saved:
-        """Save a memory, or update the one with this key or content. Saving a command records that it ran."""
+        """Save a memory, or update the one with this key or content. Saving a command records that it ran.
 
-        def plan(operation: Operation) -> Saved:
-            draft = editing.draft(operation, {"type": type, "title": title, **fields}, scope, key, created)
-            return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
+        A note's own front matter becomes its fields.
+        """
+        given = {"type": type, "title": title, "key": key, "created": created, **fields}
+        return self._save(notes.unwrapped(self.store, given), scope, supersedes, todos, exit_code)
 
-        return write(self.store, plan)
+    def note(
+        self,
+        text: str,
+        *,
+        name: str = "",
+        title: str | None = None,
+        key: str | None = None,
+        scope: str = "project",
+        **fields: Unpack[FieldValues],
+    ) -> Saved:
+        """Save Markdown as a note. Its title is by default that of its front matter, its first heading, or `name`."""
+        return self._save(notes.from_text(self.store, text, {"title": title, "key": key, **fields}, name), scope)
 
     def update(
         self,
@@ -114,6 +126,11 @@ class Project:
         given: dict[str, Any] = {"type": type, "title": title, **fields}
         return write(self.store, lambda operation: editing.update(operation, id, given, actions, version))
 
+    def edit(self, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
+        """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
+        store, memory = writable(self.store), self.get(id)
+        return editor(notes.editable(memory), lambda text: notes.save_edit(store, memory, text))
+
     def delete(self, *ids: str) -> list[Saved]:
         """Hide memories. Their events stay, so `restore` brings them back."""
         return write(self.store, lambda operation: editing.delete(operation, ids))
@@ -134,25 +151,38 @@ class Project:
         """Record that memories still hold for their files as they are now."""
         return write(self.store, lambda operation: editing.confirm(operation, ids))
 
-    def settle(self, id: str, side: int, field: str | None = None) -> Saved:
-        """Settle a conflict by picking a side, counted from 1. To give a new value, use `update`."""
-        return write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field))
+    def settle(self, id: str, side: int, field: str | None = None, *, seen: Sequence[str] | None = None) -> Saved:
+        """Settle a conflict by picking a side, counted from 1.
+
+        `seen` has the sides' events as they were shown. If the sides have changed, ChangedError is raised.
+        """
+        return write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field, seen))
+
+    def settle_with(self, id: str, texts: Sequence[str], field: str | None = None) -> Saved:
+        """Settle a conflict with a new value, as a person types it. Only a list takes several texts."""
+        return write(self.store, lambda operation: conflicts.settle_with(operation, id, listed(texts), field))
 
     def rename_topic(self, old: str, new: str, *, scope: str | None = None) -> list[Saved]:
         """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so."""
         return topics.rename(self.store, old, new, scope)
 
-    def undo(self, op: str | None = None, *, session: str | None = None) -> "Undone":
+    def undo(self, op: str | None = None, *, session: str | None = None) -> "memreplay.Undone":
         """Reverse an operation, all that a session wrote, or else this clone's last operation."""
         from memreplay.writing.undo import undo
 
         return undo(self.store, op, session=session)
 
-    def purge(self, id: str) -> "Purged":
+    def purge(self, id: str) -> "memreplay.Purged":
         """Erase a memory's text from every file that mem keeps, without asking. Git history still has it."""
         from memreplay.writing.purge import purge
 
-        return purge(self.store, id)
+        return purge(writable(self.store), id)
+
+    def purge_target(self, id: str) -> "memreplay.PurgeTarget":
+        """Return what `purge` would erase, which may be a memory that this branch has lost."""
+        from memreplay.writing.purge import target
+
+        return target(self.store, id)
 
     # Reading
 
@@ -193,24 +223,48 @@ class Project:
         return search.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
 
     def context(
-        self, task: str = "", *, files: Sequence[str] = (), budget: int | None = None, mode: str | None = None
+        self,
+        task: str = "",
+        *,
+        files: Sequence[str] = (),
+        budget: int | None = None,
+        mode: str | None = None,
+        rules: str = "",
     ) -> Pack:
-        """Return the standing rules and what matters for the task, within `budget` tokens."""
-        return search.context(self.store, task, files, budget, Selection(), mode=mode)
+        """Return the standing rules and what matters for the task, within `budget` tokens.
+
+        `rules` is a topic or `*`: the text then opens with those conventions and the rule files.
+        """
+        if not rules:
+            return search.context(self.store, task, files, budget, Selection(), mode=mode)
+        from memreplay.reading.rules import rules_and_context
+
+        text = rules_and_context(self.store, "" if rules.strip() == "*" else rules, task, files, budget)
+        return Pack(text, tokens(text), search.checked_budget(self.store, budget), [], 0)
 
     def recall(self, question: str) -> Recalled:
         """Answer from memory: in a configured model's words, or else with the memories themselves."""
         return recall.recall(self.store, question)
 
-    def embed(self, model: str | None = None, progress: Progress | None = None) -> Embedded:
-        """Fetch the model, embed every memory, and turn hybrid search on for this clone."""
-        return semantic.embed(self.store, model, progress)
+    def embed(self, model: str | None = None, progress: Progress | None = None, *, rerank: bool = False) -> Embedded:
+        """Fetch the model, embed every memory, and turn hybrid search on for this clone.
+
+        `rerank` also fetches the model that reorders matches.
+        """
+        store = writable(self.store)
+        if rerank:
+            models.reranker(self.config.rerank_model, fetch=True)
+        return semantic.embed(store, model, progress)
+
+    def stop_embedding(self) -> None:
+        """Go back to keyword search in this clone."""
+        semantic.turn_off(writable(self.store))
 
     def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> Pack:
         """Return one line a memory, within `budget` tokens."""
         return search.index(self.store, budget, self._selection(filters))
 
-    def rules(self, topic: str = "", *, budget: int | None = None) -> "Rules":
+    def rules(self, topic: str = "", *, budget: int | None = None) -> "memreplay.Rules":
         """Return the conventions to follow: constraints, preferences and the repository's rule files."""
         from memreplay.reading.rules import rules
 
@@ -223,6 +277,12 @@ class Project:
     def resume(self) -> Resume:
         """Return where work stands."""
         return resume(self.store)
+
+    def overview(self) -> "memreplay.Overview":
+        """Return how many memories there are of each type, when they were written, and how many are stale."""
+        from memreplay.reading.overview import overview
+
+        return overview(self.store)
 
     def log(self, id: str | None = None, *, limit: int = 20) -> list[Entry]:
         """Return the events of one memory or of all, newest first."""
@@ -252,21 +312,21 @@ class Project:
 
     def commit(self, message: str | None = None) -> Committed:
         """Commit the log alone, leaving staged work as it was."""
-        return committing.commit(self.store, message)
+        return committing.commit(writable(self.store), message)
 
-    def diff(self, revisions: str = "HEAD") -> "Diff":
+    def diff(self, revisions: str = "HEAD") -> "memreplay.Diff":
         """Compare `A..B`, `A...B`, or `A` with the working tree."""
         from memreplay.repository.diff import diff
 
         return diff(self.store, revisions)
 
-    def check(self, base: str | None = None) -> "Check":
+    def check(self, base: str | None = None) -> "memreplay.Check":
         """Find what is wrong with the log or, given `base`, only what was introduced since leaving it."""
         from memreplay.repository.check import check
 
         return check(self.store, base)
 
-    def stale(self) -> list["StaleMemory"]:
+    def stale(self) -> list["memreplay.StaleMemory"]:
         """Return the memories whose files have changed or gone, with the commits responsible."""
         from memreplay.repository.stale import stale
 
@@ -278,9 +338,19 @@ class Project:
 
     def recover(self, *ids: str) -> Recovered:
         """Restore missing memories' original files, and commit them alone."""
-        return recovery.recover(self.store, ids)
+        return recovery.recover(writable(self.store), ids)
+
+    def dismiss(self, *ids: str) -> list[Missing]:
+        """Stop `resume` naming these missing memories."""
+        return recovery.dismiss(writable(self.store), ids)
 
     # In and out
+
+    def importable(self) -> list["memreplay.Importable"]:
+        """Return the files and folders that have something to import."""
+        from memreplay.importing.discovery import discover
+
+        return discover(self.store)
 
     def import_files(
         self,
@@ -289,20 +359,51 @@ class Project:
         type: str = "note",
         scope: str | None = None,
         dry_run: bool = False,
-    ) -> "Imported":
+    ) -> "memreplay.Imported":
         """Import files and folders. What cannot be read is in the result's `problems`."""
         from memreplay.importing.run import import_files
 
         return import_files(self.store, paths, format=format, type=type, scope=scope, dry_run=dry_run)
 
-    def export(self, out: Folder, format: str | None = None, **filters: Unpack[Filters]) -> "Exported":
+    def export(self, out: Folder, format: str | None = None, **filters: Unpack[Filters]) -> "memreplay.Exported":
         """Write memories to a file or folder: the project's, unless `scope` names another or is `all`."""
         from memreplay.exporting.run import export
 
         return export(self.store, out, format, **filters)
 
+    def export_text(self, **filters: Unpack[Filters]) -> str:
+        """Return what an export as JSON Lines would hold."""
+        from memreplay.exporting.run import as_jsonl
+
+        return as_jsonl(self.store, **filters)
+
+    def _save(
+        self,
+        given: dict[str, Any],
+        scope: str,
+        supersedes: Sequence[str] = (),
+        todos: Sequence[str] = (),
+        exit_code: int | None = None,
+    ) -> Saved:
+        key, created = given.pop("key", None), given.pop("created", None)
+
+        def plan(operation: Operation) -> Saved:
+            draft = editing.draft(operation, given, scope, key, created)
+            return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
+
+        return write(self.store, plan)
+
     def _selection(self, filters: Filters) -> Selection:
         return selection(self.store.places.root, filters)
+
+
+@contextmanager
+def looking_for_a_project() -> Iterator[None]:
+    """Tell a folder without a project apart from a memory or a revision that is not found."""
+    try:
+        yield
+    except NotFoundError as error:
+        raise NoProjectError(error.problem, error.fix) from None
 
 
 def open(
@@ -312,7 +413,8 @@ def open(
 
     `caller` is recorded on events. `warn` is given each warning once, such as a bad line in the log.
     """
-    found = places.find(path)
+    with looking_for_a_project():
+        found = places.find(path)
     registry.register(found)
     return Project(Store(found, caller or Caller(), warn or (lambda message: None)))
 

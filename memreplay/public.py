@@ -1,58 +1,124 @@
 """The names that `memreplay` exports. Programs written against them keep working in later releases."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from eventlog.errors import ChangedError, InvalidInputError, MemError, NotFoundError, StorageError
 from eventlog.events import SCOPES, STATUSES, TYPES, Source
-from memreplay.project import Project, init, open
+from memreplay.project import NoProjectError, Project, init, open
 from memreplay.reading.history import Backlink, Detail, Entry
 from memreplay.reading.recall import Recalled
+from memreplay.reading.recall import is_configured as recall_is_configured
 from memreplay.reading.resume import Resume
 from memreplay.reading.semantic import Embedded
+from memreplay.repository.committing import Committed
+from memreplay.repository.recovery import Missing, Recovered
 from memreplay.store.config import Config
 from memreplay.store.store import Caller
+from memreplay.values.fields import MAX_NOTE_BYTES
 from memreplay.values.filters import Filters
 from memreplay.writing.saving import Saved, Similar
 from projections.memory import FIELDS, Conflict, Field, FieldValues, Hit, Memory, Side, Staleness
 from projections.pack import Item, Pack
-from projections.reads import LogProblem, Replay
+from projections.reads import LogProblem, Replay, Topic
 from projections.user_sql import Limits, Table, View
+
+# These are imported on first use, so that a search does not wait for their modules.
+_LATER = {
+    "Check": "repository.check.Check",
+    "Diff": "repository.diff.Diff",
+    "Exported": "exporting.run.Exported",
+    "IMPORT_FORMATS": "importing.formats.FORMATS",
+    "Importable": "importing.discovery.Found",
+    "ImportEntry": "importing.run.Entry",
+    "Imported": "importing.run.Imported",
+    "Overview": "reading.overview.Overview",
+    "Purged": "writing.purge.Purged",
+    "PurgeTarget": "writing.purge.Target",
+    "Rules": "reading.rules.Rules",
+    "StaleMemory": "repository.stale.StaleMemory",
+    "Undone": "writing.undo.Undone",
+}
+if TYPE_CHECKING:
+    from memreplay.exporting.run import Exported
+    from memreplay.importing.discovery import Found as Importable
+    from memreplay.importing.formats import FORMATS as IMPORT_FORMATS
+    from memreplay.importing.run import Entry as ImportEntry
+    from memreplay.importing.run import Imported
+    from memreplay.reading.overview import Overview
+    from memreplay.reading.rules import Rules
+    from memreplay.repository.check import Check
+    from memreplay.repository.diff import Diff
+    from memreplay.repository.stale import StaleMemory
+    from memreplay.writing.purge import Purged
+    from memreplay.writing.purge import Target as PurgeTarget
+    from memreplay.writing.undo import Undone
+else:
+
+    def __getattr__(name):
+        if name not in _LATER:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module, _, attribute = _LATER[name].rpartition(".")
+        return getattr(importlib.import_module(f"memreplay.{module}"), attribute)
+
 
 __all__ = [
     "FIELDS",
+    "IMPORT_FORMATS",
+    "MAX_NOTE_BYTES",
     "SCOPES",
     "STATUSES",
     "TYPES",
     "Backlink",
     "Caller",
     "ChangedError",
+    "Check",
+    "Committed",
     "Config",
     "Conflict",
     "Detail",
+    "Diff",
     "Embedded",
     "Entry",
+    "Exported",
     "Field",
     "FieldValues",
     "Filters",
     "Hit",
+    "ImportEntry",
+    "Importable",
+    "Imported",
     "InvalidInputError",
     "Item",
     "Limits",
     "LogProblem",
     "MemError",
     "Memory",
+    "Missing",
+    "NoProjectError",
     "NotFoundError",
+    "Overview",
     "Pack",
     "Project",
+    "PurgeTarget",
+    "Purged",
     "Recalled",
+    "Recovered",
     "Replay",
     "Resume",
+    "Rules",
     "Saved",
     "Side",
     "Similar",
     "Source",
+    "StaleMemory",
     "Staleness",
     "StorageError",
     "Table",
+    "Topic",
+    "Undone",
     "View",
     "init",
     "open",
+    "recall_is_configured",
 ]

@@ -5,7 +5,6 @@ from typer import Argument, BadParameter, Option
 from cli.call import Call
 from cli.command import GIT, command
 from memreplay import render
-from memreplay.writing.conflicts import settle_with
 
 
 @command(GIT, "mem conflicts k3x9 --pick 2")
@@ -29,8 +28,5 @@ def conflicts(
         return
     if id is None or (pick is not None and value is not None):
         raise BadParameter("to settle a conflict, give its memory's id and either --pick or --value")
-    if pick is None:
-        result = settle_with(call.project.store, id, value or [], field)
-    else:
-        result = call.project.settle(id, pick, field)
+    result = call.project.settle_with(id, value or [], field) if pick is None else call.project.settle(id, pick, field)
     call.show(result, render.saved(result, "settled"))

@@ -2,7 +2,6 @@ from cli import options, texts
 from cli.call import Call
 from cli.command import CHANGE, command
 from memreplay import render
-from memreplay.writing import notes
 
 
 @command(CHANGE, "mem edit k3x9")
@@ -11,6 +10,5 @@ def edit(call: Call, id: options.Id) -> None:
 
     It is shown as Markdown with front matter.
     """
-    memory = call.project.get(id)
-    saved = texts.edit(notes.editable(memory), lambda text: notes.save_edit(call.project.store, memory, text))
+    saved = call.project.edit(id, texts.edit)
     call.show(saved, render.saved(saved))

@@ -4,7 +4,6 @@ from typer import Option
 
 from cli.call import Call
 from cli.command import SETUP, command
-from memreplay.reading import models, semantic
 
 
 @command(SETUP, "mem embed")
@@ -19,11 +18,9 @@ def embed(
     This fetches the model and embeds every memory. It needs the `semantic` extra.
     """
     if off:
-        semantic.turn_off(call.project.store)
+        call.project.stop_embedding()
         call.show({"model": None, "embedded": 0}, "Hybrid search is off.")
         return
-    if rerank:
-        models.reranker(call.project.config.rerank_model, fetch=True)
     with call.progress() as progress:
-        result = call.project.embed(model, progress)
+        result = call.project.embed(model, progress, rerank=rerank)
     call.show(result, f"Embedded {result.embedded:,} new texts with {result.model}. Hybrid search is on.")

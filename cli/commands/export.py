@@ -20,12 +20,10 @@ def export(
 
     Only the project's are written, unless --scope is local, global or all.
     """
-    from memreplay.exporting import run
-
     if out == "-":
         if (format or "jsonl").lower() != "jsonl":
             raise BadParameter("only jsonl can be printed; give --out a path")
-        print(run.as_jsonl(call.project.store, **filters), end="")
+        print(call.project.export_text(**filters), end="")
         return
     done = call.project.export(out, format, **filters)
     text = f"exported {render.counted(done.memories, 'memory', 'memories')} to {out} as {done.format}"

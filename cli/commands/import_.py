@@ -7,9 +7,7 @@ from typer import Argument, Exit, Option
 from cli import options
 from cli.call import Call
 from cli.command import MOVE, command
-from memreplay.importing.discovery import discover
-from memreplay.importing.formats import FORMATS
-from memreplay.importing.run import Entry, Imported
+from memreplay import IMPORT_FORMATS, Imported, ImportEntry
 from memreplay.render import one_line
 
 _SHOWN = 20
@@ -23,7 +21,7 @@ def import_(
         Argument(metavar="[PATH]...", help="Files or folders. With none, list what could be imported."),
     ] = None,
     format: Annotated[
-        str | None, Option("--from", help=f"Read them as: {', '.join(FORMATS).replace('_', '-')}.")
+        str | None, Option("--from", help=f"Read them as: {', '.join(IMPORT_FORMATS).replace('_', '-')}.")
     ] = None,
     type: Annotated[str, Option(help="The type of notes, and of records that have none.")] = "note",
     scope: Annotated[
@@ -51,22 +49,22 @@ def import_(
 
 
 def _list_sources(call: Call) -> None:
-    store = call.project.store
-    found = discover(store)
+    found = call.project.importable()
     lines = [
-        f"{each.format.replace('_', '-'):12}  {one_line(each.path)}" + f" ({each.files} files)" * (each.files > 1)
+        f"{each.format.replace('_', '-'):12}  {one_line(each.path)}"
+        + (f" ({each.files} files)" if each.files > 1 else "")
         for each in found
     ]
     call.show(found, "\n".join(lines), if_empty="Found nothing to import. Name a file, or a folder of Markdown notes.")
     if found and not call.json:
-        first = found[0].path if os.path.isabs(found[0].path) else os.path.relpath(store.root / found[0].path)
+        first = found[0].path if os.path.isabs(found[0].path) else os.path.relpath(call.project.root / found[0].path)
         call.note(f"Nothing was imported yet. To preview one: mem import {shlex.quote(one_line(first))} --dry-run")
 
 
 def _summary(result: Imported, dry_run: bool) -> str:
     changes = [entry for entry in result.preview if entry.status != "duplicate"]
     lines = [f"{entry.status:7}  {_line(entry)}" for entry in changes]
-    scopes = f" (scope: {', '.join(result.scopes)})" * (result.scopes not in ([], ["project"]))
+    scopes = f" (scope: {', '.join(result.scopes)})" if result.scopes not in ([], ["project"]) else ""
     lines.append(f"created: {result.created}, updated: {result.updated}, duplicate: {result.duplicate}{scopes}")
     if result.redacted:
         lines.append(f"redacted: {', '.join(result.redacted)}")
@@ -75,11 +73,11 @@ def _summary(result: Imported, dry_run: bool) -> str:
     return "\n".join(lines)
 
 
-def _mention(call: Call, entries: list[Entry], heading: str) -> None:
+def _mention(call: Call, entries: list[ImportEntry], heading: str) -> None:
     if entries and not call.json:
-        more = [f"  and {len(entries) - _SHOWN:,} more; --json lists them"] * (len(entries) > _SHOWN)
+        more = [f"  and {len(entries) - _SHOWN:,} more; --json lists them"] if len(entries) > _SHOWN else []
         call.note("\n".join([heading, *(f"  {_line(entry)}" for entry in entries[:_SHOWN]), *more]))
 
 
-def _line(entry: Entry) -> str:
-    return one_line(f"[{entry.id}] {entry.type}: {entry.title}" + f" ({entry.origin})" * bool(entry.origin))
+def _line(entry: ImportEntry) -> str:
+    return one_line(f"[{entry.id}] {entry.type}: {entry.title}" + (f" ({entry.origin})" if entry.origin else ""))

@@ -8,7 +8,6 @@ from cli import options, texts
 from cli.call import Call
 from cli.command import CHANGE, command
 from memreplay import Saved, render
-from memreplay.writing import notes
 
 
 @command(CHANGE, "mem note docs/queues.md --topic jobs")
@@ -31,11 +30,10 @@ def note(
     Its own front matter becomes its fields.
     """
     project = call.project
-    given = {"title": title, "topic": topic, "tags": tag, "files": file, "key": key}
 
     def save(text: str) -> Saved:
         name = Path(source).stem if source not in (None, "-") else ""
-        return project.save(scope=scope, **notes.from_text(project.store, text, given, name))
+        return project.note(text, name=name, title=title, key=key, scope=scope, topic=topic, tags=tag, files=file)
 
     text = "" if source is None and sys.stdin.isatty() else texts.read(source or "-")
     wants_editor = source is None and not text and (sys.stdin.isatty() or texts.has_editor())

@@ -4,8 +4,7 @@ from typer import Argument, BadParameter, Option
 
 from cli.call import Call
 from cli.command import MOVE, command
-from memreplay import render
-from memreplay.store import places, registry
+from memreplay import all_projects, render
 
 
 @command(MOVE, 'mem projects --describe "Billing API"')
@@ -23,20 +22,20 @@ def projects(
     if forget:
         if changes:
             raise BadParameter("--forget cannot go with --describe or --rename")
-        gone = registry.forget(name or registry.name_of(places.find(call.folder)))
+        gone = all_projects.forget(name or all_projects.name_of(call.folder))
         call.show(gone, f"forgot {gone.name}; its memories stay in {render.one_line(gone.root)}")
     elif changes or name:
-        one = registry.describe(places.find(registry.locate(name) if name else call.folder), describe, rename)
+        one = all_projects.describe(all_projects.locate(name) if name else call.folder, describe, rename)
         call.show(one, _lines([one]))
     else:
-        listed = registry.projects()
+        listed = all_projects.projects()
         call.show(listed, _lines(listed), if_empty="No projects. One is listed once mem has run in it.")
 
 
-def _lines(listed: list[registry.Registered]) -> str:
+def _lines(listed: list[all_projects.Registered]) -> str:
     width = max((len(each.name) for each in listed), default=0)
     return "\n".join(
-        f"{each.name:{width}}  {render.one_line(each.root)}{' (moved or deleted)' * each.missing}"
+        f"{each.name:{width}}  {render.one_line(each.root)}{' (moved or deleted)' if each.missing else ''}"
         + (f"\n{'':{width}}  {render.one_line(each.description)}" if each.description else "")
         for each in listed
     )

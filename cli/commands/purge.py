@@ -10,9 +10,7 @@ def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
 
     It goes from the log, the private copy and the caches, but not from git history. Asks first.
     """
-    import memreplay.writing.purge
-
-    target = memreplay.writing.purge.target(call.project.store, id)
+    target = call.project.purge_target(id)
     call.confirm(f"Erase [{target.id}] {clip(one_line(target.title), 60)} for good?", yes)
     done = call.project.purge(target.id)
     count = len(done.removed)

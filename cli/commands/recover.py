@@ -4,8 +4,8 @@ from typer import Argument, BadParameter, Option
 
 from cli.call import Call
 from cli.command import GIT, command
+from memreplay import Missing
 from memreplay.render import counted, one_line
-from memreplay.repository import recovery
 
 _MOST_BRANCHES = 3
 
@@ -26,7 +26,7 @@ def recover(
         found = call.project.missing()
         call.show(found, "\n".join(map(_listed, found)), if_empty="Nothing is missing from this branch.")
     elif dismiss:
-        dismissed = recovery.dismiss(call.project.store, ids)
+        dismissed = call.project.dismiss(*ids)
         call.show(dismissed, "\n".join(f"dismissed {each.id}" for each in dismissed))
     else:
         done = call.project.recover(*ids)
@@ -34,9 +34,9 @@ def recover(
         call.show(done, "\n".join([*(f"recovered {id}" for id in done.ids), *committed]))
 
 
-def _listed(each: recovery.Missing) -> str:
+def _listed(each: Missing) -> str:
     what = "saved" if each.whole else f"{counted(len(each.events), 'later event')}, the last"
-    holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + " and others" * (len(each.found_on) > _MOST_BRANCHES)
+    holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + (" and others" if each.found_on[_MOST_BRANCHES:] else "")
     where = "on no branch" if each.lost else f"on {holders or 'several branches'}"
     detail = f"{what} {each.time:%Y-%m-%d %H:%M}{f' on {each.branch}' if each.branch else ''}; now {where}"
     return f"[{each.id}, {each.type}] {one_line(each.title)}\n    {one_line(detail)}"

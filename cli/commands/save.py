@@ -6,7 +6,6 @@ from cli import options, texts
 from cli.call import Call
 from cli.command import EVERYDAY, command
 from memreplay import TYPES, FieldValues, render
-from memreplay.writing import notes
 
 
 @command(EVERYDAY, 'mem save decision "Use BullMQ for jobs" --why "We run Redis already" --file "src/jobs/**"')
@@ -32,9 +31,10 @@ def save(
     """
     if body_file is not None and "body" in fields:
         raise BadParameter("give --body or --body-file, not both")
-    store = call.project.store
-    if body_file is not None or fields.get("body") == "-":
+    project = call.project
+    if body_file is not None:
         fields["body"] = texts.read(body_file or "-")
-    given = notes.unwrapped(store, {"type": type, "title": title, "key": key, **fields})
-    saved = call.project.save(scope=scope, supersedes=supersedes or (), todos=todo or (), exit_code=exit_code, **given)
+    saved = project.save(
+        type, title, key=key, scope=scope, supersedes=supersedes or (), todos=todo or (), exit_code=exit_code, **fields
+    )
     call.show(saved, render.saved(saved))

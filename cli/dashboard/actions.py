@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from cli.dashboard.visit import Visit
-from memreplay import ChangedError, InvalidInputError
+from memreplay import InvalidInputError
 
 
 def delete(visit: Visit) -> Response:
@@ -42,15 +42,10 @@ def supersede(visit: Visit) -> Response:
 
 
 def settle(visit: Visit) -> Response:
-    """The form names the sides that the user saw by their events, since a pull may have added or renumbered some."""
-    field, kept, seen = (visit.form.get(name, "") for name in ("field", "keep", "seen"))
-    if not field or kept not in seen.split():
+    field, kept, seen = visit.form.get("field"), visit.form.get("keep", ""), visit.form.get("seen", "").split()
+    if not field or kept not in seen:
         raise InvalidInputError("The form does not say which side to keep.", "Open the review page again.")
-    conflicts = [each for each in visit.project.show(visit.id).conflicts if each.field == field]
-    events = [side.event for conflict in conflicts for side in conflict.sides]
-    if set(events) != set(seen.split()):
-        raise ChangedError("This conflict changed or was settled after the page was loaded.", "Go back and reload.")
-    return visit.done("settled", visit.project.settle(visit.id, events.index(kept) + 1, field))
+    return visit.done("settled", visit.project.settle(visit.id, seen.index(kept) + 1, field, seen=seen))
 
 
 def rename_topic(visit: Visit) -> Response:

@@ -17,8 +17,7 @@ from starlette.staticfiles import StaticFiles
 from cli.dashboard import actions, editing, screens
 from cli.dashboard.pages import PROJECTS, error_page, status_of
 from cli.dashboard.visit import Visit, base_of
-from memreplay import InvalidInputError, MemError
-from memreplay.store import places, registry
+from memreplay import InvalidInputError, MemError, all_projects
 
 # Room for a note of 1 MiB in the worst case: a browser sends each line end as six bytes.
 MAX_REQUEST = 8 * 2**20
@@ -57,13 +56,13 @@ _WRITES: dict[str, Handler] = {
 
 
 def application(root: Path) -> Starlette:
-    home = registry.name_of(places.find(root))
+    home = all_projects.name_of(str(root))
     # Windows takes these from its registry, where they are often wrong, and `nosniff` would then block the files.
     mimetypes.add_type("text/css", ".css")
     mimetypes.add_type("text/javascript", ".js")
 
     def visit(request: Request, form: dict[str, str]) -> Visit:
-        projects = {each.name: Path(each.root) for each in registry.projects() if not each.missing}
+        projects = {each.name: Path(each.root) for each in all_projects.projects() if not each.missing}
         return Visit(request, projects | {home: root}, form)  # the list may name another worktree of this project
 
     async def answer(handler: Handler, request: Request) -> Response:

@@ -1,6 +1,5 @@
 """Turning a template into a response. Templates escape everything; only `markdown` produces markup from text."""
 
-from datetime import datetime
 from typing import Any
 
 import jinja2
@@ -9,7 +8,6 @@ from starlette.responses import HTMLResponse
 import memreplay
 from cli.dashboard import markup
 from memreplay import render
-from memreplay.reading.resume import age
 
 PROJECTS = "/p"
 
@@ -40,13 +38,6 @@ def as_text(value: Any) -> str:
     return "\n".join(value) if isinstance(value, list) else render.cell(value)
 
 
-def _local(time: datetime, format: str = "%Y-%m-%d %H:%M") -> str:
-    try:
-        return time.astimezone().strftime(format)
-    except (OverflowError, OSError, ValueError):  # a log can hold a year that the platform's clock cannot
-        return time.isoformat()
-
-
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("cli.dashboard"),
     autoescape=True,
@@ -55,14 +46,14 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(
-    age=age,
+    age=render.age,
     as_text=as_text,
     clip=render.clip,
     counted=render.counted,
     excerpt=markup.excerpt,
     label=label,
     past=past,
-    local=_local,
+    local=render.local,
     markdown=markup.markdown,
     number="{:,}".format,
 )

@@ -6,7 +6,6 @@ from cli.dashboard import diffs
 from cli.dashboard.forms import ALL_STATUSES
 from cli.dashboard.visit import Listing, Visit, whole_number
 from memreplay import Filters, InvalidInputError
-from memreplay.reading.overview import overview as totals
 
 _CAPTURES = Filters(scope="local", source="hook")
 _MOST_RESULTS = 1000
@@ -17,7 +16,7 @@ def overview(visit: Visit) -> Response:
     project = visit.project
     return visit.page(
         "overview",
-        totals=totals(project.store),
+        totals=project.overview(),
         resume=project.resume(),
         recent=project.log(limit=_RECENT_EVENTS),
         captures=project.count(**_CAPTURES),

@@ -1,9 +1,11 @@
 """Results as text, the same for a terminal and for an agent."""
 
-from memreplay.render.memories import cell, conflict, detail, entries, event, listing, saved, to_json
+from memreplay.reading.resume import age
+from memreplay.render.memories import cell, conflict, detail, entries, event, listing, local, saved, to_json
 from projections.plain import clip, counted, for_model, one_line, plain
 
 __all__ = [
+    "age",
     "cell",
     "clip",
     "conflict",
@@ -13,6 +15,7 @@ __all__ = [
     "event",
     "for_model",
     "listing",
+    "local",
     "one_line",
     "plain",
     "saved",

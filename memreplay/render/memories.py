@@ -1,6 +1,7 @@
 """Results as compact plain text, the same for a terminal and for an agent."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -30,14 +31,21 @@ def cell(value: Any) -> str:
     return text[1:-1] if text.startswith('"') else text
 
 
+def local(time: datetime, format: str = "%Y-%m-%d %H:%M") -> str:
+    """Return a time as the user's own clock showed it."""
+    try:
+        return time.astimezone().strftime(format)
+    except (OverflowError, OSError, ValueError):  # a log can hold a year that the platform's clock cannot
+        return time.isoformat()
+
+
 def saved(result: Saved, verb: str | None = None) -> str:
     """Say what a write did, and what the writer may want to do next."""
     status = verb if verb and result.status == "updated" else result.status
     first = f"{status} {result.id}" + ("" if result.scope == "project" else f" in {result.scope} scope")
     if result.status == "duplicate" and result.state != "live":
-        first += f", which was {result.state} and stays so" + "; restore it to bring it back" * (
-            result.state != "purged"
-        )
+        first += f", which was {result.state} and stays so"
+        first += "" if result.state == "purged" else "; restore it to bring it back"
     lines = [first]
     if result.also_saved:
         lines.append(f"also saved {', '.join(result.also_saved)}")
@@ -54,7 +62,7 @@ def listing(memories: Sequence[Memory]) -> str:
     lines = []
     for memory in memories:
         unshared = [_GIT_STATES[memory.git_state]] if memory.git_state in ("uncommitted", "branch") else []
-        lines.append(headline(memory, memory.type, *["pinned"] * memory.pinned, *unshared))
+        lines.append(headline(memory, memory.type, *(["pinned"] if memory.pinned else []), *unshared))
         if isinstance(memory, Hit) and memory.snippet:
             lines.append(f"    {for_model(one_line(memory.snippet))}")
     return "\n".join(lines)
@@ -101,7 +109,7 @@ def conflict(dispute: Conflict, *, titled: bool = True) -> str:
     lines = [f"{subject}conflict on {dispute.field}{cycle}"]
     for number, side in enumerate(dispute.sides, start=1):
         who = one_line(f"{side.author or 'someone'} on {side.branch or 'no branch'}")
-        lines.append(f"  {number}. {who}, {side.time:%Y-%m-%d %H:%M}{' (shown)' * (number == 1)}")
+        lines.append(f"  {number}. {who}, {side.time:%Y-%m-%d %H:%M}{' (shown)' if number == 1 else ''}")
         lines += [f"       {line}" for line in plain(cell(side.value) or "(empty)").splitlines()]
     return for_model("\n".join(lines))
 

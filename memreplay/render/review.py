@@ -51,7 +51,7 @@ def _cause(cause: Cause) -> str:
     what = cause.file + (f" (now {cause.now})" if cause.now else "") + f": {cause.change}"
     if commit := cause.commit:
         return f"{what} in {commit.hash[:10]} ({commit.author}, {commit.time:%Y-%m-%d}) {clip(commit.subject, 80)}"
-    return what + ", not yet committed" * cause.uncommitted
+    return f"{what}, not yet committed" if cause.uncommitted else what
 
 
 def _sections(found: Diff) -> list[tuple[str, list[Memory]]]:
@@ -80,7 +80,18 @@ def _details(memory: Memory, heading: str, escape: Callable[[str], str]) -> Iter
                 yield "confirmed against its files"
     elif heading in ("Added", "Restored"):
         # A reviewer must see that a memory will be in every agent's context.
-        for field in ("pinned", "severity", "body", "why", "answer", "purpose", "outcome", "resume", "files"):
+        for field in (
+            "pinned",
+            "severity",
+            "body",
+            "why",
+            "answer",
+            "purpose",
+            "outcome",
+            "resume",
+            "files",
+            "triggers",
+        ):
             if value := getattr(memory, field):
                 yield f"{field}: {escape(clip(_flat(value), _MOST_TEXT))}"
 
@@ -95,7 +106,7 @@ def _from_first_difference(before: str, after: str) -> tuple[str, str]:
     if max(len(before), len(after)) > _MOST_TEXT:
         shared = min(len(before), len(after))
         start = max(0, next((at for at in range(shared) if before[at] != after[at]), shared) - _LEAD_IN)
-    lead = "…" * (start > 0)
+    lead = "…" if start else ""
     return lead + clip(before[start:], _MOST_TEXT), lead + clip(after[start:], _MOST_TEXT)
 
 

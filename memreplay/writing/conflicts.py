@@ -5,11 +5,10 @@ from typing import Any
 
 import msgspec
 
-from eventlog.errors import InvalidInputError, NotFoundError
+from eventlog.errors import ChangedError, InvalidInputError, NotFoundError
 from memreplay.store.lookup import find_memory
-from memreplay.store.store import Store
 from memreplay.writing import editing
-from memreplay.writing.operation import Operation, write
+from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Saved
 from projections import reads
 from projections.cache import Snapshot
@@ -22,29 +21,28 @@ def conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]
     return [each for each in reads.conflicts(db) if whole_id in (None, each.id) and field in (None, each.field)]
 
 
-def pick_side(operation: Operation, id: str, side: int, field: str | None) -> Saved:
+def pick_side(operation: Operation, id: str, side: int, field: str | None, seen: Sequence[str] | None) -> Saved:
+    """`seen` names the sides by their events, since a pull may have added or renumbered some."""
+    if seen is not None and set(seen) != {s.event for each in conflicts(operation.db, id, field) for s in each.sides}:
+        raise ChangedError("This conflict changed or was settled after it was shown.", "Look at it again.")
     dispute = _only_conflict(operation.db, id, field)
+    sides = sorted(dispute.sides, key=lambda each: seen.index(each.event)) if seen else dispute.sides
     if not 1 <= side <= len(dispute.sides):
         raise InvalidInputError(f"There is no side {side}.", f"Pick one from 1 to {len(dispute.sides)}.")
-    value = dispute.sides[side - 1].value
+    value = sides[side - 1].value
     if dispute.field == "superseded_by" and len(dispute.sides) == 1:  # a cycle: this one wins, by ceasing to give way
         value = None
     return editing.set_on_each(operation, [dispute.id], {dispute.field: value})[0]
 
 
-def settle_with(store: Store, id: str, texts: Sequence[str], field: str | None) -> Saved:
-    """Give the disputed field a new value, as typed. Only a field that is a list takes several texts."""
-
-    def plan(operation: Operation) -> Saved:
-        dispute = _only_conflict(operation.db, id, field)
-        value = _typed(dispute, texts)
-        if dispute.field == "deleted":
-            return editing.set_on_each(operation, [dispute.id], {"deleted": value})[0]
-        if dispute.field == "superseded_by":
-            return editing.update(operation, dispute.id, {}, editing.Actions(superseded_by=value), None)
-        return editing.update(operation, dispute.id, {dispute.field: value}, editing.Actions(), None)
-
-    return write(store, plan)
+def settle_with(operation: Operation, id: str, texts: Sequence[str], field: str | None) -> Saved:
+    dispute = _only_conflict(operation.db, id, field)
+    value = _typed(dispute, texts)
+    if dispute.field == "deleted":
+        return editing.set_on_each(operation, [dispute.id], {"deleted": value})[0]
+    if dispute.field == "superseded_by":
+        return editing.update(operation, dispute.id, {}, editing.Actions(superseded_by=value), None)
+    return editing.update(operation, dispute.id, {dispute.field: value}, editing.Actions(), None)
 
 
 def _only_conflict(db: Snapshot, id: str, field: str | None) -> Conflict:

@@ -78,6 +78,12 @@ class Operation:
                 self.store.append(scope, self.events[scope])
 
 
+def writable(store: Store) -> Store:
+    if store.commit:
+        raise InvalidInputError("A past commit cannot be changed.", "Leave out --at.")
+    return store
+
+
 def write(store: Store, plan: Callable[[Operation], T], via: str | None = None) -> T:
     """Run `plan` on the current state, then write the events that it added."""
 
@@ -85,6 +91,6 @@ def write(store: Store, plan: Callable[[Operation], T], via: str | None = None) 
         operation = Operation(store, db, via)
         return operation, plan(operation)
 
-    operation, result = store.read(planned)
+    operation, result = writable(store).read(planned)
     operation.commit()
     return result

@@ -1,0 +1,3 @@
+from memreplay.public import *  # noqa: F403
+
+__version__: str
