@@ -1,7 +1,7 @@
 """The cache file: held for one operation at a time, always brought up to date, and never a reason to fail.
 
-DuckDB lets in many readers or one writer, per process. So a read attaches the file read-only, and takes it for
-writing only when the log has moved on. A damaged file is rebuilt; one that stays locked or cannot be written gives
+DuckDB lets in many readers or one writer, per process. So an operation has the file read-only, and it is taken for
+writing only to catch up with the log. A damaged file is rebuilt; one that stays locked or cannot be written gives
 way to a private copy in memory.
 """
 
@@ -11,8 +11,8 @@ import os
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,7 +20,7 @@ import duckdb
 import msgspec
 
 from eventlog.errors import StorageError
-from projections.database import Database, connect, quoted, sql
+from projections.database import DamagedError, Database, connect, explained, quoted, sql
 from projections.manifest import CACHE_FORMAT, Logs, Manifest
 from projections.refresh import Progress, refresh
 
@@ -28,11 +28,15 @@ T = TypeVar("T")
 
 PATIENCE_SECONDS = 1.5
 
-# What DuckDB says on POSIX and on Windows when another process has the file.
-_LOCK_MESSAGES = ("Could not set lock", "used by another process", "already open in")
+# What DuckDB says on POSIX and on Windows when another process has the file, and when this one has.
+_LOCK_MESSAGES = ("Could not set lock", "used by another process", "already open in", "file handle conflict")
 
-# The file lock belongs to the process, so threads take turns by this one.
-_mutex = threading.RLock()
+# Without a write-ahead log a killed writer leaves the last checkpoint, which the next read catches up from.
+# Small row groups go to disk as they fill, which lowers a replay's peak memory.
+_FOR_WRITING = "RECOVERY_MODE 'no_wal_writes', ROW_GROUP_SIZE 32768"
+
+# A file's lock belongs to the whole process, so its threads take turns by these, one for each process and file.
+_mutexes: dict[tuple[int, Path], threading.RLock] = {}
 
 
 class Snapshot(Database):
@@ -43,11 +47,16 @@ class Snapshot(Database):
         self.manifest = manifest
 
 
+class Copy(Snapshot):
+    """A snapshot in a `file` and an instance of its own, which no one else waits for."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, file: Path, original: "Cache") -> None:
+        super().__init__(connection, attach_copy(connection, file, "cache").manifest)
+        self.file = file
+        self.original = original
+
+
 class _LockedError(Exception):
-    pass
-
-
-class _OutdatedError(Exception):
     pass
 
 
@@ -57,6 +66,7 @@ class Cache:
     def __init__(self, path: Path | None, logs: Logs) -> None:
         self.path = path
         self.logs = logs
+        self._mutex = _mutexes.setdefault((os.getpid(), path), threading.RLock()) if path else threading.RLock()
         self._connection: duckdb.DuckDBPyConnection | None = None
         self._private: duckdb.DuckDBPyConnection | None = None
 
@@ -66,100 +76,128 @@ class Cache:
         return _shared(path, logs, os.getpid())
 
     def read(self, operation: Callable[[Snapshot], T]) -> T:
-        """Run `operation` on the current state. It may be run again if the file turns out to be damaged."""
-        with _mutex:
-            return self._read(operation, None)
+        """Run `operation` on the current state. It is run again if DuckDB meets a damaged or missing file."""
+        with self._mutex:
+            return self._mending(lambda: self._read(operation, None))
 
     def rebuild(self, operation: Callable[[Snapshot], T], progress: Progress | None = None) -> T:
         """Like `read`, but from every byte of the logs."""
-        with _mutex:
+        with self._mutex:
             self.discard()
             return self._read(operation, progress)
 
-    def read_apart(self, operation: Callable[[Snapshot], T]) -> T:
-        """Like `read`, but read-only and on an instance of its own, which `operation` may lock down."""
-        with _mutex:
-            apart = Cache(self.path, self.logs)
-            try:
-                return apart._read(operation, None, read_only=True)
-            finally:
-                apart._close()
+    def read_apart(self, operation: Callable[[Copy], T]) -> T:
+        """Like `read`, but on a copy, so that `operation` may take any time and change any setting."""
+        from tempfile import TemporaryDirectory
+
+        def on_a_copy() -> T:
+            with TemporaryDirectory(prefix="mem-") as folder, closing(connect()) as connection:
+                file = Path(folder, "cache.duckdb")
+                self.read(lambda db: self._copy(db, file))
+                with explained(file):
+                    return operation(Copy(connection, file, self))
+
+        return self._mending(on_a_copy)
 
     def discard(self) -> None:
         """Delete the cache. Deleted rows stay in a DuckDB file, so this is the only way to be rid of text."""
-        with _mutex:
-            self._close()
+        with self._mutex:
+            for connection in (self._connection, self._private):
+                if connection:
+                    connection.close()
+            self._connection = self._private = None
             if self.path:
                 for file in (self.path, Path(f"{self.path}.wal")):
                     with suppress(OSError):
                         file.unlink()
 
-    def _close(self) -> None:
-        for connection in (self._connection, self._private):
-            if connection:
-                connection.close()
-        self._connection = self._private = None
+    def _mending(self, attempt: Callable[[], T]) -> T:
+        try:
+            return attempt()
+        except DamagedError:
+            self.discard()
+        except StorageError as error:
+            if not isinstance(error.__cause__, duckdb.IOException):  # as when another process merges files of vectors
+                raise
+        return attempt()
 
-    def _read(self, operation: Callable[[Snapshot], T], progress: Progress | None, read_only: bool = False) -> T:
+    def _read(self, operation: Callable[[Snapshot], T], progress: Progress | None) -> T:
+        with explained(self.path):
+            try:
+                return operation(self._from_file(progress) or self._in_memory(progress))
+            finally:
+                self._detach()
+
+    def _from_file(self, progress: Progress | None) -> Snapshot | None:
+        """Leave the file attached, read-only and current, or return None if that cannot be done."""
         # With a private copy at hand there is no reason to wait for the file.
         deadline = time.monotonic() + (0 if self._private else PATIENCE_SECONDS)
         discarded = False
         while self.path:
             try:
-                result = self._read_file(self.path, operation, progress, read_only)
+                snapshot = self._caught_up(self.path, progress)
             except _LockedError:
                 if time.monotonic() > deadline:
                     break
                 time.sleep(random.uniform(0.002, 0.02))
-            except (duckdb.Error, _OutdatedError, msgspec.DecodeError, UnicodeDecodeError, OSError):
+            except (duckdb.Error, DamagedError, msgspec.DecodeError, UnicodeDecodeError, OSError):
                 if discarded or self._private:
                     break
                 self.discard()
                 discarded = True
             else:
                 self._private = None
-                return result
-        try:
-            return operation(self._in_memory(progress))
-        except duckdb.Error as error:
-            self._close()
-            raise StorageError(f"DuckDB failed: {str(error).splitlines()[0]}", "Please report this.") from error
+                return snapshot
+        self._detach()
+        return None
 
-    def _read_file(
-        self, path: Path, operation: Callable[[Snapshot], T], progress: Progress | None, read_only: bool
-    ) -> T:
+    def _caught_up(self, path: Path, progress: Progress | None) -> Snapshot:
         if path.exists():
-            with self._attached(path, read_only=True) as db:
-                manifest = _manifest(db)
-                if manifest and manifest.is_current(self.logs):
-                    return operation(Snapshot(db.connection, manifest))
+            db = self._attach(path, "READ_ONLY")
+            if (manifest := _manifest(db)) and manifest.is_current(self.logs):
+                return Snapshot(db.connection, manifest)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with self._attached(path, read_only=False) as db:
-            snapshot = self._refreshed(db, progress)
-            if not read_only:
-                return operation(snapshot)
-        with self._attached(path, read_only=True) as db:
-            return operation(Snapshot(db.connection, snapshot.manifest))
+        db = self._attach(path, _FOR_WRITING)
+        self._refreshed(db, progress)
+        db.connection.execute("CHECKPOINT")  # so that a full disk is an error here, and not a stale answer below
+        db = self._attach(path, "READ_ONLY")
+        if not (manifest := _manifest(db)):  # another process has just begun a new file
+            raise _LockedError
+        return Snapshot(db.connection, manifest)
 
-    @contextmanager
-    def _attached(self, path: Path, *, read_only: bool) -> Iterator[Database]:
+    def _attach(self, path: Path, options: str) -> Database:
+        self._detach()
         connection = self._connection = self._connection or connect()
-        # Without a write-ahead log a killed writer leaves the last checkpoint, which the next read catches up from.
-        # Small row groups go to disk as they fill, which lowers a replay's peak memory.
-        mode = "READ_ONLY" if read_only else "RECOVERY_MODE 'no_wal_writes', ROW_GROUP_SIZE 32768"
         try:
-            connection.execute(f"ATTACH {quoted(str(path))} AS cache (TYPE duckdb, {mode}); USE cache")
-        except duckdb.IOException as error:
+            connection.execute(f"ATTACH {quoted(str(path))} AS cache (TYPE duckdb, {options}); USE cache")
+        except duckdb.Error as error:
             if any(message in str(error) for message in _LOCK_MESSAGES):
                 raise _LockedError from error
             raise
+        return Database(connection)
+
+    def _detach(self) -> None:
+        if self._connection:
+            try:
+                self._connection.execute("USE memory; DETACH DATABASE IF EXISTS cache")
+            except duckdb.Error:
+                self._connection.close()  # the one sure way to let go of the file, whatever state it is in
+                self._connection = None
+
+    def _copy(self, db: Snapshot, file: Path) -> None:
+        """Closing any handle of a file drops the process's lock on it, so this must be an operation's last step."""
+        import shutil
+
         try:
-            yield Database(connection)
-            connection.execute("USE memory; DETACH cache")
-        except BaseException:
-            connection.close()  # the one sure way to let go of the file, whatever state it is in
-            self._connection = None
-            raise
+            if self.path and not self._private:
+                shutil.copyfile(self.path, file)
+            else:
+                db.connection.execute(f"ATTACH {quoted(str(file))} AS apart; COPY FROM DATABASE cache TO apart")
+                db.connection.execute("DETACH apart")
+        except OSError as error:
+            raise StorageError(
+                f"Cannot copy the cache to {file.parent}: {error.strerror}.", "Free some space, or set TMPDIR."
+            ) from error
 
     def _in_memory(self, progress: Progress | None) -> Snapshot:
         if self._private is None:
@@ -176,7 +214,7 @@ class Cache:
         try:
             if manifest is None:
                 db.connection.execute(sql("schema"))
-                manifest = Manifest()
+                manifest = Manifest(CACHE_FORMAT)
             refresh(db, self.logs, manifest, progress)
         except BaseException:
             db.connection.rollback()
@@ -188,6 +226,12 @@ class Cache:
         return Snapshot(db.connection, manifest)
 
 
+def attach_copy(connection: duckdb.DuckDBPyConnection, file: Path, name: str) -> Snapshot:
+    """Attach a copy of a cache under `name`, and use it."""
+    connection.execute(f"ATTACH {quoted(str(file))} AS {name} (TYPE duckdb, READ_ONLY); USE {name}")
+    return Snapshot(connection, _manifest(Database(connection)) or Manifest(CACHE_FORMAT))
+
+
 def _manifest(db: Database) -> Manifest | None:
     """Return None for a database that is still empty."""
     try:
@@ -196,7 +240,7 @@ def _manifest(db: Database) -> Manifest | None:
         return None
     manifest = msgspec.json.decode(json, type=Manifest)
     if manifest.format != CACHE_FORMAT:
-        raise _OutdatedError
+        raise DamagedError("The cache is of another format.")
     return manifest
 
 

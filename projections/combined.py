@@ -1,57 +1,45 @@
-"""Running a user's SQL over the public views of many projects, as if they were one."""
+"""Gathering what a user's SQL runs on, from one project or from many."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from projections import user_sql
-from projections.cache import Snapshot
-from projections.database import Database, connect, quoted, sql
-from projections.user_sql import Limits, Table
+from projections import limited, user_sql
+from projections.cache import Cache, Copy, Snapshot
+from projections.database import DamagedError
+from projections.user_sql import Job, Limits, Part, Table
 
-_HITS = "_hits"
+_SHOWS_GIT_STATE = re.compile(r"memories|search", re.IGNORECASE)
 
 
 class Combined:
-    """Takes each project's rows in turn, so that no cache is held while another is read or the statement runs."""
+    """A query that takes its projects in turn."""
 
-    def __init__(self, db: Database, folder: Path, statement: str, allow_files: bool) -> None:
-        user_sql.check(db, statement, allow_files)
-        self._db = db
-        self._folder = folder
-        self._statement = statement
-        self._allow_files = allow_files
-        words = set(re.findall(r"\w+", statement.lower()))
-        named = [view for view in user_sql.view_names() if view in words] + [_HITS] * ("search" in words)
-        self._views = named or user_sql.view_names()
-        self._files: dict[str, list[str]] = defaultdict(list)
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._originals: list[Cache] = []
 
-    def add(self, db: Snapshot, project: str, git_states: Callable[[], Mapping[str, str]]) -> None:
-        """Take a project's rows, all or none. `db` must be an instance of its own."""
-        user_sql.prepare(db, self._statement, git_states)
-        db.rows("combined.searched")
-        number = len(self._files[self._views[0]])
-        files = {view: str(self._folder / f"{view}-{number}.parquet") for view in self._views}
-        for view, file in files.items():
-            dump = sql("combined.dump").format(view=view, file=quoted(file))
-            db.run(dump, {"project": project, "with_global": number == 0})
-        for view, file in files.items():
-            self._files[view].append(file)
+    def add(self, db: Snapshot, project: str | None, git_states: Callable[[], Mapping[str, str]]) -> None:
+        """Take over a project's copy, and close `db`. With a name for `project`, each view gains that column."""
+        assert isinstance(db, Copy)
+        states = git_states() if _SHOWS_GIT_STATE.search(self._job.statement) else {}  # asking git takes time
+        db.connection.close()
+        file = db.file.replace(self._job.folder / f"{len(self._job.parts)}.duckdb")
+        self._job.parts.append(Part(project, file, states))
+        self._originals.append(db.original)
 
     def run(self, limits: Limits | None) -> Table:
-        self._db.connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-        for view, files in self._files.items():
-            self._db.run(sql("combined.load").format(view=view), {"files": files})
-        if _HITS in self._files:
-            self._db.rows("combined.search")
-        return user_sql.run_restricted(self._db, self._statement, self._allow_files, limits)
+        try:
+            return limited.run(self._job, limits) if limits else user_sql.run(self._job, None)
+        except DamagedError:
+            for cache in self._originals:  # DuckDB does not say which it was
+                cache.discard()
+            raise
 
 
 @contextmanager
 def combined(statement: str, allow_files: bool) -> Iterator[Combined]:
-    """Yield a query that waits for its projects. A statement that could not run is refused before any is read."""
-    with TemporaryDirectory() as folder, closing(connect()) as connection:
-        yield Combined(Database(connection), Path(folder), statement, allow_files)
+    with TemporaryDirectory(prefix="mem-") as folder:
+        yield Combined(Job(statement, allow_files, Path(folder), []))

@@ -2,15 +2,22 @@
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
+from eventlog.errors import StorageError
+
 _ROWS_PER_LOAD = 20_000
 _MOST_PENDING = 6
+
+
+class DamagedError(StorageError):
+    """The cache's file cannot be used, so it must be built again."""
 
 
 def connect() -> duckdb.DuckDBPyConnection:
@@ -23,6 +30,23 @@ def connect() -> duckdb.DuckDBPyConnection:
             "temp_directory": "",
         }
     )
+
+
+def is_damage(error: duckdb.Error, place: Path) -> bool:
+    """Whether the fault is in the bytes of a cache at or under `place`. A query can put any words in its own errors."""
+    said = str(error)
+    return said.startswith("Corrupt database file") or (isinstance(error, duckdb.IOException) and str(place) in said)
+
+
+@contextmanager
+def explained(place: Path | None) -> Iterator[None]:
+    """Turn DuckDB's errors into ours, and tell damage to the cache at `place` from the rest."""
+    try:
+        yield
+    except duckdb.Error as error:
+        if place and is_damage(error, place):
+            raise DamagedError("The cache was damaged.", "Try again.") from error
+        raise StorageError(f"DuckDB failed: {str(error).splitlines()[0]}", "Please report this.") from error
 
 
 def sql(name: str) -> str:

@@ -1,6 +1,7 @@
 """What the cache was built from, and the quick check that it still is."""
 
 import time
+import zlib
 
 import duckdb
 import msgspec
@@ -8,9 +9,10 @@ import msgspec
 from eventlog.events import Scope
 from eventlog.folders import UNSETTLED
 from eventlog.logs import FolderLog, Log, size_and_time
+from projections.database import sql
 
-# Hashes of terms are DuckDB's own, so its version is part of the format.
-CACHE_FORMAT = f"2 duckdb {duckdb.__version__}"
+# The number goes up when rows are made in a new way. Hashes of terms are DuckDB's own, so its version counts too.
+CACHE_FORMAT = f"3 duckdb {duckdb.__version__} schema {zlib.crc32(sql('schema').encode()):08x}"
 
 _ALWAYS_WATCHED = 100
 _RECENT_NS = 2 * 10**9
@@ -66,7 +68,7 @@ class Seen(msgspec.Struct):
 class Manifest(msgspec.Struct):
     """Commits together with the rows that it describes."""
 
-    format: str = CACHE_FORMAT
+    format: str
     logs: dict[str, Seen] = {}
     next_doc: int = 0
     memories: int = 0

@@ -1,9 +1,6 @@
 """Memories as a Parquet file, with the columns of the `all_memories` view."""
 
-import tempfile
-from pathlib import Path
-
-from projections.cache import Snapshot
+from projections.cache import Copy
 from projections.database import quoted, sql
 from projections.filters import Selection
 from projections.user_sql import create_views
@@ -12,15 +9,14 @@ _MARK = "memreplay.export"
 _FOOTER_END = 4096  # a file's own metadata comes last in its footer, but for a few bytes a column
 
 
-def export(db: Snapshot, selection: Selection, project: str) -> tuple[int, bytes]:
-    """Return the number of rows and the file. `db` must be an instance of its own."""
+def export(db: Copy, selection: Selection, project: str) -> tuple[int, bytes]:
+    """Return the number of rows and the file."""
     where, parameters = selection.where()
     [(count,)] = db.run(sql("parquet.choose").format(where=where), parameters)
     create_views(db)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "memories.parquet")
-        db.run(sql("parquet.export").format(file=quoted(str(file)), mark=quoted(_MARK)), {"project": project})
-        return count, file.read_bytes()
+    file = db.file.with_suffix(".parquet")
+    db.run(sql("parquet.export").format(file=quoted(str(file)), mark=quoted(_MARK)), {"project": project})
+    return count, file.read_bytes()
 
 
 def is_export(content: bytes) -> bool:

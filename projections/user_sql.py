@@ -1,22 +1,30 @@
-"""Running a user's SQL over the public views: read-only, and without access to files unless they ask for it."""
+"""Running a user's SQL over the public views: read-only, and without access to files unless they ask for it.
+
+It runs on copies of the caches, in a DuckDB instance of its own, since the restrictions bind an instance for good.
+"""
 
 import re
-from collections.abc import Callable, Mapping
+import shutil
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import msgspec
 
 from eventlog.errors import InvalidInputError
-from projections.cache import Snapshot
-from projections.database import Database, sql
+from projections.cache import Snapshot, attach_copy
+from projections.database import Database, connect, explained, is_damage, quoted, sql
 from projections.filters import Selection
 from projections.search import Query, search, with_snippet
 
 SEARCH_RESULTS = 1000
 
 _SEARCH_CALL = re.compile(r"\bsearch\s*\(\s*(?:'((?:[^']|'')*)'\s*\))?", re.IGNORECASE)
-_SHOWS_GIT_STATE = re.compile(r"memories|search", re.IGNORECASE)
+_QUERY_WORDS = "select|from|with|values|table|pivot|pivot_wider|unpivot|pivot_longer|describe|show|summarize"
+_EXPLAIN = rf"explain (?:analy[sz]e |verbose |\( (?!\(|(?:{_QUERY_WORDS}) )[^)]*\) )*"
+_READ_ONLY = ("Queries are read-only.", "Give a SELECT; change memories by saving, updating or deleting them.")
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -46,104 +54,139 @@ class View(msgspec.Struct, frozen=True):
     columns: dict[str, str]
 
 
+class Part(msgspec.Struct, frozen=True):
+    """One project's share of a query: a copy of its cache, and what git says. A project asked alone has no name."""
+
+    project: str | None
+    file: Path
+    git_states: Mapping[str, str]
+
+
+class Job(msgspec.Struct, frozen=True):
+    """A statement and all that it needs. The files of its parts are in `folder`."""
+
+    statement: str
+    allow_files: bool
+    folder: Path
+    parts: list[Part]
+
+
 def schema(db: Snapshot) -> list[View]:
     create_views(db)
     return [View(name, about, dict(columns)) for name, about, columns in db.rows("user_sql.schema")]
 
 
-def run_query(
-    db: Snapshot, statement: str, git_states: Callable[[], Mapping[str, str]], allow_files: bool, limits: Limits | None
-) -> Table:
-    """Run one statement. `db` must be an instance of its own: the restrictions cannot be undone."""
-    check(db, statement, allow_files)
-    prepare(db, statement, git_states)
-    return run_restricted(db, statement, allow_files, limits)
+def create_views(db: Database, suffix: str = "") -> None:
+    """Make and use the database `public`, with the views over `cache`. Both names take the suffix."""
+    views = re.sub(r"\bcache\.(?=\w)", f"cache{suffix}.", sql("views"))
+    db.connection.execute(sql("user_sql.begin").format(suffix=suffix) + views)
 
 
-def prepare(db: Snapshot, statement: str, git_states: Callable[[], Mapping[str, str]]) -> None:
-    """Create the views, with the searches and git states that the statement needs."""
-    searched = [
-        (text, hit.id, hit.scope, hit.score, with_snippet(hit, query).snippet)
-        for text in _searches(statement)
-        for query in [Query.of(text)]
-        for hit in search(db, query, Selection(), SEARCH_RESULTS)
-    ]
-    states = list(git_states().items()) if _SHOWS_GIT_STATE.search(statement) else []  # asking git takes time
-    create_views(db)
-    db.load("user_sql.add_searched", searched)
-    db.load("user_sql.add_git_states", states)
+def past_limit(which: str) -> InvalidInputError:
+    return InvalidInputError(f"The query ran past its {which} limit.", "Narrow it with WHERE or LIMIT.")
 
 
-def run_restricted(db: Database, statement: str, allow_files: bool, limits: Limits | None) -> Table:
-    """Lock the instance down for good, and run a statement that `check` has passed."""
+def run(job: Job, limits: Limits | None) -> Table:
+    """Run the statement in this process. DuckDB alone cannot hold it to `limits`; see projections/limited.py."""
     from concurrent.futures import ThreadPoolExecutor
 
-    if limits:
-        db.connection.execute(
-            f"SET max_execution_time = {int(limits.seconds * 1000)}; SET memory_limit = '{limits.megabytes}MB'"
-        )
-    if not allow_files:
-        db.connection.execute("SET enable_external_access = false")
-    db.connection.execute("SET lock_configuration = true")
-    # Left to itself, DuckDB answers Ctrl-C by waiting for the running task, which a runaway query never ends.
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return thread.submit(_fetch, db, statement, limits).result()
-        except KeyboardInterrupt:
-            db.connection.interrupt()
-            raise
+    with explained(job.folder), closing(connect()) as connection:
+        db = Database(connection)
+        _check(db, job)
+        _prepare(db, job)
+        shutil.rmtree(job.folder, ignore_errors=True)  # the copies are open, and a killed query must leave none
+        if limits:
+            connection.execute(f"SET memory_limit = '{limits.megabytes}MB'")
+        if not job.allow_files:
+            connection.execute("SET enable_external_access = false")
+        connection.execute("SET lock_configuration = true; BEGIN TRANSACTION READ ONLY")
+        # Left to itself, DuckDB answers Ctrl-C by waiting for the running task, which a runaway query never ends.
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                return thread.submit(_fetch, db, job, limits).result()
+            except KeyboardInterrupt:
+                connection.interrupt()
+                raise
 
 
-def view_names() -> list[str]:
+def _check(db: Database, job: Job) -> None:
+    """Accept one query, explained or not. A write inside it is left to the read-only transaction."""
+    try:
+        statements = db.connection.extract_statements(job.statement)
+    except duckdb.Error as error:
+        raise _query_error(error) from error
+    if len(statements) != 1:
+        raise InvalidInputError(f"The SQL has {len(statements)} statements.", "Give exactly one SELECT.")
+    # DuckDB gives no type to what is explained, or to a statement with a PIVOT in it, so the first word decides.
+    words = "".join(f"{word} " for _, word in _tokens(job.statement))
+    allowed = f"{_QUERY_WORDS}|copy" if job.allow_files else _QUERY_WORDS
+    is_query = re.match(rf"(?:; )*(?:{_EXPLAIN})?(?:\( )*(?:{allowed}) ", words)
+    if not is_query and statements[0].type != duckdb.StatementType.SELECT:
+        raise InvalidInputError(*_READ_ONLY)
+
+
+def _prepare(db: Database, job: Job) -> None:
+    """Create each project's views, with its searches and git states, and unite them if they have names."""
+    queries = {text: Query.of(text) for text in _searches(job.statement)}
+    for number, part in enumerate(job.parts):
+        suffix = "" if part.project is None else f"_{number}"
+        copy = attach_copy(db.connection, part.file, f"cache{suffix}")
+        searched = [
+            (text, hit.id, hit.scope, hit.score, with_snippet(hit, query).snippet)
+            for text, query in queries.items()
+            for hit in search(copy, query, Selection(), SEARCH_RESULTS)
+        ]
+        create_views(db, suffix)
+        db.load("user_sql.add_searched", searched)
+        db.load("user_sql.add_git_states", part.git_states.items())
+        if suffix:
+            db.rows("user_sql.hits")
+    if projects := [quoted(part.project) for part in job.parts if part.project is not None]:
+        db.connection.execute(sql("user_sql.begin").format(suffix=""))
+        for view in [*_view_names(), "_hits"]:
+            select = sql("user_sql.of_one_project")
+            selects = [select.format(project=name, number=number, view=view) for number, name in enumerate(projects)]
+            db.connection.execute(f"CREATE VIEW {view} AS {' UNION ALL '.join(selects)}")
+        db.rows("user_sql.search_all")
+
+
+def _view_names() -> list[str]:
     return re.findall(r"CREATE VIEW (\w+)", sql("views"))
 
 
-def create_views(db: Snapshot) -> None:
-    db.connection.execute(
-        "SET TimeZone = 'UTC'; SET enable_progress_bar = false; ATTACH ':memory:' AS public; USE public;" + sql("views")
-    )
-
-
-def check(db: Database, statement: str, allow_files: bool) -> None:
-    """Accept one statement that changes nothing."""
-    try:
-        statements = db.connection.extract_statements(statement)
-    except duckdb.Error as error:
-        raise _explained(error) from error
-    if len(statements) != 1:
-        raise InvalidInputError(f"The SQL has {len(statements)} statements.", "Give exactly one SELECT.")
-    kind = statements[0].type
-    if kind != duckdb.StatementType.SELECT and not (allow_files and kind == duckdb.StatementType.COPY):
-        raise InvalidInputError(
-            "Queries are read-only.", "Give a SELECT; change memories by saving, updating or deleting them."
-        )
+def _tokens(statement: str) -> list[tuple[int, str]]:
+    """Return the byte offset of each token but the comments, with its word or else its first character."""
+    encoded, start = statement.encode(), re.compile(rb"\w+|.", re.DOTALL)
+    return [
+        (offset, match[0].decode(errors="replace").lower())
+        for offset, kind in duckdb.tokenize(statement)
+        if kind != duckdb.token_type.comment and (match := start.match(encoded, offset))
+    ]
 
 
 def _searches(statement: str) -> set[str]:
     """Return the text of each `search('…')`. It is analysed in Python, so it must be known beforehand."""
-    encoded = statement.encode()
     texts = set()
-    for offset, kind in duckdb.tokenize(statement) if "search" in statement.lower() else ():
-        call = _SEARCH_CALL.match(encoded[offset:].decode(errors="ignore"))
-        if call and kind != duckdb.token_type.string_const:
+    for offset, word in _tokens(statement):
+        if word == "search" and (call := _SEARCH_CALL.match(statement.encode()[offset:].decode())):
             if call[1] is None:
                 raise InvalidInputError("search() takes one quoted text.", "Write: SELECT * FROM search('some words')")
             texts.add(call[1].replace("''", "'"))
     return texts
 
 
-def _fetch(db: Database, statement: str, limits: Limits | None) -> Table:
+def _fetch(db: Database, job: Job, limits: Limits | None) -> Table:
     try:
-        cursor = db.connection.execute(statement)
+        cursor = db.connection.execute(job.statement)
         columns = _distinct([column[0] for column in cursor.description])
         if limits is None:
             return Table(columns, cursor.fetchall())
         rows = cursor.fetchmany(limits.rows + 1)
         return Table(columns, rows[: limits.rows], truncated=len(rows) > limits.rows)
     except duckdb.Error as error:
-        if "Corrupt database file" in str(error):
+        if is_damage(error, job.folder):
             raise  # the cache's fault, not the query's
-        raise _explained(error) from error
+        raise _query_error(error) from error
 
 
 def _distinct(names: list[str]) -> list[str]:
@@ -151,15 +194,15 @@ def _distinct(names: list[str]) -> list[str]:
     return [f"{name}_{count}" if (count := names[:at].count(name)) else name for at, name in enumerate(names)]
 
 
-def _explained(error: duckdb.Error) -> InvalidInputError:
+def _query_error(error: duckdb.Error) -> InvalidInputError:
     said = " ".join(str(error).split("\n\nLINE")[0].split())
     if isinstance(error, duckdb.PermissionException):
         return InvalidInputError("This query cannot touch files.", "From a shell, `mem query --allow-files` can.")
-    if isinstance(error, duckdb.InterruptException):
-        return InvalidInputError("The query ran past its time limit.", "Narrow it with WHERE or LIMIT.")
+    if isinstance(error, duckdb.TransactionException) or "read-only mode" in said:
+        return InvalidInputError(*_READ_ONLY)
     if isinstance(error, duckdb.OutOfMemoryException):
-        return InvalidInputError("The query ran past its memory limit.", "Narrow it with WHERE or LIMIT.")
-    views = ", ".join(view_names())
+        return past_limit("memory")
+    views = ", ".join(_view_names())
     return InvalidInputError(
         f"Bad SQL: {said[:400].rstrip('.')}.", f"The views are {views}; DESCRIBE one for its columns."
     )

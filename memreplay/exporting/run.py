@@ -9,6 +9,7 @@ import msgspec
 
 from eventlog.errors import InvalidInputError
 from memreplay.exporting import agents_md, clinotes, disk, markdown
+from memreplay.reading.queries import read_apart
 from memreplay.store import registry
 from memreplay.store.places import MARKER
 from memreplay.store.store import Store
@@ -55,7 +56,7 @@ def export(
     format = _format(format, os.fspath(out))
     if format == "parquet":
         name = registry.name_of(store.places)
-        count, content = store.read(lambda db: parquet.export(db, chosen, name), apart=True)
+        count, content = read_apart(store, lambda db: parquet.export(db, chosen, name))
         changes = disk.write_file(path, content, parquet.is_export)
     elif format == "agents-md":
         count, changes = _write_block(store, path, chosen)

@@ -3,12 +3,15 @@ import select
 import signal
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pytest
-from helpers import titles
+from helpers import Repo, event, titles
+
+import memreplay
 
 WORKER = """
 import sys, memreplay
@@ -85,6 +88,65 @@ def test_a_frozen_process_that_holds_the_cache_blocks_no_one(repo, project):
         holder.kill()
         holder.communicate()
     assert titles(project.search("during")) == ["During"]
+
+
+@posix
+@pytest.mark.parametrize("limits", [None, memreplay.Limits(60, 512, 10)])
+def test_a_running_query_holds_nothing_and_has_left_no_copy(project, tmp_path, monkeypatch, limits):
+    project.save("note", "Before")
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    sql = f"SELECT title FROM memories, read_csv('{pipe}', columns = {{n: int}}, auto_detect = false)"
+    with ThreadPoolExecutor(1) as pool:
+        query = pool.submit(project.query, sql, allow_files=True, limits=limits)
+        with pipe.open("w") as release:  # opens once the query is waiting for it
+            assert start(HOLDER, cache_file(project)).communicate("") == ("\n", "")
+            project.save("note", "During")
+            assert titles(project.search("during")) == ["During"]
+            assert list(scratch.rglob("*.duckdb")) == []
+            release.write("1\n")
+        assert query.result().rows == [("Before",)]
+
+
+def test_one_project_does_not_wait_for_another(project, tmp_path):
+    other = memreplay.init(Repo.create(tmp_path / "other").path)
+    with ThreadPoolExecutor(1) as pool:
+        assert project.store.read(lambda db: pool.submit(other.count).result(timeout=60)) == 0
+
+
+@pytest.mark.parametrize(
+    ("fault", "raised"),
+    [
+        (lambda db: Path("absent").read_text(), FileNotFoundError),
+        (lambda db: b"\xff".decode(), UnicodeDecodeError),
+        (lambda db: db.run("FROM absent", {}), memreplay.StorageError),
+        (lambda db: db.run("SELECT error('Corrupt database file')", {}), memreplay.StorageError),
+    ],
+)
+def test_a_callers_error_leaves_the_cache_alone(project, tmp_path, fault, raised):
+    project.count()
+    os.link(cache_file(project), tmp_path / "same")
+    calls = []
+    with pytest.raises(raised):
+        project.store.read(lambda db: (calls.append(1), fault(db)))
+    with pytest.raises(memreplay.InvalidInputError):
+        project.query("SELECT error('Corrupt database file')")
+    assert (len(calls), cache_file(project).samefile(tmp_path / "same")) == (1, True)
+
+
+@pytest.mark.parametrize("limits", [None, memreplay.Limits(60, 512, 10)])
+def test_damage_that_only_a_read_of_the_rows_meets_is_mended(repo, project, limits):
+    repo.write_events(*(event(n, "save", f"{n:010}", body=f"needle{n:04} " * 300) for n in range(300)))
+    path = cache_file(project)
+    for read in (
+        lambda: project.query("SELECT count(*) FROM memories WHERE body LIKE 'needle%'", limits=limits).rows[0][0],
+        lambda: sum(memory.body.startswith("needle") for memory in project.memories(limit=0)),
+    ):
+        project.count()
+        path.write_bytes(path.read_bytes().replace(b"needle0150", b"noodle0150"))
+        assert read() == 300
+        assert b"noodle" not in path.read_bytes()
 
 
 def test_an_idle_project_does_not_hold_the_cache(project):

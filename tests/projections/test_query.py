@@ -44,6 +44,15 @@ def test_git_state_is_there_however_it_is_asked_for(project, sql):
         "FROM query('FROM read_csv(''{private}'')')",
         "FROM enable_logging(storage = 'file', storage_path = '{out}')",
         "FROM enable_logging(storage = 'stdout')",
+        "WITH gone AS (DELETE FROM _searched RETURNING *) FROM gone",
+        "WITH gone AS (DELETE FROM cache.memory RETURNING *) SELECT 1",
+        "WITH out AS (COPY memories TO '{out}') FROM out",
+        "WITH one AS (SELECT 'a', 'b') INSERT INTO _git_state FROM one",
+        "EXPLAIN ANALYZE WITH new AS (INSERT INTO _git_state VALUES ('a', 'b') RETURNING *) FROM new",
+        "EXPLAIN ANALYZE DELETE FROM _searched",
+        "EXPLAIN (ANALYZE, FORMAT json) /* SELECT */ CREATE TEMPORARY TABLE t AS SELECT 1",
+        "EXPLAIN ANALYZE SET VARIABLE v = 1",
+        "CREATE TEMPORARY TABLE t AS PIVOT memories ON type",
         "SELEC 1",
         "",
     ],
@@ -56,20 +65,53 @@ def test_a_query_can_only_read_the_views(project, tmp_path, sql):
     assert (project.count(), (tmp_path / "out").exists()) == (1, False)
 
 
+@pytest.mark.parametrize("explain", ["EXPLAIN", "explain analyze", "-- Why?\nEXPLAIN (ANALYZE, FORMAT json)"])
+@pytest.mark.parametrize("sql", ["FROM memories", "(SELECT 1 FROM search('a'))", "PIVOT memories ON type;"])
+def test_a_query_can_be_explained(project, explain, sql):
+    project.save("note", "A")
+    assert project.query(f"{explain} {sql}").columns == ["explain_key", "explain_value"]
+
+
+def test_a_pivot_finds_its_own_columns(project):
+    project.save("note", "One")
+    project.save("todo", "Two")
+    pivot = "PIVOT memories ON type USING count(*) GROUP BY scope"
+    for sql in (pivot, f"WITH counts AS ({pivot}) FROM counts"):
+        assert project.query(sql).dicts() == [{"scope": "project", "note": 1, "todo": 1}]
+
+
 def test_files_can_be_allowed(project, tmp_path):
     project.save("note", "Out and back")
     project.query(f"COPY (FROM memories) TO '{tmp_path}/m.parquet'", allow_files=True)
     assert project.query(f"SELECT title FROM '{tmp_path}/m.parquet'", allow_files=True).rows == [("Out and back",)]
 
 
-def test_limits_bound_rows_time_and_memory(project):
-    limits = memreplay.Limits(seconds=0.3, megabytes=64, rows=3)
-    table = project.query("FROM range(10_000_000_000)", limits=limits)
+def test_a_limited_query_gives_its_first_rows_or_its_own_error(repo, project):
+    project.save("note", "Héron", created="2026-01-02")
+    limits = memreplay.Limits(seconds=60, megabytes=64, rows=3)
+    sql = "SELECT title, created, git_state, 1.5 FROM search('heron')"
+    assert project.query(sql, limits=limits) == project.query(sql)
+    repo.commit()
+    table = project.at("HEAD").query("FROM range(10_000_000_000)", limits=limits)
     assert (table.rows, table.truncated) == ([(0,), (1,), (2,)], True)
-    with pytest.raises(memreplay.InvalidInputError, match="time limit"):
-        project.query("SELECT sum(hash(range)) FROM range(1_000_000_000_000)", limits=limits)
-    with pytest.raises(memreplay.InvalidInputError, match="memory limit"):
-        project.query("SELECT list(range) FROM range(100_000_000)", limits=memreplay.Limits(60, 64, 3))
+    with pytest.raises(memreplay.InvalidInputError, match="Bad SQL") as raised:
+        project.query("FROM nowhere", limits=limits)
+    assert raised.value.fix.startswith("The views are")
+
+
+@pytest.mark.parametrize(
+    ("sql", "seconds", "said"),
+    [
+        ("SELECT sleep_ms(600_000)", 0.5, "time limit"),
+        ("SELECT sum(hash(range)) FROM range(1_000_000_000_000)", 0.5, "time limit"),
+        ("SELECT list(range) FROM range(100_000_000)", 60, "memory limit"),
+        ("SELECT length(repeat('x', 1_000_000_000))", 60, "memory limit"),
+        ("SELECT repeat('x', 3_000_000) || range FROM range(3)", 60, "result is over 8 MB"),
+    ],
+)
+def test_limits_hold_whatever_the_query_does(project, sql, seconds, said):
+    with pytest.raises(memreplay.InvalidInputError, match=said):
+        project.query(sql, limits=memreplay.Limits(seconds, megabytes=64, rows=3))
 
 
 def test_the_three_formats(repo, project):
