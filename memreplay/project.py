@@ -28,7 +28,7 @@ from memreplay.store.config import Config
 from memreplay.store.lookup import find_memory
 from memreplay.store.store import Caller, Store
 from memreplay.values.filters import Filters, listed, selection
-from memreplay.writing import conflicts, editing, notes, topics
+from memreplay.writing import conflicts, editing, notes, sharing, topics
 from memreplay.writing.operation import Operation, writable, write
 from memreplay.writing.saving import Saved
 from projections import reads
@@ -145,7 +145,7 @@ class Project:
 
     def share(self, id: str) -> Saved:
         """Move a local or global memory into the project."""
-        return write(self.store, lambda operation: editing.share(operation, id))
+        return write(self.store, lambda operation: sharing.share(operation, id))
 
     def confirm(self, *ids: str) -> list[Saved]:
         """Record that memories still hold for their files as they are now."""

@@ -8,7 +8,8 @@ from memreplay import render
 def share(call: Call, id: options.Id) -> None:
     """Move a local or global memory into the project.
 
-    It gets a new id there.
+    It gets a new id there, and what was published is printed. A captured summary leaves out your prompt, and commands
+    with private paths.
     """
     saved = call.project.share(id)
-    call.show(saved, render.saved(saved))
+    call.show(saved, f"{render.saved(saved)}\n{render.detail(call.project.show(saved.id))}")

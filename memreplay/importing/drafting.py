@@ -49,13 +49,14 @@ class Drafter:
 
     def finish(self) -> list[Draft]:
         """Return the drafts, now that the ids which they refer to are known."""
-        for draft in self._drafts if self._successors or self._moved else ():
-            values = draft.values
-            if successor := values.get("superseded_by") or self._successors.get(draft.first_id()):
-                values["superseded_by"] = self._moved.get(successor, successor)
-            if "links" in values:
-                values["links"] = [self._moved.get(link, link) for link in values["links"]]
-        return self._drafts
+        return [self._linked(draft) for draft in self._drafts] if self._successors or self._moved else self._drafts
+
+    def _linked(self, draft: Draft) -> Draft:
+        if successor := draft.fields.superseded_by or self._successors.get(draft.first_id()):
+            draft = draft.with_fields(superseded_by=self._moved.get(successor, successor))
+        if draft.fields.links:
+            draft = draft.with_fields(links=[self._moved.get(link, link) for link in draft.fields.links])
+        return draft
 
     def _date(self, source: Source, record: Record, fallback: datetime | None) -> datetime | None:
         """A document is worth more than its date, so it is imported with the file's. A line of data is not."""
@@ -69,29 +70,28 @@ class Drafter:
 
     def _draft(self, record: Record, scope: str, file: str) -> Draft:
         draft = editing.draft(self._operation, record.fields, scope, record.key, record.created)
-        values = draft.values
         if record.related:
             related = [keyed_id(scope, key) for key in record.related]
-            values["links"] = list(dict.fromkeys([*values.get("links", ()), *related]))
+            draft = draft.with_fields(links=list(dict.fromkeys([*(draft.fields.links or ()), *related])))
         if record.successor:
-            values["superseded_by"] = keyed_id(scope, record.successor)
+            draft = draft.with_fields(superseded_by=keyed_id(scope, record.successor))
         for key in record.predecessors:
             self._successors[keyed_id(scope, key)] = draft.first_id()
         if isinstance(record, Exported):
             return self._restored(record, draft)
-        values["origin"] = values.get("origin") or f"{file}:{record.line}"
+        draft = draft.with_fields(origin=draft.fields.origin or f"{file}:{record.line}")
         if draft.key and not draft.key.startswith("rule:"):  # a rule's key is its content
             first = self._by_key.setdefault((scope, draft.key), draft)
-            if first is not draft and first.values | {"origin": ""} != values | {"origin": ""}:
-                where = first.values["origin"]
+            if first is not draft and first.with_fields(origin="").fields != draft.with_fields(origin="").fields:
+                where = first.fields.origin
                 raise InvalidInputError(f"{where} has the same key and other content.", "Keep one of them.")
         return draft
 
     def _restored(self, record: Exported, draft: Draft) -> Draft:
         if record.deleted:
-            draft.values["deleted"] = True
+            draft = draft.with_fields(deleted=True)
         if record.superseded_by:
-            draft.values["superseded_by"] = record.superseded_by
+            draft = draft.with_fields(superseded_by=record.superseded_by)
         if record.scope == draft.scope:
             return replace(draft, id=record.id)
         if record.id:

@@ -1,8 +1,13 @@
-"""Finding what a caller names."""
+"""Finding what a caller names, and which memories in different scopes are the same one."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import msgspec
 
 from eventlog.errors import InvalidInputError, NotFoundError
-from eventlog.events import SCOPES
-from eventlog.ids import keyed_id
+from eventlog.events import SCOPES, Scope
+from eventlog.ids import content_id, keyed_id, salted_id
 from memreplay.values.choices import suggestion
 from projections import reads
 from projections.cache import Snapshot
@@ -11,23 +16,73 @@ from projections.memory import Memory
 from projections.plain import clip, one_line
 
 _MOST_SUGGESTED = 10
+_MOST_NAMED = 5
+_PRIVATE: tuple[Scope, ...] = ("local", "global")
+
+
+def prefix_of(name: str) -> str:
+    """Return the start of an id, which may have been copied with the brackets of a pack."""
+    prefix = name.strip().strip("[]")
+    if not prefix or not name.isprintable():
+        raise InvalidInputError("The id is blank or not text.", "Give an id from a search, a list or a pack.")
+    return prefix
+
+
+def pick(what: str, name: str, titles: Mapping[str, str], fix: str, exact: Collection[str] = ()) -> str:
+    """Return the one id in `titles` that is `name`, is in `exact`, or else starts with `name`.
+
+    `what` is the sort of thing that is looked for, and `fix` says where its ids are listed.
+    """
+    prefix = prefix_of(name).lower()
+    found = [id for id in titles if id.lower() == prefix or id in exact]
+    found = found or [id for id in titles if id.lower().startswith(prefix)]
+    if not found:
+        raise NotFoundError(f"No {what} has the id {name[:60]!r}.", fix)
+    if len(found) > 1:
+        named = [f"{id} ({clip(one_line(titles[id]), 40)})" if titles[id] else id for id in found[:_MOST_NAMED]]
+        more = "; and more" if found[_MOST_NAMED:] else ""
+        raise InvalidInputError(f"{name!r} is ambiguous.", f"Give more of the id: {'; '.join(named)}{more}.")
+    return found[0]
 
 
 def find_memory(db: Snapshot, name: str) -> Memory:
     """Return the memory, in any state, that has `name` as its key or as a unique prefix of its id."""
-    prefix = name.strip().strip("[]").lower()
-    if not prefix or not name.isprintable():
-        raise InvalidInputError("The id is blank or not text.", "Give an id from a search, a list or a pack.")
+    prefix = prefix_of(name).lower()
     keyed = [keyed_id(scope, name.strip()) for scope in SCOPES]
-    found = reads.by_prefix(db, prefix, keyed)
-    found = [memory for memory in found if memory.id in (prefix, *keyed)] or found
-    if not found:
-        raise NotFoundError(f"No memory has the id {name[:60]!r}.", "Search or list memories to find it.")
-    if len(found) > 1:
-        candidates = "; ".join(f"{memory.id} ({clip(one_line(memory.title), 40)})" for memory in found[:5])
-        more = "; and more" * (len(found) > 5)
-        raise InvalidInputError(f"{name!r} is ambiguous.", f"Give more of the id: {candidates}{more}.")
-    return found[0]
+    found = {memory.id: memory for memory in reads.by_prefix(db, prefix, keyed)}
+    holders = [_holder(db, found[id]) for id in keyed if id in found]
+    holders = [memory for memory in holders if memory.state != "purged"] or holders
+    found |= {memory.id: memory for memory in holders}
+    titles = {id: memory.title for id, memory in found.items()}
+    return found[pick("memory", name, titles, "Search or list memories to find it.", [each.id for each in holders])]
+
+
+def shared_twin(db: Snapshot, private: Memory) -> Memory | None:
+    """Return the live project memory that a private one was shared as."""
+    twins = _twins(db, "project", msgspec.structs.asdict(private)) if private.scope in _PRIVATE else []
+    return next((twin for twin in twins if twin.state == "live"), None)
+
+
+def private_twins(db: Snapshot, shared_id: str) -> list[Memory]:
+    """Return the deleted private memories that a project memory was shared from, however it was edited since."""
+    events = reads.events_of(db, "project", [shared_id]).get(shared_id, [])
+    saves = [msgspec.to_builtins(event.set) for event in events if event.kind == "save"]
+    twins = {twin.id: twin for save in saves for scope in _PRIVATE for twin in _twins(db, scope, save)}
+    return [twin for twin in twins.values() if twin.state == "deleted"]
+
+
+def _twins(db: Snapshot, scope: Scope, values: Mapping[str, Any]) -> list[Memory]:
+    """Memories in two scopes are twins if they have the same key or, without one, the same content."""
+    if key := values.get("key"):
+        return [_holder(db, memory) for memory in reads.by_id_or_content(db, scope, [keyed_id(scope, key)])]
+    return reads.by_id_or_content(db, scope, [content_id(scope, values)])
+
+
+def _holder(db: Snapshot, memory: Memory) -> Memory:
+    """Return the memory that now has this one's key: saving under it after a purge takes the next salted id."""
+    while memory.state == "purged" and (later := reads.by_prefix(db, salted_id(memory.id))):
+        memory = later[0]
+    return memory
 
 
 def unknown_topic(db: Snapshot, topic: str) -> NotFoundError:

@@ -1,4 +1,4 @@
-"""The operations that write: save, update, delete, restore, resolve, share and confirm."""
+"""The operations that write: save, update, delete, restore, resolve and confirm."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,16 +9,16 @@ import msgspec
 from msgspec.structs import replace
 
 from eventlog.errors import ChangedError, InvalidInputError
-from eventlog.events import SCOPES, STATUSES
+from eventlog.events import SCOPES, STATUSES, Fields
 from memreplay.repository.anchors import anchors_after, confirmed
 from memreplay.store.lookup import find_memory
 from memreplay.values.choices import choose, moment
-from memreplay.values.fields import MAX_TEXT, MAX_TITLE
+from memreplay.values.fields import MAX_TITLE
 from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Draft, Saved, save_drafts
 from memreplay.writing.similar import similar_to
 from projections import reads
-from projections.memory import Memory, State, stated
+from projections.memory import Memory, State
 from projections.plain import clip
 
 _RESTORED = {"deleted": False, "superseded_by": None}
@@ -34,7 +34,8 @@ def draft(
     """Return a checked and redacted draft from a caller's type, title and other fields."""
     values = _cleaned(operation, {**given, "type": given.get("type") or "", "title": given.get("title") or ""}, None)
     key = operation.cleaner.text("key", key) if key is not None else None
-    return Draft(choose("scope", scope, SCOPES), values, key or None, moment("created", created) if created else None)
+    time = moment("created", created) if created else None
+    return Draft(choose("scope", scope, SCOPES), Fields(**values), key or None, time)
 
 
 def save(
@@ -45,17 +46,20 @@ def save(
     old = [find_memory(operation.db, id) for id in supersedes]
     if saved.state == "live":
         changed = [operation.change(memory, _superseded(memory, saved.id, saved.scope)) for memory in old]
-        is_command = main.values["type"] == "verified_command"
+        is_command = main.fields.type == "verified_command"
         if is_command or exit_code is not None:
             _verify(operation, saved, is_command, exit_code or 0)
         if saved.status == "duplicate" and (is_command or any(changed)):
             saved = replace(saved, status="updated")
+    for todo in saved_todos:
+        if todo.state != "live":
+            operation.store.warn(f"The todo {todo.id} was {todo.state} and stays so. Restore it to bring it back.")
     similar = similar_to(operation.db, main, saved.id) if saved.status == "created" else []
     return replace(
         saved,
         redacted=sorted(operation.cleaner.redacted),
         similar=[each for each in similar if each.id not in {memory.id for memory in old}],
-        also_saved=[todo.id for todo in saved_todos],
+        also_saved=[todo.id for todo in saved_todos if todo.state == "live"],
     )
 
 
@@ -78,8 +82,6 @@ def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Act
     if not values and actions == Actions():
         raise InvalidInputError("Nothing to update.", "Give a field to change, such as title, body or status.")
     type = values.get("type", memory.type)
-    if type != "note" and len(values.get("body", memory.body)) > MAX_TEXT and values.keys() & {"type", "body"}:
-        raise InvalidInputError(f"Only a note's body can pass {MAX_TEXT:,} characters.", "Shorten the body too.")
     if actions.resolve or actions.as_decision:
         if type not in STATUSES:
             raise InvalidInputError(f"A {type} cannot be resolved.", "Update, supersede or delete it instead.")
@@ -95,7 +97,7 @@ def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Act
     edited = replace(memory, **values)
     if actions.confirm:
         values |= confirmed(operation.store, edited)
-    changed = operation.change(memory, values, always=["anchors"] * actions.confirm)
+    changed = operation.change(memory, values, always=["anchors"] if actions.confirm else [])
     saved = _result(operation, edited, changed or actions.exit_code is not None)
     if actions.exit_code is not None:
         _verify(operation, saved, type == "verified_command", actions.exit_code)
@@ -118,35 +120,24 @@ def restore(operation: Operation, ids: Sequence[str]) -> list[Saved]:
 
 
 def _decide(operation: Operation, question: Memory) -> str:
-    """Save a question's answer as a decision that links to it."""
+    """Save a question's answer as its one decision, which links to it."""
     if not question.answer:
         raise InvalidInputError("A decision needs the answer.", "Give the answer too.")
-    title = clip(question.answer.splitlines()[0], MAX_TITLE)
+    line = question.answer.splitlines()[0]
+    stands_alone = len(line.split()) > 2 and not re.match(r"(?i)(?:yes|no)\b", line)
+    asked = clip(question.title, MAX_TITLE // 2) + (" " if question.title.endswith(("?", "\uff1f")) else ": ")
+    title = clip(line if stands_alone else asked + line, MAX_TITLE)
     values = {
         "type": "decision",
         "title": title,
-        "body": "" if title == question.answer else question.answer,
+        "body": "" if title.endswith(question.answer) else question.answer,
         "why": f"Answers: {question.title}",
         "files": question.files,
         "topic": question.topic,
         "tags": question.tags,
         "links": [question.id],
     }
-    return save_drafts(operation, [Draft(question.scope, values)])[0].id
-
-
-def share(operation: Operation, id: str) -> Saved:
-    memory = find_memory(operation.db, id)
-    if memory.scope == "project" or memory.state != "live":
-        reason = "is in the project already" if memory.scope == "project" else f"is {memory.state}"
-        raise InvalidInputError(f"{memory.id} {reason}.", "Only a live local or global memory can be shared.")
-    [saved] = save_drafts(operation, [draft(operation, stated(memory), "project", memory.key)])
-    if saved.state != "live":
-        raise InvalidInputError(f"The project has this as {saved.id}, which is {saved.state}.", "Restore that one.")
-    if memory.exit_code is not None:  # teammates do not get the private runs, so they get the latest
-        _verify(operation, saved, True, memory.exit_code)
-    operation.change(memory, {"deleted": True})
-    return replace(saved, redacted=sorted(operation.cleaner.redacted))
+    return save_drafts(operation, [draft(operation, values, question.scope, f"answer:{question.id}")])[0].id
 
 
 def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:

@@ -3,19 +3,30 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from eventlog.errors import InvalidInputError
 from eventlog.events import FORMAT, SCOPES, Event, Fields, Kind, Scope
 from eventlog.ids import event_id
 from memreplay.store.store import Store
-from memreplay.values.fields import Cleaner
+from memreplay.values.fields import MAX_TEXT, Cleaner
 from projections import reads
 from projections.cache import Snapshot
 from projections.fold import Write, live_writes
 from projections.memory import Memory
 
 T = TypeVar("T")
+
+
+class Policy(NamedTuple):
+    """How a writer treats what is there already."""
+
+    defers: bool = False  # nobody asked for this write, so it must not undo an edit, a deletion or a purge
+    anchors: bool = True  # it describes the files as they are now
+
+
+# An import cannot know what the files held when its text was written.
+_POLICIES = {"hook": Policy(defers=True), "import": Policy(defers=True, anchors=False)}
 
 
 class Operation:
@@ -26,6 +37,7 @@ class Operation:
         self.db = db
         self.cleaner = Cleaner(store.places.root, refuse_secrets=store.config.secrets == "refuse")
         self.source = store.source(via)
+        self.policy = _POLICIES.get(self.source.via, Policy())
         self.events: dict[Scope, list[Event]] = defaultdict(list)
         self._time = datetime.now(UTC)
         self.id = event_id(self._time)
@@ -52,6 +64,8 @@ class Operation:
             if field in always or field in memory.disputed or value != getattr(memory, field)
         }
         if changed:
+            if fault := fault_after(memory, changed):
+                raise fault
             live = self.live_writes(memory)
             replaces = sorted({write.event.id for field in changed for write in live.get(field, ())})
             self.add(memory.scope, "update", memory.id, set=Fields(**changed), replaces=tuple(replaces))
@@ -76,6 +90,14 @@ class Operation:
         for scope in SCOPES:
             if scope in self.events:
                 self.store.append(scope, self.events[scope])
+
+
+def fault_after(memory: Memory, values: Mapping[str, Any]) -> InvalidInputError | None:
+    """Return what would be wrong with the memory as a whole. Each value may be right alone, and not fit the others."""
+    type, body = values.get("type", memory.type), values.get("body", memory.body)
+    if values.keys() & {"type", "body"} and type != "note" and len(body) > MAX_TEXT:
+        return InvalidInputError(f"Only a note's body can pass {MAX_TEXT:,} characters.", "Shorten the body too.")
+    return None
 
 
 def writable(store: Store) -> Store:

@@ -1,16 +1,17 @@
 """Saving: a draft becomes a new memory, an update of the one with its key or content, or nothing."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from eventlog.events import UNITED, Fields, Scope
 from eventlog.ids import content_id, keyed_id, salted_id
 from memreplay.repository.anchors import anchors_after
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, fault_after
 from projections import reads
 from projections.citations import split_lines
 from projections.memory import Memory, State
@@ -39,16 +40,25 @@ class Saved(msgspec.Struct, frozen=True):
 
 
 class Draft(msgspec.Struct, frozen=True):
-    """A memory to save. `values` come from a Cleaner, and include type and title.
+    """A memory to save. `fields` come from a Cleaner, and include type and title.
 
     An import gives `id` when it knows which memory this is: from an export, or as a rule's earlier wording.
     """
 
     scope: Scope
-    values: dict[str, Any]
+    fields: Fields
     key: str | None = None
     created: datetime | None = None
     id: str | None = None
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """The fields that are set, for code that treats them all alike."""
+        values: Mapping[str, Any] = msgspec.to_builtins(self.fields)
+        return values
+
+    def with_fields(self, **changes: Any) -> "Draft":
+        return replace(self, fields=replace(self.fields, **changes))
 
     def first_id(self) -> str:
         if self.id:
@@ -76,7 +86,7 @@ def save_drafts(operation: Operation, drafts: Sequence[Draft], kept: list[Memory
         else:
             given: dict[str, Any] = {**draft.values, "key": draft.key}
             values = {field: value for field, value in given.items() if value not in ("", [], None)}
-            if operation.source.via != "import":  # an import cannot know what the files held when it was written
+            if operation.policy.anchors and draft.fields.anchors is msgspec.UNSET:
                 values |= anchors_after(operation.store, None, values)
             operation.add(draft.scope, "save", id, set=Fields(**values), created=draft.created)
             results.append(Saved(id, "created", draft.scope))
@@ -103,8 +113,8 @@ def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, M
             memory = by_id.get(id)
             if not (draft.key or draft.id) and (twin := by_content.get(first_ids[at])):
                 targets[at] = (twin.id, twin)
-            elif memory and (operation.source.via in ("hook", "import") or (draft.key and memory.state != "purged")):
-                targets[at] = (id, memory)  # a hook or an import that says it again must not undo a rewording or purge
+            elif memory and (operation.policy.defers or (draft.key and memory.state != "purged")):
+                targets[at] = (id, memory)
             elif memory:
                 targets[at] = (salted_id(id), None)
                 taken.append(at)
@@ -113,7 +123,7 @@ def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, M
 
 
 def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
-    values = draft.values
+    values = dict(draft.values)
     if not (draft.key or draft.id):  # the same content again can only add to what is there
         values = {field: value for field, value in values.items() if value not in ("", [])}
         values |= {f: list(dict.fromkeys([*getattr(memory, f), *values[f]])) for f in UNITED.intersection(values)}
@@ -129,13 +139,17 @@ def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
 
 def _update(operation: Operation, draft: Draft, memory: Memory, kept: list[Memory] | None) -> Saved:
     values = _differences(draft, memory)
-    via = operation.source.via
+    policy = operation.policy
     if memory.state != "live":
-        revives = via in ("manual", "mcp") and draft.key and values.keys() & {"title", "body"}
-        if not revives:
+        if policy.defers or not (draft.key and values.keys() & {"title", "body"}):
             return Saved(memory.id, "duplicate", memory.scope, memory.state)
         values |= {"deleted": False, "superseded_by": None}
-    if via in ("hook", "import") and values:
+    if memory.status == "resolved" and not (policy.defers or draft.fields.status):
+        if memory.type != "open_question" and not draft.key:  # the same work has come up again
+            values["status"] = "open"
+        elif not values:
+            operation.store.warn(f"{memory.id} is resolved and stays so. Set its status to open to bring it back.")
+    if policy.defers and values:
         edited = later_edits(operation, memory).intersection(values)
         if edited and kept is not None:
             was = imported_values(operation, memory)
@@ -144,7 +158,11 @@ def _update(operation: Operation, draft: Draft, memory: Memory, kept: list[Memor
         values = {field: value for field, value in values.items() if field not in edited}
         if edited and values.keys() == {"origin"}:
             values = {}
-    if via != "import":
+        if fault_after(memory, values):  # one record must not fail a whole import
+            values = {}
+            if kept is not None and memory not in kept[-1:]:
+                kept.append(memory)
+    if policy.anchors and draft.fields.anchors is msgspec.UNSET:
         values |= anchors_after(operation.store, memory, values)
     return Saved(memory.id, "updated" if operation.change(memory, values) else "duplicate", memory.scope)
 

@@ -13,7 +13,7 @@ _ALIKE = 0.5
 
 
 def similar_to(db: Snapshot, draft: Draft, own_id: str) -> list[Similar]:
-    title, body = draft.values["title"], draft.values.get("body", "")[:500]
+    title, body = draft.fields.title or "", (draft.fields.body or "")[:500]
     hits = search(db, Query.of(f"{title} {body[:200]}"), Selection(scope=draft.scope), 2 * _MOST)
     return [
         Similar(hit.id, hit.type, hit.title)

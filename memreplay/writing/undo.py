@@ -11,7 +11,7 @@ import msgspec
 from eventlog.errors import InvalidInputError, NotFoundError
 from eventlog.events import SCOPES, UNITED, Event
 from memreplay.repository import recovery
-from memreplay.store.lookup import find_memory
+from memreplay.store.lookup import find_memory, pick, prefix_of
 from memreplay.store.store import Store
 from memreplay.writing.operation import Operation, write
 from projections import reads, review
@@ -19,6 +19,7 @@ from projections.fold import Write, chronological, live_writes
 from projections.memory import Memory, default
 
 _MOST_RECENT_FILES = 5000
+_LISTED = "`mem log --json` has each event's op and session."
 
 
 class Reversal(msgspec.Struct, frozen=True):
@@ -89,32 +90,18 @@ def _operation(operation: Operation, name: str | None) -> str:
         if last := review.last_operation(db, ours):
             return last
         raise NotFoundError("This clone has written nothing here to undo.", "Name an operation from `mem log`.")
-    ops = review.named(db, "operation", _prefix(name).lower())
+    ops = review.named(db, "operation", prefix_of(name).lower())
     if len(ops) == 1:
         return ops[0]
     try:
         return operation.history(find_memory(db, name))[-1].op
     except NotFoundError:
-        return _only("operation", name, ops)
+        return pick("operation", name, dict.fromkeys(ops, ""), _LISTED)
 
 
 def _session(operation: Operation, name: str) -> str:
-    sessions = review.named(operation.db, "session", _prefix(name))
-    return name if name in sessions else _only("session", name, sessions)
-
-
-def _prefix(name: str) -> str:
-    if not name.strip() or not name.isprintable():
-        raise InvalidInputError("The id is blank or not text.", "`mem log --json` has each event's op and session.")
-    return name.strip()
-
-
-def _only(what: str, name: str, found: Sequence[str]) -> str:
-    if not found:
-        raise NotFoundError(f"No {what} has the id {name[:60]!r}.", "`mem log --json` has each event's op and session.")
-    if len(found) > 1:
-        raise InvalidInputError(f"{name!r} is ambiguous.", f"Give more of the id: {', '.join(found[:5])}.")
-    return found[0]
+    sessions = review.named(operation.db, "session", prefix_of(name))
+    return name if name in sessions else pick("session", name, dict.fromkeys(sessions, ""), _LISTED)
 
 
 def _reverse(operation: Operation, memory: Memory, undone: Collection[str]) -> list[Reversal | Kept]:

@@ -110,7 +110,7 @@ def test_a_command_has_one_row_across_runs_and_scopes(project):
     project.update(private.id, exit_code=0)
     project.share(private.id)
     assert project.query("SELECT folder, scope, passes, failures, exit_code FROM commands ORDER BY folder").rows == [
-        ("", "project", 3, 1, 0),
+        ("", "project", 2, 1, 0),
         ("web", "project", 1, 0, 0),
     ]
 
