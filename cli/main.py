@@ -1,4 +1,4 @@
-"""The entry point. It imports nothing until it knows what is wanted: a hook cannot afford typer."""
+"""Choosing what to run. It imports nothing until it knows what is wanted: a hook cannot afford typer."""
 
 import gc
 import sys

@@ -27,12 +27,12 @@ def install(wheel, folder):
     return folder / "bin" / "mem"
 
 
-def over_mcp():
+def over_mcp(tool, **arguments):
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "trial", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": hello},
         {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "search_memory", "arguments": {"query": "jobs"}}},
+        {"id": 2, "method": "tools/call", "params": {"name": tool, "arguments": arguments}},
     ]
     with subprocess.Popen(["mem", "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         for message in messages:
@@ -54,7 +54,8 @@ def on_the_dashboard():
 
 def try_everything():
     run("git", "init", "-q")
-    Path("cli.py").write_text("raise SystemExit('A project may have a module named like one of ours.')\n")
+    for name in ("cli", "eventlog", "projections", "mcp_server", "duckdb"):
+        Path(f"{name}.py").write_text("raise SystemExit('A project may have a module named like one of ours.')\n")
     Path("CLAUDE.md").write_text("- Never store a fare as a float.\n")
     run("mem", "init")
     run("mem", "save", "decision", TITLE)
@@ -66,7 +67,8 @@ def try_everything():
         "context": run("mem", "context", "background jobs"),
         "query": run("mem", "query", "FROM memories SELECT title, created"),
         "hook": run("mem", "hook", stdin=prompt),
-        "mcp": over_mcp(),
+        "mcp": over_mcp("search_memory", query="jobs"),
+        "mcp query": over_mcp("query_memory", sql="SELECT title FROM memories"),
         "ui": on_the_dashboard(),
     }
     for name, answer in answers.items():
@@ -81,7 +83,7 @@ def main():
         mem = install(given, Path(scratch, "venv")) if given.suffix == ".whl" else given
         path = f"{mem.parent}{os.pathsep}{os.environ['PATH']}"
         os.environ.clear()
-        os.environ |= {"HOME": scratch, "PATH": path}
+        os.environ |= {"HOME": scratch, "PATH": path, "PYTHONPATH": "."}
         (project := Path(scratch, "my répo")).mkdir()
         os.chdir(project)
         try_everything()

@@ -19,20 +19,11 @@ def is_running(places: Places) -> bool:
 
 
 def start(places: Places) -> None:
-    """The builder shares no stream with the hook, or the client would wait for it."""
-    import subprocess
+    from projections import children
 
-    if is_running(places):
-        return
-    _touch(places)
-    subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, places.root],  # -P: the project may have a `cli` of its own
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    if not is_running(places):
+        _touch(places)
+        children.start(__name__, places.root)
 
 
 def _build(places: Places) -> None:
