@@ -45,7 +45,12 @@ FILTERS = _bundle(
     ("author", "--author NAME", str, "First saved by an author whose name has this in it."),
     ("branch", "--branch NAME", str, "First saved on this branch."),
     ("source", "--source", str, "First saved by: manual, mcp, hook or import."),
-    ("since", "--since WHEN", str, "Changed since a date, or within an age such as 12h, 7d or 2w."),
+    (
+        "since",
+        "--since WHEN",
+        str,
+        "Changed since a date, today, yesterday or last week, or within an age such as 12h, 7d or 2w.",
+    ),
     ("state", "--state", str, "In this state: live (the default), superseded, deleted or all."),
 )
 

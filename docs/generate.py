@@ -79,14 +79,14 @@ def mcp():
         required = tool.input_schema.get("required", [])
         rows = [
             (
-                f"`{name}`" + " (required)" * (name in required),
+                f"`{name}`" + (" (required)" if name in required else ""),
                 f"{schema['items']['type']}s" if "items" in schema else schema["type"],
                 schema.get("description", ""),
                 schema.get("default", ""),
             )
             for name, schema in tool.input_schema["properties"].items()
         ]
-        yield from (f"## {tool.name}", tool.description + " Read-only." * bool(tool.annotations.read_only_hint))
+        yield from (f"## {tool.name}", tool.description + (" Read-only." if tool.annotations.read_only_hint else ""))
         yield table(["Argument", "Type", "Notes", "Default"], rows)
     yield "## Resources"
     rows = [(each.uri, each.description) for each in resources]
@@ -108,7 +108,7 @@ def views():
         ]
         yield from (f"## {view.name}", view.description, table(["Column", "Type"], columns))
     yield "## search('words')"
-    yield "The best 1,000 keyword matches: the columns of `memories`, then `score` and `snippet`."
+    yield "The best 1,000 keyword matches: the columns of `memories`, with `score` and `snippet`."
 
 
 def config():
@@ -123,7 +123,7 @@ def config():
             f"`{field.name}`",
             f"`{msgspec.json.encode(field.default).decode()}`",
             next(meta.description for meta in field.type.__metadata__ if meta.description),
-            "yes" * is_personal(field.name),
+            "yes" if is_personal(field.name) else "",
         )
         for field in msgspec.structs.fields(memreplay.Config)
     ]

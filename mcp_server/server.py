@@ -9,6 +9,7 @@ from fastmcp.tools import Tool
 from mcp_types import ToolAnnotations
 
 import memreplay
+from mcp_server.arguments import TolerantArguments
 from mcp_server.calls import Calls
 from mcp_server.errors import PlainErrors
 from mcp_server.tools import Folder, Tools
@@ -30,7 +31,9 @@ _RESOURCE_ROWS = 200
 def build(home: str | None) -> FastMCP:
     calls = Calls(home)
     tools = Tools(calls)
-    server = FastMCP("mem", INSTRUCTIONS, version=memreplay.__version__, middleware=[PlainErrors()])
+    server = FastMCP(
+        "mem", INSTRUCTIONS, version=memreplay.__version__, middleware=[PlainErrors(), TolerantArguments()]
+    )
     for read in (tools.get_context, tools.search_memory, tools.get_memory, tools.query_memory):
         server.add_tool(_tool(read, _READS))
     for write in (tools.save_memory, tools.update_memory):

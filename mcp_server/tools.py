@@ -68,7 +68,7 @@ class Tools:
         author: str = "",
         branch: str = "",
         source: str = "",
-        since: Annotated[str, Field(description="Date, or age like 7d")] = "",
+        since: Annotated[str, Field(description="Date, yesterday, 7d")] = "",
         state: Annotated[str, Field(description="live (default), superseded, deleted, all")] = "",
         limit: int = 10,
         project: str = "",

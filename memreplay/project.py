@@ -22,6 +22,7 @@ from memreplay.repository import committing, recovery
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.committing import Committed
 from memreplay.repository.git_state import with_git_state
+from memreplay.repository.locating import located, located_fields, warn_of_missing
 from memreplay.repository.recovery import Missing, Recovered
 from memreplay.store import places, registry
 from memreplay.store.config import Config
@@ -123,8 +124,10 @@ class Project:
         With `version`, raise ChangedError unless that is still the memory's.
         """
         actions = editing.Actions(superseded_by, exit_code, resolve, as_decision, restore, confirm)
-        given: dict[str, Any] = {"type": type, "title": title, **fields}
-        return write(self.store, lambda operation: editing.update(operation, id, given, actions, version))
+        given = located_fields(self.store.places, {"type": type, "title": title, **fields})
+        return self._warned(
+            write(self.store, lambda operation: editing.update(operation, id, given, actions, version)), given
+        )
 
     def edit(self, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
         """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
@@ -220,6 +223,7 @@ class Project:
 
         `mode` is keyword or hybrid. It and `rerank` default to the config.
         """
+        files = located(self.store.places, files)
         return search.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
 
     def context(
@@ -235,6 +239,7 @@ class Project:
 
         `rules` is a topic or `*`: the text then opens with those conventions and the rule files.
         """
+        files = located(self.store.places, files)
         if not rules:
             return search.context(self.store, task, files, budget, Selection(), mode=mode)
         from memreplay.reading.rules import rules_and_context
@@ -272,7 +277,7 @@ class Project:
 
     def topics(self, **filters: Unpack[Filters]) -> list[Topic]:
         """Return the topics, each with how many of its memories pass the filters."""
-        return topics.topics(self.store, **filters)
+        return topics.topics(self.store, **self._located(filters))
 
     def resume(self) -> Resume:
         """Return where work stands."""
@@ -369,13 +374,13 @@ class Project:
         """Write memories to a file or folder: the project's, unless `scope` names another or is `all`."""
         from memreplay.exporting.run import export
 
-        return export(self.store, out, format, **filters)
+        return export(self.store, out, format, **self._located(filters))
 
     def export_text(self, **filters: Unpack[Filters]) -> str:
         """Return what an export as JSON Lines would hold."""
         from memreplay.exporting.run import as_jsonl
 
-        return as_jsonl(self.store, **filters)
+        return as_jsonl(self.store, **self._located(filters))
 
     def _save(
         self,
@@ -385,16 +390,25 @@ class Project:
         todos: Sequence[str] = (),
         exit_code: int | None = None,
     ) -> Saved:
+        given = located_fields(self.store.places, given)
         key, created = given.pop("key", None), given.pop("created", None)
 
         def plan(operation: Operation) -> Saved:
             draft = editing.draft(operation, given, scope, key, created)
             return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
 
-        return write(self.store, plan)
+        return self._warned(write(self.store, plan), given)
+
+    def _warned(self, saved: Saved, given: dict[str, Any]) -> Saved:
+        if saved.scope != "global":  # its paths are those of any project
+            warn_of_missing(self.store, [*listed(given.get("files")), *listed(given.get("folder"))])
+        return saved
 
     def _selection(self, filters: Filters) -> Selection:
-        return selection(self.store.places.root, filters)
+        return selection(self.store.places.root, self._located(filters))
+
+    def _located(self, filters: Filters) -> Filters:
+        return {**filters, "file": located(self.store.places, filters.get("file"))}
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typer import Argument, BadParameter, Option
 from cli.call import Call
 from cli.command import GIT, command
 from memreplay import Missing
-from memreplay.render import counted, one_line
+from memreplay.render import counted, local, one_line
 
 _MOST_BRANCHES = 3
 
@@ -38,5 +38,5 @@ def _listed(each: Missing) -> str:
     what = "saved" if each.whole else f"{counted(len(each.events), 'later event')}, the last"
     holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + (" and others" if each.found_on[_MOST_BRANCHES:] else "")
     where = "on no branch" if each.lost else f"on {holders or 'several branches'}"
-    detail = f"{what} {each.time:%Y-%m-%d %H:%M}{f' on {each.branch}' if each.branch else ''}; now {where}"
+    detail = f"{what} {local(each.time)}{f' on {each.branch}' if each.branch else ''}; now {where}"
     return f"[{each.id}, {each.type}] {one_line(each.title)}\n    {one_line(detail)}"

@@ -47,6 +47,10 @@ def saved(result: Saved, verb: str | None = None) -> str:
         first += f", which was {result.state} and stays so"
         first += "" if result.state == "purged" else "; restore it to bring it back"
     lines = [first]
+    if result.replaced:
+        lines.append(f"replaced what had this key: {for_model(one_line(result.replaced))}")
+    if result.cleared:
+        lines.append(f"cleared: {', '.join(result.cleared)}")
     if result.also_saved:
         lines.append(f"also saved {', '.join(result.also_saved)}")
     if result.redacted:
@@ -80,10 +84,10 @@ def detail(memory: Detail) -> str:
         if value is not None and name not in ("type", "title"):
             lines += _labelled(name, value)
     if memory.verified:
-        lines.append(f"last passed: {memory.verified:%Y-%m-%d %H:%M} UTC")
+        lines.append(f"last passed: {local(memory.verified, '%Y-%m-%d %H:%M %Z')}")
     for stale in memory.stale:
         lines += _labelled("stale", f"{stale.file}: {stale.change}" + (f" (now {stale.now})" if stale.now else ""))
-    lines += _labelled("source", f"{memory.created:%Y-%m-%d}, {_source(memory.source, whole=True)}")
+    lines += _labelled("source", f"{local(memory.created, '%Y-%m-%d')}, {_source(memory.source, whole=True)}")
     if memory.git_state:
         lines.append(f"git: {_GIT_STATES[memory.git_state]}")
     lines += [conflict(each, titled=False) for each in memory.conflicts]
@@ -100,7 +104,7 @@ def event(entry: Entry, *, titled: bool = True) -> str:
     what = " ".join([entry.action, ", ".join(changed), f"(exit {entry.exit_code})" if entry.exit_code else ""])
     operation = f", op {entry.op[:12]}" if titled else ""
     subject = f" [{entry.memory}] {clip(one_line(entry.title), 80)}" if titled else ""
-    return for_model(f"{entry.time:%Y-%m-%d %H:%M} {one_line(what)}{subject} ({_source(entry.source)}{operation})")
+    return for_model(f"{local(entry.time)} {one_line(what)}{subject} ({_source(entry.source)}{operation})")
 
 
 def conflict(dispute: Conflict, *, titled: bool = True) -> str:
@@ -109,7 +113,7 @@ def conflict(dispute: Conflict, *, titled: bool = True) -> str:
     lines = [f"{subject}conflict on {dispute.field}{cycle}"]
     for number, side in enumerate(dispute.sides, start=1):
         who = one_line(f"{side.author or 'someone'} on {side.branch or 'no branch'}")
-        lines.append(f"  {number}. {who}, {side.time:%Y-%m-%d %H:%M}{' (shown)' if number == 1 else ''}")
+        lines.append(f"  {number}. {who}, {local(side.time)}{' (shown)' if number == 1 else ''}")
         lines += [f"       {line}" for line in plain(cell(side.value) or "(empty)").splitlines()]
     return for_model("\n".join(lines))
 

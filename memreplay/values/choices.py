@@ -21,8 +21,9 @@ _SHORT_TYPES = {
     "handoff": "task_summary",
     "rule": "constraint",
 }
-_AGE = re.compile(r"(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)(?: ago)?")
-_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_AGE = re.compile(r"(\d{1,4}) ?(h|hours?|d|days?|w|weeks?|months?)(?: ago)?")
+_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "m": timedelta(days=30)}
+_DAYS_AGO = {"today": 0, "yesterday": 1, "last_week": 7, "last_month": 30}
 
 
 def choose(what: str, word: str, choices: Collection[T]) -> T:
@@ -48,15 +49,38 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     return (f"Did you mean {near[0]}? " if near else "") + f"Use one of: {', '.join(choices)}."
 
 
+def start(what: str, value: str | datetime) -> datetime:
+    """Return a time in UTC from a date in any unambiguous spelling, a word such as `yesterday`, or an age such as `7d`.
+
+    Without a zone it is by the user's own clock, and a day begins at their midnight.
+    """
+    return _in_utc(what, _read(what, value))
+
+
 def moment(what: str, value: str | datetime) -> datetime:
-    """Return a time in UTC from a date in any unambiguous spelling, or from an age such as `7d`."""
-    if isinstance(value, str):
-        if age := _AGE.fullmatch(value.strip().lower()):
-            return datetime.now(UTC) - int(age[1]) * _UNITS[age[2][0]]
-        value = _parsed(what, value.strip())
-    if not 1000 < value.year < 9999:
-        raise InvalidInputError(f"The {what} date has the year {value.year}.", "Write it as YYYY-MM-DD.")
-    return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    """Like `start`, for when something was written: a bare date falls on that day both here and in UTC."""
+    time = _read(what, value)
+    is_a_day = time.tzinfo is None and time.time() == datetime.min.time()
+    return max(_in_utc(what, time), time.replace(tzinfo=UTC)) if is_a_day else _in_utc(what, time)
+
+
+def _in_utc(what: str, time: datetime) -> datetime:
+    if not 1000 < time.year < 9999:
+        raise InvalidInputError(f"The {what} date has the year {time.year}.", "Write it as YYYY-MM-DD.")
+    try:
+        return time.astimezone(UTC)
+    except OSError:  # Windows has no local time before 1970
+        return time.replace(tzinfo=UTC)
+
+
+def _read(what: str, value: str | datetime) -> datetime:
+    if not isinstance(value, str):
+        return value
+    if (days := _DAYS_AGO.get(_spelled(value))) is not None:
+        return datetime.combine(datetime.now(UTC).astimezone().date() - timedelta(days), datetime.min.time())
+    if age := _AGE.fullmatch(value.strip().lower()):
+        return datetime.now(UTC) - int(age[1]) * _UNITS[age[2][0]]
+    return _parsed(what, value.strip())
 
 
 def _parsed(what: str, text: str) -> datetime:
@@ -68,7 +92,7 @@ def _parsed(what: str, text: str) -> datetime:
         # Two defaults show up a missing year or month, and the two orders a date such as 01/02/2024.
         orders = (False, False) if re.match(r"\d{4}\D", text) else (False, True)
         readings = {
-            parser.parse(text[:100], default=datetime(2000 + n, 1 + n, 1, tzinfo=UTC), dayfirst=day_first)
+            parser.parse(text[:100], default=datetime.fromisoformat(f"200{n}-0{n + 1}-01"), dayfirst=day_first)
             for n, day_first in enumerate(orders)
         }
     except (ValueError, OverflowError):

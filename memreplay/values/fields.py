@@ -20,6 +20,9 @@ MAX_ITEMS = 500
 
 SETTABLE = tuple(FIELDS)
 
+# A line or a range, perhaps with columns: `:12:5`, `#L5-L9`, `#L5C2-L9C4`.
+_PLACE = re.compile(r"(?:#L|:L?)(\d{1,9})(?:[:C]\d{1,9})?(?:-L?(\d{1,9})(?:[:C]\d{1,9})?)?:?\Z")
+
 
 class Cleaner:
     """Cleans the values of one operation, and collects the kinds of secret that it removes."""
@@ -34,8 +37,11 @@ class Cleaner:
         for name in given:
             if name not in SETTABLE:
                 raise InvalidInputError(f"Unknown field {name!r}.", suggestion(name, SETTABLE))
-        type = current_type if given.get("type") is None else memory_type(given["type"])
-        values = {name: self._value(name, value, type) for name, value in given.items() if value is not None}
+        # An empty choice is one that was left out. Only a kind can be none, so there it clears.
+        blank = [name for name in given if given[name] == "" and FIELDS[name].choices and name != "kind"]
+        given = {name: value for name, value in given.items() if value is not None and name not in blank}
+        type = current_type if current_type and "type" not in given else memory_type(given.get("type", ""))
+        values = {name: self._value(name, value, type) for name, value in given.items()}
         if "status" in values:
             if type not in STATUSES:
                 raise InvalidInputError(f"A {type} has no status.", f"Only these do: {', '.join(STATUSES)}.")
@@ -87,12 +93,28 @@ class Cleaner:
             )
         self.redacted |= kinds
         if shape == "line":
-            return re.sub(r" *\n\s*", " ", text)
+            return re.sub(r" *\n\s*", " ", bare_tag(text) if name == "tags" else text)
         return relative_path(self.root, text) if shape == "path" and text else text
+
+
+def bare_tag(tag: str) -> str:
+    return tag.lstrip("# \t\n")
+
+
+def plain_citation(citation: str) -> str:
+    """Return a link, or a place as compilers and code hosts write it, as `path` or `path:first-last`."""
+    if link := re.match(r"(?i)file://(?:localhost)?(?:/(?=[a-z]:))?", citation):
+        from urllib.parse import unquote
+
+        citation = unquote(citation[link.end() :])
+    if place := _PLACE.search(citation):
+        return f"{citation[: place.start()]}:{place[1]}" + (f"-{place[2]}" if place[2] else "")
+    return citation
 
 
 def relative_path(root: str, citation: str) -> str:
     """Return a path, glob or range of lines as it is stored: from the root, with forward slashes."""
+    citation = plain_citation(citation)
     path, lines = split_lines(citation)
     if lines and not 0 < lines[0] <= lines[1]:
         raise InvalidInputError(f"{citation!r} is not a range of lines.", "Write it like src/db.py:10-30.")

@@ -6,8 +6,8 @@ from typing import TypedDict, get_args
 
 from eventlog.errors import InvalidInputError
 from eventlog.events import SCOPES, Status
-from memreplay.values.choices import choose, memory_type, moment, suggestion
-from memreplay.values.fields import relative_path
+from memreplay.values.choices import choose, memory_type, start, suggestion
+from memreplay.values.fields import bare_tag, relative_path
 from projections.filters import Selection
 
 SOURCES = ("manual", "mcp", "hook", "import")
@@ -48,13 +48,13 @@ def selection(root: str, filters: Filters) -> Selection:
         states=tuple(_STATES[choose("state", state or "live", _STATES)]),
         status=choose("status", str(status), get_args(Status)) if status else None,
         topic=valid_text(filters.get("topic")) or None,
-        tags=tuple(valid_text(tag).lower() for tag in listed(filters.get("tags"))),
+        tags=tuple(bare_tag(valid_text(tag)).lower() for tag in listed(filters.get("tags"))),
         file=relative_path(root, str(file)) if file else None,
         scope=choose("scope", str(scope), SCOPES) if scope else None,
         author=valid_text(filters.get("author")) or None,
         branch=valid_text(filters.get("branch")) or None,
         source=choose("source", str(source), SOURCES) if source else None,
-        since=moment("since", since) if since and isinstance(since, str | datetime) else None,
+        since=start("since", since) if since and isinstance(since, str | datetime) else None,
     )
 
 

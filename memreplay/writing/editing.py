@@ -15,7 +15,7 @@ from memreplay.store.lookup import find_memory
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TITLE
 from memreplay.writing.operation import Operation
-from memreplay.writing.saving import Draft, Saved, save_drafts
+from memreplay.writing.saving import Draft, Saved, cleared, save_drafts
 from memreplay.writing.similar import similar_to
 from projections import reads
 from projections.memory import Memory, State
@@ -98,7 +98,10 @@ def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Act
     if actions.confirm:
         values |= confirmed(operation.store, edited)
     changed = operation.change(memory, values, always=["anchors"] if actions.confirm else [])
-    saved = _result(operation, edited, changed or actions.exit_code is not None)
+    emptied = cleared(memory, values) + (
+        ["superseded_by"] if actions.superseded_by == "" and memory.superseded_by else []
+    )
+    saved = replace(_result(operation, edited, changed or actions.exit_code is not None), cleared=emptied)
     if actions.exit_code is not None:
         _verify(operation, saved, type == "verified_command", actions.exit_code)
     return replace(saved, also_saved=[_decide(operation, edited)]) if actions.as_decision else saved
@@ -120,13 +123,12 @@ def restore(operation: Operation, ids: Sequence[str]) -> list[Saved]:
 
 
 def _decide(operation: Operation, question: Memory) -> str:
-    """Save a question's answer as its one decision, which links to it."""
+    """Save a question's answer as its one decision, which links to it. A bare yes or no comes after the question."""
     if not question.answer:
         raise InvalidInputError("A decision needs the answer.", "Give the answer too.")
     line = question.answer.splitlines()[0]
-    stands_alone = len(line.split()) > 2 and not re.match(r"(?i)(?:yes|no)\b", line)
-    asked = clip(question.title, MAX_TITLE // 2) + (" " if question.title.endswith(("?", "\uff1f")) else ": ")
-    title = clip(line if stands_alone else asked + line, MAX_TITLE)
+    asked = clip(question.title, MAX_TITLE - 20) + (" " if question.title.endswith("?") else ": ")
+    title = asked + line if re.fullmatch(r"(?i)(?:yes|no|ok|okay|true|false)[.!]?", line) else clip(line, MAX_TITLE)
     values = {
         "type": "decision",
         "title": title,

@@ -14,7 +14,7 @@ from memreplay.repository.anchors import anchors_after
 from memreplay.writing.operation import Operation, fault_after
 from projections import reads
 from projections.citations import split_lines
-from projections.memory import Memory, State
+from projections.memory import FIELDS, Memory, State
 
 Outcome = Literal["created", "updated", "duplicate", "unchanged"]
 
@@ -28,7 +28,10 @@ class Similar(msgspec.Struct, frozen=True):
 
 
 class Saved(msgspec.Struct, frozen=True):
-    """What a write did. A `duplicate` whose `state` is not live was left hidden."""
+    """What a write did. A `duplicate` whose `state` is not live was left hidden.
+
+    `cleared` are the fields that it emptied. `replaced` is the former title, if a key led it to reword a memory.
+    """
 
     id: str
     status: Outcome
@@ -37,6 +40,8 @@ class Saved(msgspec.Struct, frozen=True):
     redacted: list[str] = []
     similar: list[Similar] = []
     also_saved: list[str] = []
+    cleared: list[str] = []
+    replaced: str | None = None
 
 
 class Draft(msgspec.Struct, frozen=True):
@@ -164,7 +169,14 @@ def _update(operation: Operation, draft: Draft, memory: Memory, kept: list[Memor
                 kept.append(memory)
     if policy.anchors and draft.fields.anchors is msgspec.UNSET:
         values |= anchors_after(operation.store, memory, values)
-    return Saved(memory.id, "updated" if operation.change(memory, values) else "duplicate", memory.scope)
+    status: Outcome = "updated" if operation.change(memory, values) else "duplicate"
+    replaced = memory.title if values.keys() & {"type", "title", "body"} else None
+    return Saved(memory.id, status, memory.scope, cleared=cleared(memory, values), replaced=replaced)
+
+
+def cleared(memory: Memory, values: Mapping[str, Any]) -> list[str]:
+    """Return the fields that hold something and that `values` empty."""
+    return [name for name in FIELDS if name in values and getattr(memory, name) and not values[name]]
 
 
 def later_edits(operation: Operation, memory: Memory) -> set[str]:

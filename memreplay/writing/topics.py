@@ -36,6 +36,6 @@ def rename(store: Store, old: str, new: str, scope: str | None = None) -> list[S
             raise InvalidInputError(f"Only global memories have the topic {old!r}.", "Name that scope to rename it.")
         if not ids:
             raise unknown_topic(operation.db, old)
-        return editing.set_on_each(operation, ids, operation.cleaner.values({"topic": new}))
+        return editing.set_on_each(operation, ids, {"topic": operation.cleaner.text("topic", new)})
 
     return write(store, plan)

@@ -13,7 +13,8 @@ status = $status
 lower(topic) = lower($topic)
 
 -- name: tags
-list_has_all(from_json(lower(record ->> 'tags'), '["VARCHAR"]'), $tags::VARCHAR[])
+-- A log may have a tag with its leading #.
+list_has_all([ltrim(tag, '# ') FOR tag IN from_json(lower(record ->> 'tags'), '["VARCHAR"]')], $tags::VARCHAR[])
 
 -- name: file
 -- Memories that cover the path, or that cite something inside it.

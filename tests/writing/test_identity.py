@@ -19,7 +19,7 @@ def test_each_question_has_its_own_decision(project):
     assert (
         project.resolve(questions[0], "No, keep the table\nIt is enough.", as_decision=True).also_saved == decisions[:1]
     )
-    assert project.get(decisions[0]).title == "Use Redis? No, keep the table"
+    assert project.get(decisions[0]).title == "No, keep the table"
     assert project.get(decisions[0]).body == "No, keep the table\nIt is enough."
 
 

@@ -1,0 +1,97 @@
+"""Which of the project's files a caller means. People and agents give paths from wherever they stand."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from eventlog import git
+from eventlog.errors import MemError
+from memreplay.store.places import MARKER, Places, working_directory
+from memreplay.store.store import Store
+from memreplay.values.fields import MAX_ITEMS, MAX_TEXT, plain_citation, relative_path
+from projections.citations import is_glob, split_lines
+from projections.memory import FIELDS
+from projections.plain import one_line
+
+_MOST_WARNED = 5
+_MOST_WALKED = 20_000
+
+
+def located(places: Places, given: Any) -> Any:
+    """Return a citation, or each in a list, from the root. What is neither is left for the checks that follow."""
+    if isinstance(given, list | tuple) and len(given) <= MAX_ITEMS:
+        return [located(places, each) for each in given]
+    if not isinstance(given, str) or len(given) > MAX_TEXT or not given.isprintable():
+        return given
+    citation = plain_citation(given.strip())
+    path = split_lines(citation)[0]
+    whole = os.path.join(places.root, path.replace("\\", "/"))
+    if path and not _exists(whole):
+        with suppress(MemError):
+            nearby = os.path.join(working_directory(), path.replace("\\", "/"))
+            if _exists(nearby) and _from_its_root(places, nearby):
+                whole = nearby
+    found = _from_its_root(places, whole) if path else None
+    return found + citation[len(path) :] if found else given
+
+
+def located_fields(places: Places, fields: Mapping[str, Any]) -> dict[str, Any]:
+    paths = {name for name, field in FIELDS.items() if field.shape == "path"}
+    return {name: located(places, value) if name in paths else value for name, value in fields.items()}
+
+
+def warn_of_missing(store: Store, citations: Iterable[str]) -> None:
+    """A memory is brought by the files that it cites, so a slip in one would hide it. The file may be yet to come."""
+    root = store.places.root
+    paths = dict.fromkeys(split_lines(relative_path(root, each))[0] for each in citations if each.strip())
+    missing = [path for path in paths if not _exists(os.path.join(root, path))]
+    known = _known_paths(store) if missing else []
+    for path in missing[:_MOST_WARNED]:
+        near = None if is_glob(path) else _nearest(path, known)
+        store.warn(one_line(f"There is no {path} in the project. " + (f"Did you mean {near}?" if near else "")))
+    if more := missing[_MOST_WARNED:]:
+        store.warn(f"Nor do {len(more)} more of the cited paths exist.")
+
+
+def _exists(path: str) -> bool:
+    """For a glob, whether the folder that it starts in does."""
+    return os.path.lexists(path) or (is_glob(path) and os.path.isdir(os.path.dirname(re.split(r"[*?{]", path)[0])))
+
+
+def _from_its_root(places: Places, path: str) -> str | None:
+    """Return the path as the working tree that holds it knows it, if that is one of this project's."""
+    path = os.path.normpath(path)
+    if not (path + os.sep).startswith(os.path.join(places.root, "")):
+        path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    root, theirs = places.root, Places(path, places.why)
+    if places.top and theirs.top and theirs.common_folder == places.common_folder:
+        root = os.path.normpath(os.path.join(theirs.top, os.path.relpath(places.root, places.top)))
+    return Path(path).relative_to(root).as_posix() if Path(path).is_relative_to(root) else None
+
+
+def _known_paths(store: Store) -> list[str]:
+    if not store.places.top:
+        return [path.relative_to(store.root).as_posix() for path in islice(store.root.rglob("*"), _MOST_WALKED)]
+    try:
+        files = git.paths(store.root, "ls-files", "--cached", "--others", "--exclude-standard")
+    except MemError:
+        return []
+    files = [file for file in files if not file.startswith(f"{MARKER}/")]
+    return [*files, *{file.rpartition("/")[0] for file in files}]
+
+
+def _nearest(path: str, known: list[str]) -> str | None:
+    """Go by the name first, since the folder is what is most often wrong, and then by the whole path."""
+    import difflib
+
+    names: dict[str, list[str]] = {}
+    for each in known:
+        names.setdefault(each.rpartition("/")[2].lower(), []).append(each)
+    name = path.rpartition("/")[2].lower()
+    close = [name] if name in names else difflib.get_close_matches(name, names, 3, cutoff=0.75)
+    candidates = [each for name in close for each in names[name] if each != path]
+    return next(iter(difflib.get_close_matches(path, candidates, 1, cutoff=0)), None)
