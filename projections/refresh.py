@@ -131,34 +131,36 @@ class _Update:
         return lines
 
     def _fold_again(self, touched: list[tuple[str, str]]) -> tuple[dict[str, list[Event]], dict[str, Folded]]:
-        """Fold the touched memories anew, with all that supersedes them, since a cycle may have formed or broken."""
+        """Fold the touched memories anew, with the others of any cycle of supersession that they form or break."""
         sharing_an_id = self.db.rows("refresh.memories_of_events", scope=self.scope, events=[e for e, _ in touched])
-        waiting = {memory for _, memory in touched} | {memory for (memory,) in sharing_an_id}
-        done: set[str] = set()
-        events: dict[str, list[Event]] = {}
-        folded: dict[str, Folded] = {}
-        while waiting:
-            rows = self.db.rows("refresh.lines_of_memories", scope=self.scope, memories=list(waiting))
-            lines = [Line(file, number, raw.encode(), decode(raw)) for file, number, raw in rows]
-            if self.manifest.problems or done:
-                self.db.rows("refresh.forget_rivals", scope=self.scope, events=[line.event.id for line in lines])
-            found = {id: its for id, its in self._counted_events(lines).items() if id in waiting}
-            new = self._fold(found)
-            events |= found
-            folded |= new
-            done |= waiting
-            successors = self._forget_memories(waiting) | {each.record.get("superseded_by") for each in new.values()}
-            waiting = {id for id in successors if id and id not in done}
+        ids = {memory for _, memory in touched} | {memory for (memory,) in sharing_an_id}
+        events = self._stored_events(ids)
+        folded = self._fold(events)
+        before = self._forget_memories(ids)
+        after = {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
+        if before or after:
+            rest = dict(self.db.rows("refresh.successors", scope=self.scope))
+            if others := (_in_cycles(rest | before, before) | _in_cycles(rest | after, after)) - ids:
+                events |= (theirs := self._stored_events(others))
+                folded |= self._fold(theirs)
+                self._forget_memories(others)
         return events, folded
 
-    def _forget_memories(self, ids: set[str]) -> set[str | None]:
-        """Return the memories that superseded them."""
+    def _stored_events(self, ids: set[str]) -> dict[str, list[Event]]:
+        rows = self.db.rows("refresh.lines_of_memories", scope=self.scope, memories=list(ids))
+        lines = [Line(file, number, raw.encode(), decode(raw)) for file, number, raw in rows]
+        if self.manifest.problems or len(counted_lines(lines)) < len(lines):
+            self.db.rows("refresh.forget_rivals", scope=self.scope, events=[line.event.id for line in lines])
+        return {id: its for id, its in self._counted_events(lines).items() if id in ids}
+
+    def _forget_memories(self, ids: set[str]) -> dict[str, str]:
+        """Return the successor of each that had one."""
         stored = self.db.rows("refresh.stored_memories", scope=self.scope, memories=list(ids))
         if stored:
             for table in _DOC_TABLES:
-                self.db.run(sql("refresh.forget_docs").format(table=table), {"docs": [doc for doc, _ in stored]})
+                self.db.run(sql("refresh.forget_docs").format(table=table), {"docs": [doc for doc, _, _ in stored]})
         self.manifest.memories -= len(stored)
-        return {successor for _, successor in stored}
+        return {id: successor for _, id, successor in stored if successor}
 
     def _counted_events(self, lines: Sequence[Line]) -> dict[str, list[Event]]:
         """Group the events that count by memory, and record the lines that lost to a rival."""
@@ -184,3 +186,14 @@ class _Update:
     def _report(self, stage: str, done: int, total: int) -> None:
         if self.progress:
             self.progress(f"{stage} {self.scope}", done, total)
+
+
+def _in_cycles(successors: dict[str, str], starts: Iterable[str]) -> set[str]:
+    """Return the memories of each cycle that one of `starts` leads to. `successors` is used up."""
+    found: set[str] = set()
+    for start in starts:
+        trail = [start]
+        while (following := successors.pop(trail[-1], None)) is not None:
+            trail.append(following)
+        found.update(trail[trail.index(trail[-1]) : -1])
+    return found

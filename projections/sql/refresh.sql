@@ -39,7 +39,10 @@ WHERE scope = $scope
 DELETE FROM bad_line WHERE scope = $scope AND event IN (SELECT unnest($events::VARCHAR[]))
 
 -- name: stored_memories
-SELECT doc, superseded_by FROM memory WHERE scope = $scope AND id IN (SELECT unnest($memories::VARCHAR[]))
+SELECT doc, id, superseded_by FROM memory WHERE scope = $scope AND id IN (SELECT unnest($memories::VARCHAR[]))
+
+-- name: successors
+SELECT id, superseded_by FROM memory WHERE scope = $scope AND superseded_by IS NOT NULL
 
 -- name: forget_docs
 DELETE FROM {table} WHERE doc IN (SELECT unnest($docs::INTEGER[]))
