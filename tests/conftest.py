@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 import memreplay
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
+# For `pytest --hypothesis-profile long`: new inputs each time, and by default twenty times as many.
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=2000, print_blob=True)
 settings.load_profile("seeded")
 
 

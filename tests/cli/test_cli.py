@@ -132,7 +132,11 @@ def test_ctrl_c_stops_a_query_that_would_never_end(repo, tmp_path, flags):
     endless = f"""WITH RECURSIVE t(n) AS (SELECT len(content) FROM read_text('{started}') UNION ALL SELECT n FROM t)
         SELECT max(n) FROM t"""
     command = ["mem", "query", endless, "--allow-files", *flags]
-    with subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A shell's background job ignores the signal, and so would its children. One with a handler passes on the default.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    process = subprocess.Popen(command, cwd=repo.path, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    signal.signal(signal.SIGINT, before)
+    with process:
         try:
             started.write_text("go")  # returns once the query is reading it
             process.send_signal(signal.SIGINT)

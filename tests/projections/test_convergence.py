@@ -146,4 +146,6 @@ def test_replicas_converge(tmp_path):
                 conflicts,
             )
 
-    run_state_machine_as_test(Replicas, settings=settings(max_examples=10, stateful_step_count=25))
+    run_state_machine_as_test(
+        Replicas, settings=settings(max_examples=settings().max_examples // 10, stateful_step_count=25)
+    )
