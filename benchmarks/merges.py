@@ -1,9 +1,9 @@
-"""Three clones save, edit, merge, rebase, squash and cherry-pick at random, with no merge driver or attribute.
+"""Three clones save, edit, purge, revert, merge, rebase, squash and cherry-pick at random, with no merge driver.
 
     python benchmarks/merges.py --merges 1000 --seed 1
 
-It fails on any git conflict, on a lost event, and unless all clones end with one digest. The seed fixes every
-choice of action; event ids and times are real.
+It fails on any git conflict, on an event that is lost other than by a purge or a revert, and
+unless all clones end with one digest. The seed fixes every choice of action; event ids and times are real.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import random
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import memreplay
@@ -20,6 +21,9 @@ import memreplay
 NAMES = ("ana", "ben", "chi")
 BRANCHES = ("main", "topic")
 WEIGHTS = {"save": 5, "edit": 5, "switch": 2, "merge": 6, "rebase": 1, "squash": 1, "cherry-pick": 1}
+WEIGHTS |= {"purge": 1, "revert": 1}
+# Most of each note, so that git would take a removed file and a new one for a rename.
+RUNBOOK = " ".join(f"Step {number}: check queue {number * 7}, then restart its worker." for number in range(12))
 
 
 class Clone:
@@ -27,6 +31,9 @@ class Clone:
         self.path = path
         self.chance = chance
         self.project = memreplay.open(path)
+        self.written: dict[str, str] = {}  # the memory of each event
+        self.purged: set[str] = set()
+        self.reverted: set[str] = set()
 
     def git(self, *arguments: str) -> str:
         return git(self.path, *arguments)
@@ -37,7 +44,7 @@ class Clone:
         if self.chance.random() < 0.3:
             self.project.save("decision", f"Choice {self.chance.randrange(3)}", key=f"key-{number % 20}")
         else:
-            self.project.save("note", f"Note {number}", todos=[f"Todo {number}"] * (number % 4 == 0))
+            self.project.save("note", f"Note {number:03}", body=RUNBOOK, todos=[] if number % 4 else [f"Todo {number}"])
         return self.commit()
 
     def edit(self) -> bool:
@@ -46,7 +53,9 @@ class Clone:
             return False
         id = self.chance.choice(ids)
         word = f"word{self.chance.randrange(1000)}"
-        if self.project.get(id).state != "live":
+        if (state := self.project.get(id).state) == "purged":
+            return False
+        if state != "live":
             self.project.restore(id)
         elif self.chance.random() < 0.1:
             self.project.delete(id)
@@ -54,10 +63,32 @@ class Clone:
             self.project.update(id, **self.chance.choice([{"why": word}, {"topic": word}, {"tags": [word]}]))
         return self.commit()
 
-    def commit(self) -> bool:
+    def purge(self) -> bool:
+        """The oldest notes are picked, so that clones often purge the same one before they meet."""
+        if not (oldest := self.project.memories(types=["note"], limit=0)[-2:]):
+            return False
+        id = self.chance.choice(oldest).id
+        self.purged.add(id)
+        self.project.purge(id)
+        return self.commit("Purge")
+
+    def revert(self) -> bool:
+        """Take back one of the oldest saves or edits that are still here, which other clones often do too."""
+        added = self.git("log", "--reverse", "--no-renames", "--grep=^Work", "--format=%x00%H", "--name-only")
+        commits = [entry.split() for entry in added.split("\0")[1:]]
+        whole = [each for each in commits if each[1:] and all((self.path / file).exists() for file in each[1:])]
+        if not whole:
+            return False
+        commit, *files = self.chance.choice(whole[:2])
+        self.reverted.update(events_in(self.path / file for file in files))
+        self.git("revert", "--no-edit", commit)
+        return True
+
+    def commit(self, message: str = "Work") -> bool:
+        self.written |= events_in(Path(self.project.store.places.written_log).rglob("*.jsonl"))
         self.git("add", "-A")
         if changed := bool(self.git("diff", "--cached", "--name-only")):
-            self.git("commit", "-qm", "Work")
+            self.git("commit", "-qm", message)
         return changed
 
     def take(self, how: str, source: Path, branch: str) -> bool:
@@ -72,10 +103,15 @@ class Clone:
             self.git("rebase", "-q", "refs/incoming")
         elif how == "squash":
             self.git("merge", "-q", "--squash", "refs/incoming")
-            return self.commit()
+            return self.commit("Squash")
         else:
             self.git("cherry-pick", "--keep-redundant-commits", self.chance.choice(new))
         return True
+
+
+def events_in(files: Iterable[Path]) -> dict[str, str]:
+    events = (json.loads(line) for file in files for line in file.read_bytes().splitlines())
+    return {event["id"]: event["memory"] for event in events}
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -112,7 +148,7 @@ def run(folder: Path, merges: int, seed: int) -> dict:
         [action] = chance.choices(list(WEIGHTS), list(WEIGHTS.values()))
         if action == "switch":
             clone.git("switch", "-q", chance.choice(BRANCHES))
-        elif action in ("save", "edit"):
+        elif action in ("save", "edit", "purge", "revert"):
             done[action] += getattr(clone, action)()
         else:
             done[action] += clone.take(action, chance.choice(clones).path, chance.choice(BRANCHES))
@@ -122,12 +158,16 @@ def run(folder: Path, merges: int, seed: int) -> dict:
     for clone in clones:
         for source in clones:
             for branch in BRANCHES:
-                clone.take("merge", source.path, branch)
-    copies = [file for clone in clones for file in Path(clone.project.store.places.written_log).rglob("*.jsonl")]
+                clone.git("pull", "-q", "--no-rebase", "--no-edit", str(source.path), branch)
+    written = {event: memory for clone in clones for event, memory in clone.written.items()}
+    purged, reverted = set().union(*(c.purged for c in clones)), set().union(*(c.reverted for c in clones))
+    due = {event for event, memory in written.items() if memory not in purged and event not in reverted}
+    held = [events_in((clone.path / ".mem/log").rglob("*.jsonl")) for clone in clones]
     replays = [clone.project.replay() for clone in clones]
     return {
         "actions": dict(done),
-        "events_written": sum(len(file.read_bytes().splitlines()) for file in copies),
+        "events_written": len(written),
+        "events_lost": len({event for events in held for event in due - events.keys()}),
         "events_in_each_clone": [replay.events for replay in replays],
         "disputed_fields": replays[0].conflicts,
         "bad_lines": sum(replay.problems for replay in replays),
@@ -145,7 +185,7 @@ def main() -> int:
         os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1", MEM_HOME=os.path.join(folder, "home"))
         result = run(Path(folder), arguments.merges, arguments.seed)
     print(json.dumps(result, indent=2))
-    complete = set(result["events_in_each_clone"]) == {result["events_written"]}
+    complete = not result["events_lost"]
     return 0 if complete and len(result["digests"]) == 1 and not result["bad_lines"] else 1
 
 

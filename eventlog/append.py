@@ -1,15 +1,19 @@
 """Adding files to a log: whole or absent, durable once acknowledged, and without a lock."""
 
+import errno
+import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from eventlog.codec import encode
+from eventlog.codec import MAX_LINE_BYTES, encode
 from eventlog.errors import StorageError
 from eventlog.events import Event
 
 EVENTS_PER_FILE = 1000
+
+_SPACE_OR_TAB = b" \t" * 128
 
 
 def file_name(event: Event) -> str:
@@ -19,7 +23,19 @@ def file_name(event: Event) -> str:
 
 def pack_files(events: Sequence[Event]) -> dict[str, bytes]:
     """Return the files that hold one operation's events, by path within the log."""
-    return {file_name(batch[0]): b"".join(map(encode, batch)) for batch in _batches(events)}
+    return {file_name(batch[0]): b"".join(_padded(batch)) for batch in _batches(events)}
+
+
+def _padded(events: Sequence[Event]) -> Iterator[bytes]:
+    """Yield the lines, each with spaces and tabs before its last brace, in a pattern that is this file's alone.
+
+    Git takes a removed file and a new one for a rename if half of their 64-byte pieces are the same, and the merge
+    then conflicts with a branch that removed it too. The pattern and the ids make up more than half of every line.
+    """
+    pattern = hashlib.shake_128(events[0].id.encode()).digest(256).translate(_SPACE_OR_TAB)
+    for line in map(encode, events):
+        size = max(0, min(len(line) * 6 // 5 - 256, MAX_LINE_BYTES - len(line)))
+        yield line[:-2] + (pattern * (size // len(pattern) + 1))[:size] + line[-2:]
 
 
 def _batches(events: Sequence[Event]) -> Iterator[Sequence[Event]]:
@@ -52,9 +68,9 @@ def append(log: Path, files: Mapping[str, bytes]) -> None:
             with suppress(OSError):
                 path.unlink()
         if isinstance(error, OSError):
+            fix = "Use a writable checkout" if error.errno == errno.EROFS else "Free some space or fix the permissions"
             raise StorageError(
-                f"Cannot write to {log}: {error.strerror}.",
-                "Nothing was saved. Free some space or fix the permissions, then try again.",
+                f"Cannot write to {log}: {error.strerror}.", f"Nothing was saved. {fix}, then try again."
             ) from error
         raise
 

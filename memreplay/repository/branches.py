@@ -6,13 +6,7 @@ from pathlib import Path
 from eventlog import git
 from memreplay.store.places import Places
 
-_UNFINISHED = {
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "MERGE_HEAD": "merge",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
+_UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
 def usual_default(root: Path) -> str | None:
@@ -30,10 +24,21 @@ def local_branches(root: Path) -> set[str]:
     return set((git.ask(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split())
 
 
+def is_rebasing(places: Places) -> bool:
+    return any(os.path.exists(f"{places.git_folder}/{folder}") for folder in ("rebase-merge", "rebase-apply"))
+
+
 def unfinished(places: Places) -> str | None:
-    """Return the git command that has stopped halfway in this working tree, if one has."""
-    folder = places.git_folder
-    return next((name for file, name in _UNFINISHED.items() if folder and os.path.exists(f"{folder}/{file}")), None)
+    """Return the git command that has stopped halfway here, if one has. With reftable, no file says so."""
+    if is_rebasing(places):
+        return "rebase"
+    root = Path(places.root)
+    return next((name for ref, name in _UNFINISHED.items() if git.ask(root, "rev-parse", "--verify", "-q", ref)), None)
+
+
+def stashes(root: Path) -> list[str]:
+    """Return the commit of each stash, in the order that git numbers them."""
+    return (git.ask(root, "rev-list", "--walk-reflogs", "refs/stash", "--") or "").split()
 
 
 def worktrees(places: Places) -> list[Places]:

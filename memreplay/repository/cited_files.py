@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import heapq
 import os
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from eventlog import git
 from memreplay.store.store import Store
 
 _MOST_RENAMES = 20
-_MOST_UNTRACKED = 200
+_MOST_READ = 200
+_SHA1_DIGITS = 40
 
 
 def normalised(content: bytes) -> bytes:
@@ -53,7 +55,12 @@ class CitedFiles:
         one beyond a shallow clone's horizon. `blob` starts the hash of its content."""
         suffix = os.path.splitext(path)[1]
         untracked = [other for other in self._untracked if os.path.splitext(other)[1] == suffix]
-        return [other for name, other in self._tracked if name.startswith(blob)] + untracked[:_MOST_UNTRACKED]
+        same = [other for name, other in self._tracked if name.startswith(blob)]
+        # With SHA-256 the hashes cannot be compared, so the likeliest files are read.
+        if len(self._head or "") > _SHA1_DIGITS and not os.path.isabs(path):
+            alike = (other for _, other in self._tracked if os.path.splitext(other)[1] == suffix)
+            same = heapq.nlargest(_MOST_READ, alike, key=lambda other: _likeness(path, other))
+        return same + untracked[:_MOST_READ]
 
     @functools.cached_property
     def _head(self) -> str | None:
@@ -73,9 +80,12 @@ class CitedFiles:
         return [(details.split()[2], path) for details, _, path in (entry.partition("\t") for entry in entries)]
 
 
+def _likeness(path: str, other: str) -> tuple[bool, int]:
+    """A moved file mostly keeps its name, or else its folder."""
+    return os.path.basename(path) == os.path.basename(other), len(os.path.commonpath([path, other]))
+
+
 @functools.lru_cache(maxsize=1024)
 def _committed_rename(root: Path, head: str, path: str) -> str | None:
-    removal = git.ask(
-        root, "log", "-1", "--format=%H", "--no-renames", "--no-show-signature", "--diff-filter=D", head, "--", path
-    )
+    removal = git.ask(root, "log", "-1", "--format=%H", "--diff-filter=D", head, "--", path)
     return git.renames(root, "diff-tree", "-r", f"{removal}^", removal).get(path) if removal else None

@@ -27,8 +27,8 @@ def commit(store: Store, message: str | None = None) -> Committed:
     if message is not None and not (message.strip() and "\0" not in message):
         raise InvalidInputError("The commit message is blank or not text.", "Give one, or leave the option out.")
     require_ready(store)
-    if staging.log_is_ignored(store.places):
-        raise InvalidInputError("Git ignores .mem/log.", "Remove the rule; `git check-ignore -v .mem/log/x` names it.")
+    if ignored := store.worktree.ignores_log():
+        raise InvalidInputError(ignored.problem, ignored.fix)
     changes = _changes(store)
     untracked = [path for path, status in changes.items() if status == "??"]
     left_out = {

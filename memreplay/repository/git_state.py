@@ -5,14 +5,16 @@ This goes by event ids and not by commits, so a squash merge or a cherry-pick co
 
 import functools
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from eventlog import git
-from eventlog.codec import Line
-from eventlog.logs import RevisionLog, all_files, parse
+from eventlog.codec import Line, read_lines
+from eventlog.errors import StorageError
+from eventlog.logs import RevisionLog, all_files
 from memreplay.repository.branches import usual_default
 from memreplay.store.store import Store
 from projections import reads
@@ -40,10 +42,10 @@ def git_states(store: Store, db: Database | None = None, ids: Collection[str] | 
 
     Without `db`, the cache is not held while git runs.
     """
-    if not store.places.top:
+    head = store.head()
+    if not head and not store.worktree.has_git():
         return {}
     lines = reads.files_of(db, ids) if db else store.read(lambda db: reads.files_of(db, ids))
-    head = store.head()
     name = default_branch(store)
     refs = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"] if name else []
     tips = (git.ask(store.root, "for-each-ref", "--format=%(objectname)", *refs) or "").split() if refs else []
@@ -63,10 +65,10 @@ def _events_in(store: Store, db: Database | None, commit: str, lines: Sequence[t
     if any(event not in events for _, event, _ in lines):
         # Files do not change, so only one that we do not have can hold an event under another name.
         ours = reads.log_files(db) if db else store.read(reads.log_files)
-        others = RevisionLog(store.root, commit).read(
-            {file: stamp for file, stamp in files.items() if file not in ours}
-        )
-        events |= {line.event.id for line in parse(others) if isinstance(line, Line)}
+        others = [stamp.split()[1] for file, stamp in files.items() if file not in ours]
+        with suppress(StorageError):  # a partial clone lacks them
+            for content in git.blobs(store.root, others, git.OFFLINE):
+                events |= {line.event.id for line in read_lines("", content or b"") if isinstance(line, Line)}
     return events
 
 

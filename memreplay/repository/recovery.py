@@ -10,11 +10,12 @@ import msgspec
 
 from eventlog import git
 from eventlog.append import append
-from eventlog.codec import Line
-from eventlog.errors import InvalidInputError, NotFoundError, StorageError
+from eventlog.codec import Line, read_lines
+from eventlog.errors import InvalidInputError, StorageError
 from eventlog.ids import keyed_id
 from eventlog.logs import PROJECT_LOG, FolderLog, parse
-from memreplay.repository import branches, committing, staging
+from memreplay.repository import branches, committing
+from memreplay.store import lookup
 from memreplay.store.store import Store
 from projections import reads, review
 from projections.cache import Snapshot
@@ -22,13 +23,15 @@ from projections.fold import chronological, fold
 from projections.memory import Memory
 
 _MOST_PATHS = 100  # on one command line; past that, git is asked about their months
+_MOST_STASHES = 20  # the newest; each takes two processes
 
 
 class Missing(msgspec.Struct, frozen=True):
     """A memory with events that this clone wrote and this branch lacks.
 
     `whole` is false if the memory is here and only later events are missing. `found_on` names the branches and
-    worktrees that have all of them; `lost` says that some are nowhere else.
+    worktrees that have all of them, and the stashes; `lost` says that some are nowhere else. `damaged` says that a
+    file is here, but was rewritten or emptied.
     """
 
     id: str
@@ -41,6 +44,7 @@ class Missing(msgspec.Struct, frozen=True):
     files: list[str]
     found_on: list[str] = []
     lost: bool = True
+    damaged: bool = False
 
 
 class Recovered(msgspec.Struct, frozen=True):
@@ -66,20 +70,35 @@ def recover(store: Store, ids: Sequence[str]) -> Recovered:
     store.require_writable()
     found, contents = _missing(store)
     chosen = [pick(found, id) for id in ids]
-    commits = bool(store.places.top) and not staging.log_is_ignored(store.places)
+    commits = bool(store.places.top) and not store.worktree.ignores_log()
     if commits:
         committing.require_ready(store)
+        for each in _located(store, chosen):
+            if stash := next((name for name in each.found_on if name.startswith("stash@{")), None):
+                raise InvalidInputError(
+                    f"{each.id} is in {stash}, which could not be popped onto a copy.",
+                    f"Run `git stash pop {stash}`, or drop that stash and recover it then.",
+                )
     files = {file: contents[file] for each in chosen for file in each.files}
     restored = [each.id for each in found if files.keys() & set(each.files)]
     paths = sorted(f"{PROJECT_LOG}/{file}" for file in files)
-    append(Path(store.places.project_log), files)
+    log = Path(store.places.project_log)
+    replaced = {file: (log / file).read_bytes() for file in files if (log / file).is_file()}
+    append(log, files)
     try:
         commit = committing.commit_files(store, paths, "Recover project memory") if commits else None
     except StorageError:
-        for path in paths:
-            (store.root / path).unlink()
+        for file in files.keys() - replaced.keys():
+            (log / file).unlink()
+        append(log, replaced)
         raise
     return Recovered(restored, paths, commit)
+
+
+def rewritten(store: Store) -> list[Missing]:
+    """Return the memories whose files, written by this clone, were since rewritten or emptied, unless dismissed."""
+    dismissed = _dismissed(store)
+    return [each for each in _missing(store)[0] if each.damaged and not dismissed.issuperset(each.events)]
 
 
 def dismiss(store: Store, ids: Sequence[str]) -> list[Missing]:
@@ -87,23 +106,20 @@ def dismiss(store: Store, ids: Sequence[str]) -> list[Missing]:
     store.require_writable()
     found = missing(store)
     chosen = [pick(found, id) for id in ids]
-    with _dismissed_file(store).open("a", encoding="utf-8") as file:
-        file.writelines(f"{event}\n" for each in chosen for event in each.events)
+    try:
+        with _dismissed_file(store).open("a", encoding="utf-8") as file:
+            file.writelines(f"{event}\n" for each in chosen for event in each.events)
+    except OSError as error:
+        raise StorageError(f"Cannot write {error.filename}: {error.strerror}.", "Make it writable.") from error
     return chosen
 
 
 def pick(found: Sequence[Missing], name: str) -> Missing:
     """Return the one that has `name` as its key or as a unique prefix of its id."""
-    prefix = name.strip().strip("[]").lower()
-    if not prefix or not name.isprintable():
-        raise InvalidInputError("The id is blank or not text.", "`mem recover` lists the ids.")
-    keyed = keyed_id("project", name.strip())
-    matches = [each for each in found if each.id == keyed] or [each for each in found if each.id.startswith(prefix)]
-    if not matches:
-        raise NotFoundError(f"Nothing missing has the id {name[:60]!r}.", "`mem recover` lists what is missing.")
-    if len(matches) > 1:
-        raise InvalidInputError(f"{name!r} is ambiguous.", f"Give more of it: {', '.join(m.id for m in matches[:5])}.")
-    return matches[0]
+    titles = {each.id: each.title for each in found}
+    keyed = [keyed_id("project", name.strip())] if name.isprintable() else []
+    id = lookup.pick("missing memory", name, titles, "`mem recover` lists what is missing.", keyed)
+    return next(each for each in found if each.id == id)
 
 
 def written_files(store: Store) -> set[str]:
@@ -114,13 +130,19 @@ def written_files(store: Store) -> set[str]:
 
 
 def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing], dict[str, bytes]]:
-    """Return what is missing, newest first, and the content of its files. Only files not in the log are read."""
+    """Return what is missing, newest first, and the content of its files.
+
+    With `only_notable`, which every session's start asks, only files that the log lacks or cannot read are read.
+    """
     private = FolderLog(store.places.written_log)
     written = written_files(store)
     if store.commit or not written:
         return [], {}
-    absent = dict.fromkeys(written - store.read(reads.log_files), "")
-    lines = [line for line in parse(private.read(absent)) if isinstance(line, Line)]
+    in_log, problems = store.read(lambda db: (reads.log_files(db), reads.problems(db)))
+    suspects = {problem.file for problem in problems if problem.scope == "project"} if only_notable else in_log
+    damaged = _damaged(private, store.worktree.log, written & suspects)
+    wanted = dict.fromkeys((written - in_log) | damaged, "")
+    lines = [line for line in parse(private.read(wanted)) if isinstance(line, Line)]
     if not lines:
         return [], {}
 
@@ -130,6 +152,7 @@ def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing]
 
     memories, present = store.read(read)
     here = {memory.id: memory for memory in memories}
+    present -= {line.event.id for line in lines if line.file in damaged}
     present |= _dismissed(store) if only_notable else set()
     by_memory, by_file = defaultdict(list), defaultdict(list)
     for line in lines:
@@ -139,12 +162,26 @@ def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing]
         by_file[line.file].append(line.raw + b"\n")
         if line.event.id not in present and not (only_notable and line.event.kind == "verify"):
             by_memory[line.event.memory].append(line)
-    found = [_described(id, its, here.get(id)) for id, its in by_memory.items()]
+    found = [_described(id, its, here.get(id), damaged) for id, its in by_memory.items()]
     found.sort(key=lambda each: (each.time, each.id), reverse=True)
     return found, {file: b"".join(raws) for file, raws in by_file.items()}
 
 
-def _described(id: str, lines: Sequence[Line], here: Memory | None) -> Missing:
+def _damaged(private: FolderLog, log: FolderLog, files: Collection[str]) -> set[str]:
+    """Return those of these files that no longer have every line of their copy. Other line ends are no damage."""
+    return {
+        file
+        for file, copy in private.read(dict.fromkeys(files, ""))
+        for _, content in log.read({file: ""})
+        if copy != content and isinstance(copy, bytes) and isinstance(content, bytes) and _lines(copy) - _lines(content)
+    }
+
+
+def _lines(content: bytes) -> set[bytes]:
+    return {line.raw for line in read_lines("", content) if isinstance(line, Line)}
+
+
+def _described(id: str, lines: Sequence[Line], here: Memory | None, damaged: set[str]) -> Missing:
     events = sorted((line.event for line in lines), key=chronological)
     if here:
         type, title = here.type, here.title
@@ -154,15 +191,18 @@ def _described(id: str, lines: Sequence[Line], here: Memory | None) -> Missing:
         type, title = "note", "(waits for its save)"
     last = events[-1]
     files = sorted({line.file for line in lines})
-    return Missing(id, type, title, here is None, last.time, last.source.branch, [e.id for e in events], files)
+    ids, spoilt = [event.id for event in events], not damaged.isdisjoint(files)
+    return Missing(id, type, title, here is None, last.time, last.source.branch, ids, files, damaged=spoilt)
 
 
 def _located(store: Store, found: list[Missing]) -> list[Missing]:
-    if not found or not store.places.top:
+    if not found or not store.worktree.has_git():
         return found
     holders = _holders(store, {file for each in found for file in each.files})
     return [
-        msgspec.structs.replace(
+        each  # a file's name says nothing of what a branch has under it
+        if each.damaged
+        else msgspec.structs.replace(
             each,
             found_on=sorted(set.intersection(*(holders[file] for file in each.files))),
             lost=not all(holders[file] for file in each.files),
@@ -172,7 +212,7 @@ def _located(store: Store, found: list[Missing]) -> list[Missing]:
 
 
 def _holders(store: Store, files: Collection[str]) -> dict[str, set[str]]:
-    """Return the branches, local or remote, and the other worktrees that have each log file."""
+    """Return the branches, local or remote, the stashes and the other worktrees that have each log file."""
     holders: dict[str, set[str]] = {file: set() for file in files}
     names_of = defaultdict(list)
     fields = "--format=%(tree) %(refname:lstrip=2) %(symref)"
@@ -199,11 +239,24 @@ def _holders(store: Store, files: Collection[str]) -> dict[str, set[str]]:
         for file in toggled[pairs[0]] ^ toggled[f"{head} {tree}"]:
             holders[file].update(names)
 
+    for number, stash in enumerate(branches.stashes(store.root)[:_MOST_STASHES]):
+        for file in _stashed(store, stash) & holders.keys():
+            holders[file].add(f"stash@{{{number}}}")
     for worktree in branches.worktrees(store.places)[1:]:
         for file, names_so_far in holders.items():
             if not names_so_far and Path(worktree.project_log, file).is_file():
                 names_so_far.add(f"worktree {worktree.top}")
     return holders
+
+
+def _stashed(store: Store, stash: str) -> set[str]:
+    """Return the log files that a stash would add: those that were staged, and in its third parent the untracked."""
+    options = ("--name-only", "-r", "--root", "--no-commit-id", "--diff-filter=A", "--relative")
+    listed = (
+        git.ask(store.root, "diff-tree", *options, *commits, "--", PROJECT_LOG) or ""
+        for commits in ((f"{stash}^", stash), (f"{stash}^3",))
+    )
+    return {path.removeprefix(f"{PROJECT_LOG}/") for paths in listed for path in paths.splitlines()}
 
 
 def _dismissed_file(store: Store) -> Path:

@@ -21,7 +21,7 @@ def pre_commit(folder: str) -> dict[str, str]:
     places = Places(os.path.realpath(folder), "named by the git hook")
     index = os.environ.get("GIT_INDEX_FILE", "")
     # A partial commit is built in a throwaway index: a file added there would afterwards show as deleted.
-    if "next-index" in os.path.basename(index) or branches.unfinished(places) == "rebase":
+    if "next-index" in os.path.basename(index) or branches.is_rebasing(places):
         return {}
     if not places.top or not os.path.isdir(places.project_log):
         return {}
@@ -29,9 +29,17 @@ def pre_commit(folder: str) -> dict[str, str]:
     env = {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
     listed = git.run(root, "ls-files", "-z", "--others", "--exclude-standard", "--", LOG, env=env)
     new = [path for path in os.fsdecode(listed).split("\0") if is_log_file(root, path)]
+    if not new and _has_ignored_files(root):
+        raise StorageError("Git ignores them.", "`mem status` names the rule.")
     left_out = from_other_branches(places, new)
     update_index(root, [path for path in new if path not in left_out], "--add", env=env)
     return left_out
+
+
+def _has_ignored_files(root: Path) -> bool:
+    """A project of which nothing is tracked is private by choice."""
+    ignored = git.paths(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", LOG)
+    return any(is_log_file(root, path) for path in ignored) and bool(git.paths(root, "ls-files", "--", MARKER))
 
 
 def is_log_file(root: Path, path: str) -> bool:
@@ -65,14 +73,3 @@ def _saved_on(file: Path) -> str:
             return str(json.loads(next(filter(str.strip, lines), ""))["source"]["branch"])
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return ""
-
-
-def log_is_ignored(places: Places) -> bool:
-    """Whether git would overlook a new log file."""
-    if not places.top:
-        return False
-    try:
-        git.run(Path(places.root), "check-ignore", "-q", f"{LOG}/2000-01/0.jsonl", env={"GIT_LITERAL_PATHSPECS": "0"})
-    except StorageError:
-        return False
-    return True

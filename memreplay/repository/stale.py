@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from eventlog import git
+from eventlog.errors import StorageError
 from memreplay.repository.anchors import Anchor, anchors_of, with_staleness
 from memreplay.repository.cited_files import CitedFiles, normalised
 from memreplay.store.store import Store
@@ -18,6 +19,10 @@ from projections.memory import Memory, Staleness
 
 _MOST_COMMITS = 200
 _COMMITS_PER_READ = 10
+_PARTIAL = (
+    "This partial clone lacks old contents, which mem does not fetch, so a commit may go unnamed. "
+    "`git log -p -- FILE` fetches a file's."
+)
 
 
 class Commit(msgspec.Struct, frozen=True):
@@ -69,6 +74,7 @@ def stale(store: Store) -> list[StaleMemory]:
 
 class _History:
     def __init__(self, store: Store, head: str, memories: Sequence[Memory]) -> None:
+        self.store = store
         self.root = store.root
         self.head = head
         self.present = CitedFiles(store)
@@ -88,18 +94,26 @@ class _History:
         anchors = anchors_of(memory)[staleness.file]
         if _holds(anchors, content):
             return None, True
-        for edit, before, after in self._with_contents(self.edits(path)):
-            if _holds(anchors, before) and not _holds(anchors, after):
-                return edit.commit, False
-        # What the memory saw was never committed. The first commit since then is the one that replaced it.
         saved = memory.updated.replace(microsecond=0)
         since = [edit.commit for edit in self.edits(path) if edit.status != "A" and edit.commit.time >= saved]
+        try:
+            for edit, before, after in self._with_contents(self.edits(path)):
+                if _holds(anchors, before) and not _holds(anchors, after):
+                    return edit.commit, False
+        except StorageError:
+            if len(since) != 1:
+                self.store.warn(_PARTIAL)
+                return None, False
+        # What the memory saw was never committed, or is not at hand. The first commit since then replaced it.
         return (since[-1], False) if since else (None, content != self.present.read(paths[0]))
 
     def _edits(self, path: str) -> list[_Edit]:
         """Return the latest changes to a file, newest first, through its renames."""
-        options = ("--follow", "--raw", "--no-abbrev", "--no-show-signature", "--no-color", f"-{_MOST_COMMITS}")
-        output = git.ask(self.root, "log", *options, "--format=%x00%H%x00%an%x00%ct%x00%s%x00", self.head, "--", path)
+        options = ("--raw", "--no-abbrev", f"-{_MOST_COMMITS}", "--format=%x00%H%x00%an%x00%ct%x00%s%x00", self.head)
+        # Following compares contents, which a partial clone may lack.
+        output = git.ask(self.root, "log", "--follow", *options, "--", path) or git.ask(
+            self.root, "log", *options, "--", path
+        )
         fields = (output or "").split("\0")[1:]
         edits = []
         for at in range(0, len(fields), 5):
@@ -113,7 +127,10 @@ class _History:
     def _with_contents(self, edits: Sequence[_Edit]) -> Iterator[tuple[_Edit, bytes | None, bytes | None]]:
         for start in range(0, len(edits), _COMMITS_PER_READ):
             batch = edits[start : start + _COMMITS_PER_READ]
-            blobs = git.blobs(self.root, [name for edit in batch for name in (edit.before, edit.after)])
+            names = [name for edit in batch for name in (edit.before, edit.after)]
+            blobs = git.blobs(self.root, names, git.OFFLINE)
+            if any(blob is None and name.strip("0") for name, blob in zip(names, blobs, strict=True)):
+                raise StorageError(_PARTIAL)  # as older versions of git do themselves
             contents = [blob and normalised(blob[:MAX_BYTES]) for blob in blobs]
             yield from zip(batch, contents[::2], contents[1::2], strict=True)
 

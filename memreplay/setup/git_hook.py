@@ -30,7 +30,10 @@ def inspect(store: Store) -> GitHook:
     """Say whether commits run the step."""
     if not store.places.top:
         return GitHook("no git")
-    script = _script(store)
+    try:
+        script = _script(store)
+    except StorageError as error:
+        return GitHook("manual", advice=str(error))
     content = _content(script)
     disabled = bool(content) and not os.access(script, os.X_OK) and script.parent.name != ".husky"
     runs = re.compile(re.escape(_command(store).encode()) + rb"(?! *[\w./'])")

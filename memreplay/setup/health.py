@@ -8,16 +8,14 @@ import msgspec
 
 from eventlog import git
 from eventlog.logs import PROJECT_LOG
-from memreplay.repository import staging
+from memreplay.repository import recovery
 from memreplay.repository.git_state import git_states
-from memreplay.setup import git_hook
+from memreplay.setup import formatters, git_hook
+from memreplay.store.places import left_out
 from memreplay.store.store import Store
 from projections import reads
 from projections.cache import Snapshot
 from projections.plain import counted
-
-IGNORED = "Git ignores .mem/log, so memories will not reach your team."
-IGNORED_FIX = "`git check-ignore -v .mem/log/2000-01/0.jsonl` names the rule to remove."
 
 _MOST_PROBLEMS = 3
 
@@ -34,11 +32,21 @@ class Check(msgspec.Struct, frozen=True):
 
 def checks(store: Store) -> list[Check]:
     log, conflicts = store.cache.read(lambda db: (_log(store, db), _conflicts(db)))
-    return [log, _cache(store), *settings(store), _uncommitted(store), conflicts]
+    in_git = _obstacles(store) or [_uncommitted(store)]
+    return [log, *_copies(store), _cache(store), *_settings(store), *in_git, *rewriters(store), conflicts]
 
 
-def settings(store: Store) -> list[Check]:
-    return [Check("settings", "fault", fault.problem, fault.fix) for fault in store.settings.faults]
+def essentials(store: Store) -> list[Check]:
+    """The faults that are quick to find, and that would otherwise go unnoticed."""
+    return [*_settings(store), *_obstacles(store)]
+
+
+def rewriters(store: Store) -> list[Check]:
+    if not store.places.top:
+        return []
+    hook = git_hook.inspect(store).path
+    found = formatters.rewriters(Path(store.places.top), Path(hook) if hook else None)
+    return [Check("formatters", "note", problem, fix) for problem, fix in found]
 
 
 def git_hook_step(store: Store) -> Check:
@@ -63,6 +71,25 @@ def projects_below(folder: Path) -> list[str]:
     pattern = ":(glob)*/**/.mem/config.toml"
     listed = git.run(folder, "ls-files", "-z", pattern, env={"GIT_LITERAL_PATHSPECS": "0"})
     return [path.removesuffix("/.mem/config.toml") for path in os.fsdecode(listed).split("\0")[:-1]]
+
+
+def _settings(store: Store) -> list[Check]:
+    return [Check("settings", "fault", fault.problem, fault.fix) for fault in store.settings.faults]
+
+
+def _obstacles(store: Store) -> list[Check]:
+    """What keeps the team's memories from this checkout, or its own from the team."""
+    if not store.places.top:
+        return []
+    errors = (git.refusal(store.root), left_out(store.places), store.worktree.ignores_log())
+    return [Check("git", "fault", error.problem, error.fix) for error in errors if error]
+
+
+def _copies(store: Store) -> list[Check]:
+    if count := len(recovery.rewritten(store)):
+        detail = f"Something rewrote or emptied the log files of {counted(count, 'memory', 'memories')}."
+        return [Check("copies", "fault", detail, "`mem recover` lists them, and `mem recover ID` restores one.")]
+    return []
 
 
 def _log(store: Store, db: Snapshot) -> Check:
@@ -103,8 +130,6 @@ def _uncommitted(store: Store) -> Check:
         return Check(
             "git", "note", "This is not a git repository, so memory stays here.", "Run `git init` to share it."
         )
-    if staging.log_is_ignored(store.places):
-        return Check("git", "fault", IGNORED, IGNORED_FIX)
     if count := sum(state == "uncommitted" for state in git_states(store).values()):
         detail = f"{counted(count, 'memory has', 'memories have')} uncommitted events."
         return Check("git", "note", detail, "Commit them with your code, or alone with `mem commit`.")

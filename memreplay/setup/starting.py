@@ -10,7 +10,6 @@ from memreplay.clients import texts
 from memreplay.clients.site import Site
 from memreplay.importing.discovery import discover
 from memreplay.render import one_line, plain
-from memreplay.repository import staging
 from memreplay.setup import health, wiring
 from memreplay.setup.editing import Change
 from memreplay.setup.wiring import CLIENTS
@@ -33,6 +32,8 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     named = named or os.environ.get("MEM_ROOT")
     folder = Path(os.path.realpath(os.path.expanduser(named or places.working_directory())))
     root = folder if here else _root_for(folder, bool(named))
+    if error := places.left_out(places.Places(str(root), "")):
+        raise error  # a new config.toml would stand in the committed one's way
     created = not (root / places.MARKER).is_dir()
     committed = not created and health.is_tracked(root, places.MARKER)
     project = memreplay.open(root) if committed else memreplay.init(root)
@@ -52,8 +53,9 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     warnings = report.warnings
     if not created and root != folder:
         warnings.insert(0, "This folder already belongs to that project. `mem init --here` gives it one of its own.")
-    if staging.log_is_ignored(store.places):
-        warnings.append(f"{health.IGNORED} {health.IGNORED_FIX}")
+    for check in (*health.essentials(store), *health.rewriters(store)):
+        if (warning := f"{check.detail} {check.fix}") not in warnings:
+            warnings.append(warning)
 
     empty = not project.count(scope="project")
     importable = [found.path for found in discover(store)]
@@ -83,8 +85,8 @@ def _root_for(folder: Path, named: bool) -> Path:
     """Return the project that holds `folder`; else the folder if the user named it, or the top of its repository."""
     try:
         return Path(places.find(folder).root)
-    except memreplay.NotFoundError:
-        if not folder.is_dir():
+    except memreplay.NotFoundError as error:
+        if not folder.is_dir() or isinstance(error, places.LeftOutError):
             raise
     top, home = places.Places(str(folder), "").top, Path.home().resolve()
     if folder == home and not named:

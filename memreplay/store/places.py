@@ -10,6 +10,10 @@ from eventlog.errors import NotFoundError, StorageError
 MARKER = ".mem"
 
 
+class LeftOutError(NotFoundError):
+    """The project is committed, but a sparse checkout keeps it off the disk."""
+
+
 class Places:
     """The folders of one project in one working tree."""
 
@@ -50,6 +54,10 @@ class Places:
         """A copy of every project event that this clone wrote."""
         return os.path.join(self.clone_folder, "written")
 
+    @property
+    def may_be_sparse(self) -> bool:
+        return bool(self.git_folder) and os.path.exists(f"{self.git_folder}/info/sparse-checkout")
+
     def log(self, scope: str) -> str:
         if scope == "project":
             return self.project_log
@@ -78,7 +86,7 @@ def find(start: str | os.PathLike[str] | None = None) -> Places:
     if not os.path.isdir(folder):
         raise NotFoundError(f"{folder} is not a folder.", "Name the project's folder, or one inside it.")
 
-    # The search stops at the top of a working tree: a linked worktree or a submodule is its own root.
+    # The search stops at the top of a working tree: a linked worktree is its own root.
     candidates = []
     for candidate in upward(folder):
         marker = os.path.join(candidate, MARKER)
@@ -92,8 +100,35 @@ def find(start: str | os.PathLike[str] | None = None) -> Places:
             for places in (Places(known, why) for known in candidates):
                 if os.path.isdir(places.clone_folder):
                     return places
-            break
+                if error := left_out(places):
+                    raise error
+            if not _is_submodule(candidate):
+                break
+            candidates = []
     raise NotFoundError(f"No mem project in {folder} or above it.", "Run `mem init` at the top of the repository.")
+
+
+def left_out(places: Places) -> LeftOutError | None:
+    """Return the error for a project whose committed files a sparse checkout omits."""
+    if not places.may_be_sparse:
+        return None
+    from pathlib import Path
+
+    from eventlog import git
+
+    root = Path(places.root)
+    # Asked first because it is quick, whereas listing expands a sparse index.
+    if not git.ask(root, "rev-parse", "--verify", "--quiet", f"HEAD:./{MARKER}"):
+        return None
+    if "\nS " not in f"\n{git.ask(root, 'ls-files', '-t', '--', MARKER)}":
+        return None
+    import shlex
+
+    folder = shlex.quote(Path(os.path.relpath(root / MARKER, places.top)).as_posix())
+    return LeftOutError(
+        "This sparse checkout leaves out the project's committed memories.",
+        f"Run `git sparse-checkout add {folder}` at the top of the repository.",
+    )
 
 
 def working_directory() -> str:
@@ -134,6 +169,17 @@ def _git_folder(top: str) -> str | None:
     if (link := _first_line(path)).startswith("gitdir: "):
         path = os.path.realpath(os.path.join(top, link.removeprefix("gitdir: ")))
     return path if os.path.isfile(os.path.join(path, "HEAD")) else None
+
+
+def _is_submodule(top: str) -> bool:
+    """Whether the repository around this one lists it in .gitmodules."""
+    outer = next((folder for folder in upward(top)[1:] if _git_folder(folder)), None)
+    if not outer or not os.path.isfile(modules := os.path.join(outer, ".gitmodules")):
+        return False
+    wanted = os.path.relpath(top, outer).replace(os.sep, "/")
+    with open(modules, "rb") as file:
+        settings = (os.fsdecode(line).partition("=") for line in file)
+        return any(name.strip() == "path" and value.strip().strip('"') == wanted for name, _, value in settings)
 
 
 def _common_folder(git_folder: str) -> str:

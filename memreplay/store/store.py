@@ -14,8 +14,8 @@ from eventlog.errors import InvalidInputError, StorageError
 from eventlog.events import SCOPES, Event, Scope, Source
 from eventlog.logs import FolderLog, Log
 from memreplay.store.adoption import adopt_private_files
-from memreplay.store.config import Config, Settings
-from memreplay.store.places import Places
+from memreplay.store.config import SHARED, Config, Settings
+from memreplay.store.places import Places, left_out
 from memreplay.store.trees import Revision, Tree, Worktree
 from projections import reads
 from projections.cache import Cache, Snapshot
@@ -45,7 +45,8 @@ class Store:
         self.root = Path(places.root)
         self.caller = caller
         self.commit = commit
-        self.tree: Tree = Revision(self.root, commit) if commit else Worktree(places)
+        self.worktree = Worktree(places, self.warn)
+        self.tree: Tree = Revision(self.root, commit) if commit else self.worktree
         self._warn = warn
         self._warned: set[str] = set()
 
@@ -65,6 +66,8 @@ class Store:
         if self.commit:
             return Cache(None, (("project", self.tree.log), ("global", logs["global"])))
         adopt_private_files(self.places)
+        if error := left_out(self.places):
+            self.warn(str(error))
         return Cache.shared(Path(self.places.cache_folder, "cache.duckdb"), tuple(logs.items()))
 
     def at(self, commit: str) -> "Store":
@@ -106,12 +109,15 @@ class Store:
                 append(Path(self.places.written_log), files)
             except StorageError as error:
                 self.warn(f"Saved, but without the clone's private copy for `mem recover`. {error.problem}")
+            ignored = self.places.top and self.worktree.ignores_log()
+            if ignored and git.ask(self.root, "ls-files", "--", SHARED):  # else the project is private by choice
+                self.warn(str(ignored))
 
     def source(self, via: str | None = None) -> Source:
         """Return the source for events written now. This runs git twice and needs no cache, so ask it before a read."""
         from memreplay.values.secrets import redact
 
-        commit, branch = Worktree(self.places).checked_out()
+        commit, branch = self.worktree.checked_out()
         details = {
             "client": self.caller.client,
             "session": self.caller.session,
@@ -123,7 +129,7 @@ class Store:
         return Source(via or self.caller.via, **cleaned)
 
     def branch(self) -> str | None:
-        return Worktree(self.places).checked_out()[1]
+        return self.worktree.checked_out()[1]
 
     def head(self) -> str | None:
         return self.tree.head()

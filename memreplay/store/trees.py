@@ -1,13 +1,16 @@
 """The project's files as they are on disk, or as one commit has them. Paths are from the root, with `/`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from eventlog import git
-from eventlog.logs import FolderLog, RevisionLog
+from eventlog.errors import StorageError
+from eventlog.logs import PROJECT_LOG, FolderLog, RevisionLog
 from memreplay.store import config
 from memreplay.store.places import MARKER, Places
+from projections.plain import one_line
 
 MAX_BYTES = 8 * 2**20
 
@@ -18,10 +21,33 @@ _NOT_THE_PROJECTS = (MARKER, ".git", ".hg", ".svn", ".venv", ".tox", ".cache", "
 class Worktree:
     """The folder, which need not be in a git repository."""
 
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, warn: Callable[[str], None]) -> None:
+        self._warn = warn
         self.places = places
         self.root = Path(places.root)
         self.log = FolderLog(places.project_log)
+
+    def has_git(self) -> bool:
+        """Whether this is a repository that git will work in. If git refuses, the user is told why."""
+        if self.places.top and (error := git.refusal(self.root)):
+            self._warn(str(error))
+            return False
+        return bool(self.places.top)
+
+    def ignores_log(self) -> StorageError | None:
+        """Return the error that names the rule, if git would overlook a new log file."""
+        asked = b"%b/2000-01/0.jsonl\0" % PROJECT_LOG.encode()
+        try:
+            said = git.run(self.root, "check-ignore", "-vz", "--stdin", stdin=asked, env={"GIT_LITERAL_PATHSPECS": "0"})
+        except StorageError:
+            return None
+        file, line, rule = (one_line(each) for each in said.decode(errors="replace").split("\0")[:3])
+        if rule.startswith("!"):
+            return None
+        return StorageError(
+            f"Git ignores {PROJECT_LOG}, so new memories will not reach your team.",
+            f"Remove or narrow the rule `{rule}` at {file}:{line}.",
+        )
 
     def head(self) -> str | None:
         return self.checked_out()[0]
@@ -33,18 +59,24 @@ class Worktree:
         if both := git.ask(self.root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"):
             commit, ref = both.split("\n")[:2]
             return commit, ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
-        return None, git.ask(self.root, "branch", "--show-current")
+        return None, git.ask(self.root, "branch", "--show-current") if self.has_git() else None
 
     def settings(self) -> config.Settings:
         return config.from_file(self.places.project_config)
 
     def read(self, paths: Sequence[str]) -> list[bytes | None]:
         """Return the start of each file; None if there is no such file inside the project."""
-        return [self._read(path) for path in paths]
+        contents = {path: self._read(path) for path in paths}
+        if self.places.may_be_sparse and None in contents.values():
+            with suppress(StorageError):
+                absent = list(self._not_checked_out() & {path for path in paths if contents[path] is None})
+                blobs = git.blobs(self.root, [f":./{path}" for path in absent], git.OFFLINE)
+                contents |= {path: blob and blob[:MAX_BYTES] for path, blob in zip(absent, blobs, strict=True)}
+        return [contents[path] for path in paths]
 
     def files(self) -> list[str]:
         """Return the files that git does not ignore, and ignored ones in their folders, such as AGENTS.local.md."""
-        if self.places.top:
+        if self.has_git():
             listing = ("ls-files", "--others", "--exclude-standard")
             ignored = git.paths(self.root, *listing, "--ignored", "--directory")
             return [*git.paths(self.root, *listing, "--cached"), *(path for path in ignored if path[-1] != "/")]
@@ -55,7 +87,7 @@ class Worktree:
         return found
 
     def untracked(self) -> list[str]:
-        if not self.places.top:
+        if not self.has_git():
             return []
         return git.paths(self.root, "ls-files", "--others", "--exclude-standard", f"--exclude={MARKER}")
 
@@ -64,6 +96,11 @@ class Worktree:
 
     def changed_since(self, commit: str) -> list[str]:
         return [*_differing(self.root, commit), *self.untracked()]
+
+    def _not_checked_out(self) -> set[str]:
+        """Return the files that a sparse checkout omits: they are not gone."""
+        entries = git.paths(self.root, "ls-files", "-t")
+        return {entry[2:] for entry in entries if entry[0] == "S" and entry.isprintable()}
 
     def _read(self, path: str) -> bytes | None:
         try:

@@ -1,5 +1,6 @@
 """Removing a memory's text from every file that mem keeps. This is the only code that deletes log files."""
 
+import os
 import re
 import shutil
 from contextlib import suppress
@@ -12,15 +13,13 @@ from eventlog.append import append, file_name
 from eventlog.codec import Line, read_lines
 from eventlog.errors import MemError, NotFoundError, StorageError
 from eventlog.events import Scope
-from eventlog.ids import content_id, keyed_id
 from eventlog.logs import PROJECT_LOG, FolderLog, all_files
 from memreplay.repository import branches, recovery, staging
 from memreplay.store import places, registry, sessions
-from memreplay.store.lookup import find_memory
+from memreplay.store.lookup import find_memory, private_twins
 from memreplay.store.store import Store
 from memreplay.writing.operation import Operation, write
 from projections import reads
-from projections.cache import Snapshot
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -59,7 +58,8 @@ def purge(store: Store, id: str) -> Purged:
     """Purge a memory. The event goes first, so a purge that stops halfway hides the text, and can be run again."""
     store.require_writable()
     main = target(store, id)
-    copies = store.read(lambda db: _private_originals(db, main))
+    twins = store.read(lambda db: private_twins(db, main.id)) if main.scope == "project" else []
+    copies = [Target(twin.id, twin.scope, twin.title) for twin in twins]
     recorded = _record(store, main)
     removed, written = _scrub(Path(store.places.log(main.scope)), main.id)
     for copy in copies:
@@ -76,22 +76,6 @@ def purge(store: Store, id: str) -> Purged:
         others = branches.worktrees(store.places)[1:]
         worktrees = [each.root for each in others if _files_with(Path(each.project_log), main.id)]
     return Purged(main.id, main.scope, removed, written + recorded, [each.id for each in copies], history, worktrees)
-
-
-def _private_originals(db: Snapshot, shared: Target) -> list[Target]:
-    """`mem share` leaves the private memory deleted, with the same text under another id."""
-    if shared.scope != "project":
-        return []
-    events = reads.events_of(db, "project", [shared.id]).get(shared.id, [])
-    saves = [msgspec.to_builtins(event.set) for event in events if event.kind == "save"]
-    return [
-        Target(memory.id, memory.scope, memory.title)
-        for scope in ("local", "global")
-        for memory in reads.by_id_or_content(
-            db, scope, [keyed_id(scope, save["key"]) if save.get("key") else content_id(scope, save) for save in saves]
-        )
-        if memory.state == "deleted"
-    ]
 
 
 def _record(store: Store, memory: Target) -> list[str]:
@@ -114,12 +98,16 @@ def _mention(id: str) -> re.Pattern[bytes]:
 
 def _files_with(log: Path, id: str) -> dict[str, bytes]:
     """Return the files that hold anything of the memory's besides a purge event."""
-    folder, mention = FolderLog(str(log)), _mention(id)
+    folder = FolderLog(str(log))
     return {
         file: content
         for file, content in folder.read(all_files(folder))
-        if isinstance(content, bytes) and mention.search(content) and _split(file, content, id)[1]
+        if isinstance(content, bytes) and _holds(file, content, id)
     }
+
+
+def _holds(file: str, content: bytes, id: str) -> bool:
+    return id.encode() in content and _split(file, content, id)[1]
 
 
 def _split(file: str, content: bytes, id: str) -> tuple[dict[str, bytes], bool]:
@@ -132,13 +120,16 @@ def _split(file: str, content: bytes, id: str) -> tuple[dict[str, bytes], bool]:
     rows, mention = content.split(b"\n"), _mention(id)
     kept: dict[str, bytes] = {}
     goes = False
-    for line in read_lines(file, content):
+    lines = list(read_lines(file, content))
+    # A formatter spreads an event over many lines, of which only one names its memory.
+    spread = any(not isinstance(line, Line) and mention.match(rows[line.line - 1].strip()) for line in lines)
+    for line in lines:
         if isinstance(line, Line):
             raw, name = line.raw, file_name(line.event)
             doomed = line.event.memory == id and line.event.kind != "purge"
         else:
             raw, name = rows[line.line - 1].strip(), f"{file.removesuffix('.jsonl')}.{line.line}.jsonl"
-            doomed = bool(mention.search(raw))
+            doomed = spread or bool(mention.search(raw))
         if PurePosixPath(name).name == PurePosixPath(file).name:
             name = f"{name.removesuffix('.jsonl')}.kept.jsonl"
         if doomed:
@@ -177,16 +168,31 @@ def _stage(store: Store, removed: list[str], written: list[str]) -> None:
 
 
 def _in_history(store: Store, id: str) -> dict[str, str]:
-    """Return each file, in the past of any branch or the stash, with the memory's text and its first commit."""
-    pattern = f'-G"kind": ?"(save|update)", ?"memory": ?"{id}"'
-    options = ("--all", "--full-history", "--no-renames", "--diff-filter=AM", "--no-textconv", "--no-show-signature")
-    fields = git.paths(store.root, "log", *options, "--format=%H", "--name-only", pattern, "--", PROJECT_LOG)
-    found, commit = {}, ""
-    for field in fields:
-        if "/" in field:
-            found[field.lstrip("\n")] = commit
-        else:
+    """Return each file, in the past of any ref or stash, with the memory's text and its first commit.
+
+    It goes by plumbing and by the files' bytes: settings and attributes can hide a change from `git log`.
+    """
+    env = {"GIT_NO_REPLACE_OBJECTS": "1"}
+    walk = ("--all", *branches.stashes(store.root), "--full-history", "--topo-order", "--reverse")
+    commits = git.run(store.root, "rev-list", *walk, "--", PROJECT_LOG, env=env)
+    options = ("--stdin", "-z", "-r", "--root", "-c", "--raw", "--no-abbrev", "--no-renames")
+    fields = iter(git.run(store.root, "diff-tree", *options, "--", PROJECT_LOG, stdin=commits, env=env).split(b"\0"))
+    versions: dict[tuple[str, str], str] = {}
+    commit = ""
+    for field in map(os.fsdecode, fields):
+        if not field.startswith(":"):
             commit = field
+            continue
+        path, blob = os.fsdecode(next(fields)), field.split()[-2]
+        if blob.strip("0"):
+            versions.setdefault((path, blob), commit)
+    found: dict[str, str] = {}
+    contents = git.blobs(store.root, [blob for _, blob in versions], env)
+    for ((path, _), commit), content in zip(versions.items(), contents, strict=True):
+        if content and _holds(path, content, id):
+            found.setdefault(path, commit)
+    if git.ask(store.root, "rev-parse", "--is-shallow-repository") == "true":
+        store.warn("This clone is shallow, so its older history was not searched. `git fetch --unshallow` gets it.")
     return found
 
 

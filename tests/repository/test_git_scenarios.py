@@ -165,8 +165,9 @@ def test_autocrlf_changes_nothing(repo, project, tmp_path):
 
 def test_the_known_conflict_is_cured_by_keeping_both_sides(repo, project):
     """One side empties a month's folder and adds a like file to another, which git takes for a folder rename."""
-    record(repo, "Said twice " * 20)
-    [file] = repo.log_files()
+    body = "Said twice " * 200
+    file = repo.write_events(event(2, "save", "b", body=body))  # by hand, since mem's own files are never alike
+    repo.git("add", "-A")
     repo.git("mv", file.parent, ".mem/log/2020-01")
     repo.commit()
     repo.git("switch", "-qc", "topic")
@@ -176,12 +177,47 @@ def test_the_known_conflict_is_cured_by_keeping_both_sides(repo, project):
     repo.git("switch", "-q", "main")
     repo.git("rm", "-q", f".mem/log/2020-01/{file.name}")
     repo.commit()
-    record(repo, "Said twice " * 20)
+    repo.write_events(event(3, "save", "b", body=body))
+    repo.commit()
     assert "CONFLICT (file location)" in repo.git("merge", "topic", check=False)
     repo.git("add", ".mem")
     repo.git("commit", "--no-edit")
     assert len(project.memories()) == 2
     assert repo.mem("check", "--base", "main~1").code == 0
+
+
+@pytest.mark.parametrize("how", ["purge", "revert"])
+@pytest.mark.parametrize("body", ["", "Said twice " * 20, "x" * 3000, " ".join(map(str, range(20_000)))], ids=len)
+def test_a_removed_file_and_a_like_new_one_are_no_rename(repo, project, how, body):
+    id = project.save("note", "Deploying", body=f"{body} old").id
+    saved = repo.commit()
+    for branch in ("one", "other"):
+        repo.git("switch", "-qc", branch, saved)
+        if how == "purge":
+            project.purge(id)
+        else:
+            repo.git("revert", "--no-edit", saved)
+        repo.commit()
+    project.save("note", "Deploying", body=f"{body} new")
+    repo.commit()
+    repo.git("merge", "--no-edit", "one")
+    assert [memory.body[-3:] for memory in project.memories()] == ["new"]
+
+
+def test_files_without_padding_that_git_takes_for_a_rename_are_cured_the_same_way(repo, project):
+    body = " ".join(map(str, range(500)))
+    repo.write_events(event(1, "save", "a", body=body))
+    saved = repo.commit()
+    for branch in ("one", "other"):
+        repo.git("switch", "-qc", branch, saved)
+        project.purge("a")
+        repo.commit()
+    repo.write_events(event(2, "save", "b", body=body))
+    repo.commit()
+    assert "CONFLICT (rename/delete)" in repo.git("merge", "one", check=False)
+    repo.git("add", ".mem")
+    repo.git("commit", "--no-edit")
+    assert ([memory.id for memory in project.memories()], project.check(saved).ok) == (["b" * 10], True)
 
 
 def test_reading_at_a_commit_equals_a_clone_of_it(repo, project, tmp_path):
@@ -223,7 +259,7 @@ def test_reading_at_a_commit_starts_no_process_per_file(repo, project, tmp_path,
 
 
 def test_three_clones_end_with_one_digest(tmp_path):
-    result = merges.run(tmp_path, merges=12, seed=3)
-    assert all(result["actions"][action] for action in ("save", "edit", "rebase", "squash", "cherry-pick"))
-    assert result["events_in_each_clone"] == [result["events_written"]] * 3
+    result = merges.run(tmp_path, merges=12, seed=1)
+    assert all(result["actions"][action] for action in merges.WEIGHTS if action != "switch")
+    assert (result["events_lost"], len(set(result["events_in_each_clone"]))) == (0, 1)
     assert (len(result["digests"]), result["bad_lines"]) == (1, 0)

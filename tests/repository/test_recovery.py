@@ -1,9 +1,12 @@
 """`mem recover`, its mention in `mem resume`, and `mem undo`."""
 
+import json
+
 import pytest
 from helpers import Repo, event, titles
 
 import memreplay
+from memreplay.setup import health
 
 
 def missing(repo):
@@ -80,13 +83,50 @@ def test_a_lost_edit_can_be_dismissed_and_still_recovered(repo, project):
     assert project.resume().lost == []
     repo.mem("recover", id)
     assert project.get(id).title == "After"
-    assert "Nothing missing" in repo.mem("recover", id).err
+    assert "No missing memory" in repo.mem("recover", id).err
 
 
 def test_a_recovery_that_cannot_commit_leaves_no_untracked_copy(repo, tmp_path):
     id, _ = lose(repo, "clean", tmp_path)
     repo.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n").chmod(0o755)
     assert (repo.mem("recover", id).code, repo.git("status", "--porcelain")) == (1, "")
+
+
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_stashed_memory_is_not_lost_and_is_left_for_the_stash_to_bring_back(repo, project, staged):
+    id = project.save("note", "Stashed").id
+    if staged:
+        repo.git("add", "-A")
+    repo.git("stash", "-u")
+    repo.write("other.txt", "")
+    repo.git("stash", "-u")
+    assert (missing(repo), project.resume().lost) == ({"Stashed": ["stash@{1}"]}, [])
+    assert "git stash pop stash@{1}" in repo.mem("recover", id).err
+    repo.git("stash", "pop", "stash@{1}")
+    assert titles(project.memories()) == ["Stashed"]
+
+
+DAMAGE = {
+    "formatted": lambda text: json.dumps(json.loads(text), indent=2),
+    "emptied": lambda text: "",
+    "cut short": lambda text: text[:100],
+    "respelled": lambda text: text.replace("Teh", "The"),
+}
+
+
+@pytest.mark.parametrize("how", DAMAGE)
+def test_a_rewritten_file_comes_back_from_its_copy(repo, project, how):
+    id = project.save("note", "Teh queue").id
+    [file] = repo.log_files()
+    original = file.read_bytes()
+    file.write_bytes(b"\xef\xbb\xbf" + original.replace(b"\n", b"\r\n"))
+    assert project.missing() == []
+    file.write_text(DAMAGE[how](original.decode()))
+    repo.commit()
+    assert [(each.id, each.damaged) for each in project.missing()] == [(id, True)]
+    assert "copies" in [check.name for check in health.checks(project.store) if check.state == "fault"]
+    assert project.recover(id).commit == repo.git("rev-parse", "HEAD")
+    assert (file.read_bytes(), titles(project.memories()), project.missing()) == (original, ["Teh queue"], [])
 
 
 def test_undo_reverses_the_last_operation_by_a_new_event_and_can_be_undone(repo, project):

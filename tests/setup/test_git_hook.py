@@ -9,7 +9,6 @@ import pytest
 from helpers import Repo, mem
 
 import memreplay
-from memreplay.repository import staging
 from memreplay.setup import git_hook
 
 
@@ -172,9 +171,9 @@ def test_the_step_serves_a_linked_worktree(hooked, tmp_path):
 
 
 def test_an_ignored_log_is_noticed(repo, project):
-    assert not staging.log_is_ignored(project.store.places)
+    assert not project.store.worktree.ignores_log()
     repo.write(".gitignore", "*.jsonl\n")
-    assert staging.log_is_ignored(project.store.places)
+    assert project.store.worktree.ignores_log()
     assert "ignores" in repo.mem("commit").err
 
 

@@ -56,6 +56,53 @@ def test_a_committed_purge_names_the_history_and_passes_the_check(repo, project)
     assert repo.mem("check", "--base", leaked).code == 0
 
 
+@pytest.mark.parametrize(
+    "setting",
+    ["log.showRoot=false", "color.ui=always", "i18n.logOutputEncoding=UTF-16", "diff.relative=true", "log.follow=true"],
+)
+def test_no_setting_or_attribute_hides_the_text_in_a_root_commit(tmp_path, setting):
+    repo = Repo.create(tmp_path / "new")
+    repo.git("config", *setting.split("="))
+    repo.write(".gitattributes", "*.jsonl binary\n")
+    project = memreplay.init(repo.write("inner/app.py", "").parent)
+    id = project.save("note", LEAK).id
+    root = repo.commit()
+    [(path, commit)] = project.purge(id).history.items()
+    assert (commit, LEAK in repo.git("cat-file", "blob", f"HEAD:{path}")) == (root, True)
+
+
+@pytest.mark.parametrize("where", ["a merge commit", "an older stash", "a replaced commit"])
+def test_the_text_is_found_wherever_git_has_it(repo, project, where):
+    start = repo.git("rev-parse", "HEAD")
+    if where == "a merge commit":
+        side = repo.git("commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}")
+        repo.git("merge", "--no-ff", "--no-commit", side)
+    id = project.save("note", LEAK).id
+    if where == "an older stash":
+        repo.git("stash", "-u")
+        repo.write("other.txt", "")
+        repo.git("stash", "-u")
+    else:
+        repo.commit()
+    if where == "a replaced commit":
+        repo.git("replace", "HEAD", start)
+    assert len(project.purge(id).history) == 1
+
+
+def test_a_shallow_clone_says_that_it_could_not_look_further_back(repo, project, tmp_path):
+    id = project.save("note", LEAK).id
+    repo.commit()
+    assert "shallow" in repo.clone(tmp_path / "shallow", "--depth=1").mem("purge", id, "--yes").err
+
+
+def test_text_that_a_formatter_spread_over_lines_goes_too(repo, project, tmp_path):
+    id = project.save("note", LEAK).id
+    [file] = repo.log_files()
+    file.write_text(json.dumps(json.loads(file.read_text()), indent=2))
+    project.purge(id)
+    assert (holders(tmp_path), project.problems()) == ([], [])
+
+
 def test_staged_text_does_not_reach_the_next_commit(repo, project):
     id = project.save("note", LEAK).id
     repo.git("add", "-A")
