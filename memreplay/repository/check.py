@@ -1,22 +1,24 @@
 """`mem check`: what is wrong with the project's log, and what a change to the code should take note of."""
 
-from collections.abc import Container, Hashable, Iterator, Sequence
+import functools
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Literal
 
 import msgspec
 
-from eventlog.codec import Line
-from eventlog.logs import PROJECT_LOG, all_files, parse
+from eventlog.codec import Line, Problem
+from eventlog.logs import PROJECT_LOG
 from memreplay.repository.anchors import with_staleness
-from memreplay.repository.diff import commit_named, merge_base, read_whole
+from memreplay.repository.diff import commit_named, merge_base
+from memreplay.repository.versions import Version
 from memreplay.store.config import SHARED
 from memreplay.store.places import MARKER
 from memreplay.store.store import Store
 from memreplay.values.secrets import redact
 from projections import reads, review
-from projections.cache import Snapshot
-from projections.fold import counted_lines
-from projections.memory import Conflict, Memory
+from projections.citations import split_lines, with_folders
+from projections.memory import Memory
 
 Kind = Literal["bad line", "secret", "conflict", "purged text", "altered", "dropped", "setting"]
 
@@ -47,86 +49,108 @@ class Check(msgspec.Struct, frozen=True):
 
 def check(store: Store, base: str | None = None) -> Check:
     """Check the working tree's log or, given `base`, only what it has introduced since it left that revision."""
+    now = Version(store)
     if base is None:
-        failures = list(_Version(store).failures().values())
+        failures = list(_failures(now, now.disputed(), now.lines).values())
         return Check(not failures, failures)
     tip = commit_named(store, base)
     fork = merge_base(store, tip, store.commit or commit_named(store, "HEAD"))
-    changed = [path for path in store.tree.changed_since(fork) if path.isprintable() and path.split("/")[0] != MARKER]
-    now, then = _Version(store, changed), _Version(store.at(fork))
+    then = Version(store.at(fork), like=now)
+    touched = now.differing(then)
+    inherited = {line.raw for line in then.lines}
+    found = _failures(now, touched, [line for line in now.lines if line.raw not in inherited])
     # After a squash merge the base's tip has part of this branch, and so may have its faults.
-    bases = [then] if tip == fork else [then, _Version(store.at(tip))]
-    old = {identity for version in bases for identity in version.failures(secrets=False)}
-    inherited = {line.raw for version in bases for line in version.lines}
-    failures = [failure for identity, failure in now.failures(unscanned=inherited).items() if identity not in old]
-    failures += _not_kept(then, now, fork)
-
-    were_stale = {(m.id, s.file, s.change) for m in with_staleness(store.at(fork), then.anchored) for s in m.stale}
-    stale = [
-        memory
-        for memory in with_staleness(store, now.anchored)
-        if any((memory.id, each.file, each.change) not in were_stale for each in memory.stale)
-    ]
-    return Check(not failures, failures, with_staleness(store, now.governing), stale)
+    for commit in dict.fromkeys([fork, tip]):
+        if found:
+            version = then if commit == fork else Version(store.at(tip), like=then)
+            old = _failures(version, touched, [line for line in version.lines if ("secret", line.raw) in found])
+            found = {identity: failure for identity, failure in found.items() if identity not in old}
+    failures = [*found.values(), *_not_kept(then, now, fork)]
+    return Check(not failures, failures, *_bearing_on_change(then, now, fork, touched))
 
 
-class _Version:
-    """The project's log in one commit, or in the working tree."""
+def _bearing_on_change(then: Version, now: Version, fork: str, touched: set[str]) -> tuple[list[Memory], list[Memory]]:
+    """Return the constraints and decisions on the changed files, and the memories that are newly stale."""
+    tree = now.store.tree
+    changed = [path for path in tree.changed_since(fork) if path.isprintable() and path.split("/")[0] != MARKER]
+    covering = {each for path in changed for each in with_folders(path)}
+    citing = defaultdict(set)
+    for line in now.counted.values():
+        if fields := line.event.set:
+            for citation in (*(fields.files or ()), *(fields.files_changed or ())):
+                citing[split_lines(citation)[0]].add(line.event.memory)
+    # What is not a file here is a folder, a glob, or a file that may have moved to one that changed.
+    unaffected = {*tree.files()} - covering if changed else citing.keys()
+    ids = touched.union(*(memories for path, memories in citing.items() if path not in unaffected))
 
-    def __init__(self, store: Store, changed: Sequence[str] = ()) -> None:
-        log = store.tree.log
-        self.settings = [fault for fault in store.settings.faults if fault.where == SHARED]
+    def chosen(memories: list[Memory]) -> list[Memory]:
+        return [memory for memory in memories if memory.id in ids]
 
-        def read(db: Snapshot) -> tuple[list[reads.LogProblem], list[Conflict], list[Memory], list[Memory]]:
-            return reads.problems(db), reads.conflicts(db), review.anchored(db), review.governing(db, changed)
+    governing, anchored = now.read(ids, lambda db: (review.governing(db, changed), review.anchored(db)))
+    stale = [memory for memory in with_staleness(now.store, chosen(anchored)) if memory.stale]
+    before = with_staleness(then.store, chosen(then.read([m.id for m in stale], review.anchored))) if stale else []
+    were_stale = {(memory.id, each.file, each.change) for memory in before for each in memory.stale}
+    newly = [m for m in stale if any((m.id, each.file, each.change) not in were_stale for each in m.stale)]
+    return with_staleness(now.store, chosen(governing)), newly
 
-        self.problems, self.conflicts, self.anchored, self.governing = read_whole(log, read)
-        contents = dict(log.read(all_files(log)))
-        self.lines = [line for line in parse(contents.items()) if isinstance(line, Line)]
-        self.events = counted_lines(self.lines)
-        self.purged = {line.event.memory for line in self.events.values() if line.event.kind == "purge"}
-        self._bad_files = {
-            file: content.split(b"\n")
-            for file in {problem.file for problem in self.problems}
-            if isinstance(content := contents.get(file), bytes)
-        }
 
-    def failures(self, *, secrets: bool = True, unscanned: Container[bytes] = ()) -> dict[Hashable, Failure]:
-        """Return each failure under an identity that it keeps from one version to the next."""
-        found: dict[Hashable, Failure] = {
-            fault: Failure("setting", SHARED, 0, None, fault.problem, fault.fix) for fault in self.settings
-        }
-        for bad in self.problems:
-            text = self._bad_files[bad.file][bad.line - 1].strip() if bad.line else None
-            fix = "Correct or remove it."
-            found[bad.file.partition(".")[0], text] = Failure(
-                "bad line", f"{PROJECT_LOG}/{bad.file}", bad.line, None, f"{bad.cause}.", fix
-            )
-        for line in self.lines:
+def _failures(version: Version, contested: set[str], scanned: Sequence[Line]) -> dict[Hashable, Failure]:
+    """Return each failure under an identity that it keeps from one version to the next.
+
+    Conflicts are looked for among the `contested` memories, and secrets in the `scanned` lines.
+    """
+    rivals, conflicts = version.read(contested, lambda db: (reads.problems(db), reads.conflicts(db)))
+    found: dict[Hashable, Failure] = {
+        fault: Failure("setting", SHARED, 0, None, fault.problem, fault.fix)
+        for fault in version.store.settings.faults
+        if fault.where == SHARED
+    }
+    problems = [*version.problems, *(Problem(each.file, each.line, each.cause) for each in rivals)]
+    rows = {
+        file: content.split(b"\n")
+        for file in {problem.file for problem in problems}
+        if isinstance(content := version.contents[file], bytes)
+    }
+    for bad in sorted(problems, key=lambda each: (each.file, each.line)):
+        text = rows[bad.file][bad.line - 1].strip() if bad.line else None
+        found[bad.file.partition(".")[0], text] = Failure(
+            "bad line", f"{PROJECT_LOG}/{bad.file}", bad.line, None, f"{bad.cause}.", "Correct or remove it."
+        )
+    purged = _purged(version)
+    for line in version.lines:
+        if (id := line.event.memory) in purged and line.event.set is not None:
+            problem = f"{id} was purged, but its text is here."
+            found["purged", line.raw] = _failure("purged text", line, problem, f"Run `mem purge {id}` again.")
+    kinds_in = functools.lru_cache(maxsize=4096)(lambda text: redact(text)[1])  # names, tags and paths recur
+    for line in scanned:
+        if ("purged", line.raw) not in found and (kinds := set().union(*map(kinds_in, _texts_in(line)))):
             id = line.event.memory
-            if id in self.purged and line.event.set is not None:
-                problem = f"{id} was purged, but its text is here."
-                found["purged", line.raw] = _failure("purged text", line, problem, f"Run `mem purge {id}` again.")
-            elif secrets and line.raw not in unscanned and (kinds := _secrets_in(line)):
-                problem = f"{id} holds a secret ({', '.join(sorted(kinds))})."
-                found["secret", line.raw] = _failure("secret", line, problem, f"Revoke it, and run `mem purge {id}`.")
-        for dispute in self.conflicts:
+            problem = f"{id} holds a secret ({', '.join(sorted(kinds))})."
+            found["secret", line.raw] = _failure("secret", line, problem, f"Revoke it, and run `mem purge {id}`.")
+    for dispute in conflicts:
+        if dispute.id in contested:
             problem = f"{dispute.id} has an open conflict on {dispute.field}."
             sides = frozenset(side.event for side in dispute.sides)
-            shown = self.events[dispute.sides[0].event]
+            shown = version.counted[dispute.sides[0].event]
             found[dispute.field, sides] = _failure("conflict", shown, problem, "Settle it with `mem conflicts`.")
-        return found
+    return found
 
 
-def _not_kept(then: _Version, now: _Version, commit: str) -> Iterator[Failure]:
+def _purged(version: Version) -> set[str]:
+    return {line.event.memory for line in version.counted.values() if line.event.kind == "purge"}
+
+
+def _not_kept(then: Version, now: Version, commit: str) -> Iterator[Failure]:
     """Yield the base's events that are gone or differ. Only a purge may take any away."""
-    for id, line in then.events.items():
+    purged = _purged(now)
+    for id, line in then.counted.items():
+        if (kept := now.counted.get(id)) and kept.raw == line.raw:
+            continue
         memory = line.event.memory
         fix = f"Run `git checkout {commit[:10]} -- {PROJECT_LOG}/{line.file}`; take back a change with `mem undo`."
-        if id in now.events:
-            if now.events[id].raw != line.raw:
-                yield _failure("altered", now.events[id], f"An event of {memory} differs from the base's.", fix)
-        elif memory not in now.purged or line.event.kind == "purge":
+        if kept:
+            yield _failure("altered", kept, f"An event of {memory} differs from the base's.", fix)
+        elif memory not in purged or line.event.kind == "purge":
             yield _failure("dropped", line, f"An event of {memory} that the base has is gone.", fix)
 
 
@@ -134,9 +158,8 @@ def _failure(kind: Kind, line: Line, problem: str, fix: str) -> Failure:
     return Failure(kind, f"{PROJECT_LOG}/{line.file}", line.number, line.event.memory, problem, fix)
 
 
-def _secrets_in(line: Line) -> set[str]:
-    """Look at every text in the line, those of fields that this version does not know included."""
-    kinds: set[str] = set()
+def _texts_in(line: Line) -> Iterator[str]:
+    """Yield every text in the line, those of fields that this version does not know included."""
     try:
         waiting = [value for key, value in _OBJECT.decode(line.raw).items() if key not in _CHECKED_BY_FORMAT]
     except (ValueError, RecursionError):  # readers skip an unknown field without decoding it, so it may be anything
@@ -144,7 +167,6 @@ def _secrets_in(line: Line) -> set[str]:
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):
-            kinds |= redact(value)[1]
+            yield value
         elif isinstance(value, dict | list):
             waiting += value.values() if isinstance(value, dict) else value
-    return kinds

@@ -1,21 +1,17 @@
 """Comparing the project's memory at two revisions."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, NotFoundError
 from eventlog.events import Fields
-from eventlog.logs import Log
+from memreplay.repository.versions import Version
 from memreplay.store.store import Store
 from projections import reads
-from projections.cache import Cache, Snapshot
 from projections.filters import Selection
 from projections.memory import Memory
-
-T = TypeVar("T")
 
 _EVERY_STATE = Selection(states=("live", "superseded", "deleted", "purged"))
 # What these two mean is told by the list that a memory is in.
@@ -52,10 +48,10 @@ def diff(store: Store, revisions: str = "HEAD") -> Diff:
     end = commit_named(store, second or "HEAD") if dots else None
     if end and dots == "...":
         start = merge_base(store, start, end)
-    before, after = (
-        {memory.id: memory for memory in read_whole(each.tree.log, _all_memories)}
-        for each in (store.at(start), store.at(end) if end else store)
-    )
+    now = Version(store.at(end) if end else store)
+    then = Version(store.at(start), like=now)
+    ids = now.differing(then)
+    before, after = _memories(then, ids), _memories(now, ids)
     found = Diff([], [], [], [], [], [], [memory for id, memory in before.items() if id not in after])
     for id, memory in after.items():
         old = before.get(id)
@@ -91,15 +87,7 @@ def merge_base(store: Store, one: str, other: str) -> str:
     )
 
 
-def read_whole(log: Log, operation: Callable[[Snapshot], T]) -> T:
-    """Read a project log from every byte and with no private scope, so that each clone gets the same answer."""
-    cache = Cache(None, (("project", log),))
-    try:
-        return cache.read(operation)
-    finally:
-        cache.discard()
-
-
-def _all_memories(db: Snapshot) -> list[Memory]:
+def _memories(version: Version, ids: set[str]) -> dict[str, Memory]:
     """Oldest first, which is the order that a reviewer reads in."""
-    return reads.newest(db, _EVERY_STATE, 0)[::-1]
+    found = version.read(ids, lambda db: reads.newest(db, _EVERY_STATE, 0)) if ids else []
+    return {memory.id: memory for memory in reversed(found) if memory.id in ids}

@@ -6,6 +6,9 @@ import pytest
 from helpers import event, fake_key
 from markdown_it import MarkdownIt
 
+from projections import reads
+from projections.cache import Cache
+
 
 def check(repo, *arguments):
     result = repo.mem("check", "--json", *arguments)
@@ -182,3 +185,42 @@ def test_settling_needs_one_conflict_and_one_answer(repo):
     assert repo.mem("conflicts", "--pick", "1").code == repo.mem("conflicts", "a", "--pick=1", "--value=x").code == 2
     assert "true or false" in repo.mem("conflicts", "a", "--value", "maybe").err
     assert "no conflict on body" in repo.mem("conflicts", "a", "--field", "body", "--value", "x").err
+
+
+def test_a_cycle_is_seen_whole_though_only_one_of_its_memories_changed(repo, project):
+    repo.write_events(event(1, "save", "a", superseded_by="b" * 10), event(2, "save", "b", superseded_by="c" * 10))
+    repo.write_events(event(3, "save", "c"), event(4, "save", "d"))
+    base = repo.commit()
+    repo.write_events(event(5, "update", "c", superseded_by="a" * 10))
+    found = project.diff()
+    assert [[memory.id[0] for memory in each] for each in (found.restored, found.changed)] == [["a", "b"], ["c"]]
+    assert kinds(repo) == kinds(repo, "--base", base) == ["conflict"] * 3
+
+
+def test_a_line_that_loses_to_another_with_its_id_is_named_at_its_place(repo):
+    repo.write_events(event(1, "save", "a"))
+    base = repo.commit()
+    repo.write_events(event(2, "save", "c"), event(3, "save", "d"), event(1, "save", "b"))
+    for arguments in ([], ["--base", base]):
+        assert [(each["kind"], each["line"]) for each in check(repo, *arguments)["failures"]] == [("bad line", 3)]
+
+
+def test_a_change_to_a_moved_file_makes_its_memory_stale(repo, project):
+    repo.write("old.py", "one\ntwo\n")
+    project.save("note", "Cites", files=["old.py"])
+    repo.commit()
+    repo.git("mv", "old.py", "new.py")
+    base = repo.commit()
+    repo.write("new.py", "one\nthree\n")
+    assert [each["title"] for each in check(repo, "--base", base)["stale"]] == ["Cites"]
+
+
+def test_review_projects_only_the_memories_in_question(repo, project, monkeypatch):
+    repo.write_events(*(event(number, "save", f"{number:010}") for number in range(50)))
+    base = repo.commit()
+    project.update("0000000007", title="Edited")
+    sizes = []
+    read = Cache.read
+    monkeypatch.setattr(Cache, "read", lambda *given: (sizes.append(read(given[0], reads.totals)), read(*given))[1])
+    assert (project.check().ok, project.check(base).ok, len(project.diff().changed)) == (True, True, 1)
+    assert max(size.memories for size in sizes) == 1

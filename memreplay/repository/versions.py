@@ -1,0 +1,126 @@
+"""The project's log in one commit or on disk, from every byte and with no private scope, so that all clones agree.
+
+Parsing a log takes a small part of a replay. So review parses all of it, and projects only the memories in question.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import TypeVar
+
+from eventlog.codec import Line, Problem
+from eventlog.events import Event
+from eventlog.logs import Listing, RevisionLog, all_files, parse
+from memreplay.store.store import Store
+from projections.cache import Cache, Snapshot
+from projections.fold import break_cycles, counted_lines, fold
+
+T = TypeVar("T")
+
+_SHA1_DIGITS = 40
+
+
+class Version:
+    """Given `like`, the files that a commit has in common with that version are not read again."""
+
+    def __init__(self, store: Store, like: "Version | None" = None) -> None:
+        self.store = store
+        self.contents: dict[str, bytes | Problem] = {}
+        self.lines: list[Line] = []
+        self.problems: list[Problem] = []
+        stamps = all_files(store.tree.log)
+        if like:
+            same = {file for file, stamp in stamps.items() if _is_blob(like.contents.get(file), stamp)}
+            self.contents = {file: like.contents[file] for file in same}
+            self.lines = [line for line in like.lines if line.file in same]
+            self.problems = [problem for problem in like.problems if problem.file in same]
+        new = dict(store.tree.log.read({file: stamps[file] for file in sorted(stamps.keys() - self.contents.keys())}))
+        self.contents |= new
+        for item in parse(new.items()):
+            if isinstance(item, Line):
+                self.lines.append(item)
+            else:
+                self.problems.append(item)
+        self.counted = counted_lines(self.lines)
+        self.events: dict[str, list[Event]] = defaultdict(list)
+        for line in self.counted.values():
+            self.events[line.event.memory].append(line.event)
+
+    def differing(self, other: "Version") -> set[str]:
+        """Return the memories whose state may differ between the two."""
+        touched = {
+            line.event.memory
+            for one, another in ((self, other), (other, self))
+            for id, line in one.counted.items()
+            if (twin := another.counted.get(id)) is None or twin.raw != line.raw
+        }
+        return self._with_successors(touched) | other._with_successors(touched)
+
+    def disputed(self) -> set[str]:
+        """Return the memories with a disputed field, whatever their state."""
+        folded = {
+            id: memory
+            for id, events in self.events.items()
+            if (len(events) > 1 or any(_successors(events))) and (memory := fold("project", events))
+        }
+        break_cycles(folded, self.events)
+        return {id for id, memory in folded.items() if memory.disputes}
+
+    def read(self, ids: Collection[str], operation: Callable[[Snapshot], T]) -> T:
+        """Run `operation` on a cache that is right about these memories, and about lines that share an event id.
+
+        It may hold other memories, in part.
+        """
+        wanted = self._with_successors(ids)
+        events = (event for id in wanted for event in self.events.get(id, ()))
+        if any(event.set and event.set.type == "verified_command" for event in events):
+            # A command's runs are joined by its text, whichever memory they are recorded on.
+            wanted |= {line.event.memory for line in self.lines if line.event.kind == "verify"}
+        rivalled = {line.event.id for line in self.lines if line.raw != self.counted[line.event.id].raw}
+        rows: dict[str, list[bytes]] = defaultdict(list)
+        for line in self.lines:
+            if line.event.memory in wanted or line.event.id in rivalled:
+                rows[line.file] += [*[b""] * (line.number - len(rows[line.file]) - 1), line.raw]  # at its own number
+        excerpt = _Excerpt(self.store.root, "excerpt", {file: b"\n".join(its) for file, its in rows.items()})
+        cache = Cache(None, (("project", excerpt),))
+        try:
+            return cache.read(operation)
+        finally:
+            cache.discard()
+
+    def _with_successors(self, ids: Iterable[str]) -> set[str]:
+        """Memories that supersede each other in a cycle are all live, so a state depends on those further on."""
+        found = set(ids)
+        waiting = list(found)
+        while waiting:
+            new = set(_successors(self.events.get(waiting.pop(), ()))) - found
+            found |= new
+            waiting += new
+        return found
+
+
+class _Excerpt(RevisionLog, frozen=True):
+    """Some lines of a log, which like a commit's never change."""
+
+    contents: dict[str, bytes]
+
+    def listing(self, folder: str) -> Listing:
+        return Listing(dict.fromkeys(self.contents, ""), [])
+
+    def read(self, files: dict[str, str]) -> Iterator[tuple[str, bytes | Problem]]:
+        return ((file, self.contents[file]) for file in files)
+
+
+def _successors(events: Iterable[Event]) -> Iterator[str]:
+    return (event.set.superseded_by for event in events if event.set and event.set.superseded_by)
+
+
+def _is_blob(content: bytes | Problem | None, stamp: str) -> bool:
+    """Whether a commit's plain file, given by its mode and hash, has this content, but for a checkout's line ends."""
+    mode, _, name = stamp.partition(" ")
+    if not isinstance(content, bytes) or not mode.startswith("100"):
+        return False
+    content = content.replace(b"\r\n", b"\n") if b"\r" in content else content
+    blob = b"blob %d\0%b" % (len(content), content)
+    algorithm = hashlib.sha1 if len(name) == _SHA1_DIGITS else hashlib.sha256
+    return algorithm(blob, usedforsecurity=False).hexdigest() == name
