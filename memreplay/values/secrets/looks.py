@@ -1,0 +1,142 @@
+"""Where a value ends, and how much it looks like a secret."""
+
+import functools
+import re
+from enum import IntEnum
+from typing import NamedTuple
+
+MARK = "[REDACTED:"
+
+
+class Found(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
+
+class Look(IntEnum):
+    """The less a place says about its value, the higher the look that it takes."""
+
+    STAND_IN = 0  # $VAR, <token>, a path, a call
+    WORDS = 1  # swordfish
+    CHOSEN = 2  # letters with digits or signs, as people make passwords
+    GENERATED = 3
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    text: str
+    quoted: bool
+    look: Look
+
+
+_JUDGED = 200  # characters of a value
+_UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff\uff00-\uffef"  # scripts whose prose runs into a value with no space between
+_QUOTED = (
+    r"""(?:[bBrRuUfLN@]|[\w.]{1,30}+\((?=["'][^"'\n]{6,200}+["']\)))?(?:(?P<quote>\\{1,3}["']|&quot;|"{3}|["'`])"""
+    r"""(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4096}+)(?P=quote)(?![^\W_])|[“‘「](?P<curly>[^“”‘’「」\n]++)[”’」])"""
+)
+# Up to a space, a closing tag or the next setting of a URL, a list or a connection string.
+_BARE = r"""(?:[^\s"'`;&,<\\%“”…]|[;&,](?![\w .-]{1,30}[=:]|[\s&"']|quot;|$)|<(?!/|br)|\\(?![nrt"'\s]|$)|%(?!2[26])|…)"""
+
+_REFERENCE = r"""(?ix) .*(?: \$\{.*\} | \{\{.*\}\} | \#\{.*\} | \.\.\.(?!\w) | … | x{6} | \*{3} | \[redacted ).*
+    | (?: \$[{(] | \{[{%] | <% | %\( | [a-z][a-z0-9+]*:// | arn: | (?:vault|env|file|ref|ssm|secretsmanager): ).*"""
+_STAND_IN = r"""(?x) \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:[\s:/.\[-].*)? | %\w+% | %[sdvr] | :[a-z_]+
+    | <[^>]*>? | \{[^}]*\}? | \[[^]]*\]? | \([^)]*\)? | [\W_]+ | \$env:\w+ | --?[a-z][a-z-]*(?:=.*)? | ![A-Za-z]+ | \\.*
+    | (?:~|\.{1,2}|[A-Z]:)?[/\\].* | [\w.-]+(?:/[\w.*-]+){2,} | [\w.+-]+@[\w-]+\.[a-z.]+ | [a-z]+=[^=,]+,[a-z]+=.*
+    | [\w./-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|p12|jks|env|ini|conf|md|py|[jt]sx?|go|rs|rb|sh|java|html)(?::.*)?
+    | (?i: (?:your|my|the|some|example|dummy|fake|sample|insert|replace|enter)[_ -][a-z_ -]+ | [a-z_-]+[_-]here | x+
+        | none|null|nil|true|false|yes|no|on|off|required|optional|redacted|change[_-]?(?:me|it)|todo|tbd|n/a|undefined
+        | unset|empty|hidden|masked|str|string|text|bytes|bool|boolean|int|any|unknown|placeholder|example
+        | pass(?:word|wd|phrase)?|pwd?|token|secret|(?:api[_-]?)?key )"""
+_CODE = r"""(?x) [&*!@]*[A-Za-z_][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_#$][\w$]*+)*+(?:[(\[<{].*|\?\.?)
+    | (?:os|process|env|settings|config|self|this|secrets|vars?|args|opts|options|params|data|local|req)(?:\.|->)\D.*"""
+_MEMBER = r"[&*!@]*[A-Za-z_][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_#$][\w$]*+)++!?"
+# Digits that are part of a term, a version or an amount say nothing of a password.
+_TERM = (
+    r"(?i)base-?(?:32|58|64)|b64|sha-?\d+|md5|utf-?\d+|oauth ?\d|argon2|pbkdf2|aes-?\d+|rsa-?\d+|[hrep]s(?:256|384|512)"
+    r"|ed25519|x\.?509|pkcs#?\d+|rfc-?\d+|iso-?\d+|u?int\d+|float\d+|1password|auth0|win32|ipv[46]"
+    r"|(?<![a-z0-9])(?:v\d+|[uif](?:8|16|32|64)|s3|ec2|k8s|2fa|e2e|i18n|\d+-?(?:[kmgsdhx]|[kmg]b|ms|th|st|nd|rd"
+    r"|(?:min|sec|hour|day|bit|byte|char|digit)[a-z]*))(?![a-z0-9])|^[\^~<>=]*\d+(?:\.\d+)+.*|^\d{4}-\d\d-\d\d.*"
+)
+SECRET_WORD = r"(?i)pass|pwd?(?![a-z])|secret|token|key|cred|auth"
+UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+
+# For each letter, those that commonly follow it in English: 94% of the pairs in words, 40% of those in random letters.
+_FOLLOWERS = (
+    "abcdgiklmnprstuvwxy baeilorsuy cacehiklmorstuy dadeilorsu eabcdefgilmnopqrstvwxy faefilorstu gaehilnorsu haeiort "
+    "iabcdefglmnoprstvxz keis ladeilopstuy mabdeimopsu nacdefgiklnopstuv oabcdfgiklmnoprstuvw paeiloprstuy qu "
+    "racdefgiklmnoprstuvy sacehiklopstuy tacdefhilmnoprstuy uabcefgilmnprst vaeio waeinors xceipt ynpst ze"
+)
+
+
+def value_at(text: str, start: int) -> Value | None:
+    """Return the value that begins at `start`, without its quotes or the punctuation after it."""
+    if match := re.compile(_QUOTED).match(text, start):
+        start, end = match.span("text" if match["quote"] else "curly")
+        value = text[start:end][:_JUDGED]
+        wrapped = "(" in match.string[match.start() : start]  # SecretStr("…") holds one, and getenv("…") names one
+        if (match["quote"] == "`" and " " in value) or (wrapped and re.search(SECRET_WORD, value)):
+            return None
+        return Value(start, end, value, True, look(value, quoted=True))
+    if not (match := re.compile(f"{_BARE}{{1,{_JUDGED}}}+").match(text, start)):
+        return None
+    whole = re.split(f"[{_UNSPACED}]", match[0], maxsplit=1)[0] if not match[0].isascii() else match[0]
+    value = whole.rstrip(".,:;?")
+    for opener, closer in ("()", "[]", "{}", "<>", "**"):
+        if opener == closer or opener not in value:
+            value = value.rstrip(".,:;" + closer) if opener != closer else value.removesuffix("**")
+    if not value or whole.endswith("..."):
+        return None
+    return Value(start, start + (_JUDGED if len(whole) == _JUDGED else len(value)), value, False, look(value))
+
+
+def found(text: str, value: Value, kind: str) -> Found:
+    """Only the start of a long value has been read so far."""
+    rest = re.compile(f"{_BARE}*+").match(text, value.end) if value.end - value.start == _JUDGED else None
+    return Found(value.start, rest.end() if rest and not value.quoted else value.end, kind)
+
+
+def look(value: str, *, quoted: bool = False) -> Look:
+    if MARK[1:] in value or re.fullmatch(_REFERENCE, value):
+        return Look.STAND_IN
+    if " " in value:
+        odd = any(is_generated(word) for word in value.split())
+        sentence = value[0].isupper() or value[0] in " ,+" or re.search(SECRET_WORD, value)
+        return Look.WORDS if odd or not (sentence or re.fullmatch(_STAND_IN, value)) else Look.STAND_IN
+    code = not quoted and re.fullmatch(_CODE, value)
+    if is_generated(re.split(r"[(\[]", value)[0] if code and len(re.split(r"[(\[]", value)[0]) > 4 else value):
+        return Look.GENERATED
+    if code or re.fullmatch(_STAND_IN, value) or (not value.isascii() and re.search(f"[{_UNSPACED}]", value)):
+        return Look.STAND_IN
+    rest = re.sub(_TERM, "", value)
+    if not quoted and re.fullmatch(_MEMBER, value):
+        return Look.WORDS
+    if re.fullmatch(r"[A-Za-z_]+\d?", rest) and re.search(SECRET_WORD, rest):
+        return Look.WORDS  # a variable, such as password2
+    mixed = re.search(r"[^\W\d_]", rest) and re.search(r"\d|\w[!@#$%^&*+~]", rest)
+    pairs, usual = _pairs(rest)
+    return Look.CHOSEN if len(value) >= 6 and (mixed or (pairs >= 7 and usual < 0.4 * pairs)) else Look.WORDS
+
+
+def is_generated(value: str, *, surely: bool = False) -> bool:
+    """Whether a machine drew the characters. Words are told from that by their pairs of letters, in any case style."""
+    if len(value) < 12:
+        return False
+    if not surely and re.search(rf"(?<![0-9a-fA-F])(?=\d*+[a-fA-F])(?=[a-fA-F]*+\d)[0-9a-fA-F]{{16}}|{UUID}", value):
+        return True
+    pairs, usual = _pairs(value[:_JUDGED])
+    return pairs >= 9 and usual < pairs * (0.6 if pairs >= 15 and not surely else 0.45)
+
+
+def _pairs(value: str) -> tuple[int, int]:
+    """Count the neighbouring letters and digits, numbers aside, and how many of those pairs are usual in words."""
+    pairs = re.findall(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))", value)
+    return len(pairs), sum(map(_usual().__contains__, pairs))
+
+
+@functools.cache
+def _usual() -> frozenset[str]:
+    pairs = [letters[0] + second for letters in _FOLLOWERS.split() for second in letters[1:]]
+    return frozenset(style(pair) for pair in pairs for style in (str.lower, str.upper, str.title))

@@ -1,0 +1,317 @@
+"""The forms in which people write a secret down, and the harmless text that looks like them. § is the value."""
+
+import random
+import string
+import uuid
+
+import pytest
+
+from memreplay.values.secrets import redact
+
+# Places that hold a secret whatever it looks like.
+CERTAIN = r"""
+DB_PASSWORD=§
+export PGPASSWORD='§'
+MYSQL_PWD=§ mysql shop
+DB_PW=§ npm test
+SMTP_PASS="§"
+DB_PASSWORD_PROD=§
+DB_PASSWORD=${DB_PASSWORD:-§}
+PASSWORD="${1:-§}"
+DB_PASSWORD ?= §
+$env:DB_PASSWORD = "§"
+      POSTGRES_PASSWORD: §
+  password: §
+spring.datasource.password=§
+mvn -Ddb.password=§ verify
+password                = "§"
+password=b'§'
+password := "§"
+'password' => '§',
+const dbPassword: string = "§";
+os.environ["DB_PASSWORD"] = "§"
+{"user": "app", "password": "§"}
+curl -d "{\"password\":\"§\"}" http://localhost
+{&quot;password&quot;:&quot;§&quot;}
+Server=db;User Id=sa;Password=§;Encrypt=true
+Driver={x};Uid=sa;Pwd=§;
+host=db user=app password=§ dbname=shop
+jdbc:mysql://db/shop?user=app&password=§&ssl=true
+<password>§</password>
+<add key="DbPassword" value="§" />
+<property name="password" value="§"/>
+- name: DB_PASSWORD⏎  value: §
+{"name": "DB_PASSWORD", "value": "§"}
+postgres://app:§@db:5432/shop
+amqps://app:§@mq.internal
+shop:§@tcp(db:3306)/shop
+CREATE USER app WITH PASSWORD '§';
+ALTER USER 'app'@'%' IDENTIFIED BY '§';
+create user app identified with mysql_native_password by '§';
+machine api.example.com login app password §
+ENV DB_PASSWORD §
+requirepass §
+curl -su admin:§ http://localhost
+curl http://localhost \⏎  -u admin:§
+curl --user "admin:§" http://localhost
+pytest --auth admin:§
+http -a admin:§ localhost
+mysql -h db -u root -p§ shop
+mysqldump -uroot -p'§' shop
+mongosh -u admin -p §
+docker login -u me -p § registry.example
+redis-cli -h cache -a § ping
+sqlcmd -S db -U sa -P '§'
+ldapsearch -D cn=admin -w § -b dc=a
+sshpass -p § ssh host
+echo "§" | docker login -u me --password-stdin
+openssl pkcs12 -export -passout pass:§
+htpasswd -bc .htpasswd admin §
+sqlplus scott/§@orcl
+kubectl create secret generic db --from-literal=password=§
+Command '['mysql', '--password', '§']' returned non-zero exit status 1
+requests.get(url, auth=("admin", "§"))
+config.setPassword("§")
+"""
+
+# Places where words and code fit too.
+LIKELY = r"""
+**Password:** §
+**Password**: `§`
+Password: `§`
+- Admin password: § (ask before changing it)
+| Password | § |
+| `DB_PASSWORD` | `§` |
+The password is §.
+The staging password is "§"
+password for the staging database: §
+I reset the password to §, and it works
+user: admin, pass: §
+login: admin pw: §
+credentials: admin / §
+Passwort: §
+密码：§
+пароль: §
+contraseña: §
+API key: §
+Client secret = §
+Access token - §
+API_KEY_PROD=§
+API_KEY_2=§
+REDISCLI_AUTH=§ pytest
+api_key: str = "§"
+api_key: Optional[str] = '§'
+var apiKey string = "§"
+static const char API_KEY[] = "§";
+#define API_KEY "§"
+api_key = SecretStr("§")
+apiKey: `§`,
+token = os.getenv("API_TOKEN", "§")
+const secret = process.env.JWT_SECRET || "§";
+define('DB_PASSWORD', '§');
+headers = {"X-Api-Key": "§"}
+curl -H "PRIVATE-TOKEN: §" localhost
+curl -H "Authorization: ApiKey §" localhost
+//registry.example/:_authToken=§
+aws configure set aws_secret_access_key §
+git config github.token §
+gh secret set DEPLOY_TOKEN --body §
+deploy --token § --yes
+keytool -list -storepass §
+tool -u admin -p §
+password:⏎  §
+secret: |⏎  §
+"password":⏎    "§"
+variable "db_password" {⏎  type = string⏎  default = "§"⏎}
+if password == "§":
+https://example.com/cb?next=%2Fa%3Faccess_token%3D§
+password = “§”
+smtp.login("me@example.com", "§")
+"""
+
+# Places that say little, so that the value has to look generated.
+POSSIBLE = r"""
+MAILGUN_KEY=§
+STRIPE_SECRET_EU_WEST=§
+https://maps.example/api?key=§&q=a
+https://blob.example/a?sv=1&sig=§
+Cookie: theme=dark; sessionid=§
+  client-key-data: §
+{"auths": {"registry.example": {"auth": "§"}}}
+The API key for the staging account is §
+Use token § for the deploy
+HASH_SALT = '§'
+"""
+
+HARMLESS = r"""
+docker run --name mysql -p3306:3306 mysql:8
+docker run --name mongo -p 27017:27017 mongo
+docker run -u root -p 127.0.0.1:8080:80 app
+docker exec -u app:app web curl localhost
+mysql -u root -p shop
+mysql -u root -p < dump.sql
+mkdir -p build/x86_64 && ssh -p 2222 host && cargo test -p my_crate2
+--- PASS: TestLogin_V2 (0.00s)
+PASS: test_base64.sh
+PASS src/auth/token.test.ts
+tests/test_token.py::test_refresh_v2 PASSED
+src/auth/password.py:120: error: Missing return
+pass=12 fail=0
+first pass: 350ms, second pass: 1.2s
+MAX_TOKEN=128000
+max_tokens: 4096
+TOKEN_TTL=3600s
+TOKEN_ALGORITHM=HS256
+token: 128k
+PASSWORD_MIN_LENGTH=12
+PASSWORD_HASHER=argon2
+PASSWORD_FILE=/run/secrets/db
+SECRET_NAME=prod-db-2024
+secretName: tls-cert-v2
+secret: projects/123/secrets/db/versions/1
+DB_SECRET=arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-Ab12Cd
+password: op://vault/db/password
+DB_PASSWORD=vault:secret/data/db#password
+password: !secret db_password
+password: !Ref DbPassword
+password = var.db_password
+password = random_password.db1.result
+password: "{{ vault_db_password }}"
+password: <%= ENV["DB_PASSWORD"] %>
+DB_PASSWORD=$DB_PASSWORD_2
+DB_PASSWORD="$pass"
+DB_PASSWORD=${DB_PASSWORD:?missing}
+DB_PASSWORD=`cat pw.txt`
+set PASSWORD=%DB_PASS%
+DB_PASSWORD=
+DB_PASSWORD=⏎DB_HOST=db1
+password:⏎  secretKeyRef: db1
+API_KEY=your-api-key-here
+API_KEY=YOUR_API_KEY
+API_KEY=sk-...
+API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxx
+password: ********
+login(username=username, password=password)
+login(user, password=pw)
+connect(password=args.password, token=token2)
+self.password = password1
+token = tokens[0]
+token = base64.b64encode(raw)
+token = await oauth2Client.getToken()
+const token = req.headers.authorization?.split(" ")[1]
+token: Optional[str] = None
+token: Uint8Array
+password: SecretStr
+password: string;
+secret: Vec<u8>,
+password: &'a str,
+credentials: "same-origin"
+credentials: OAuth2Credentials
+token_type: "Bearer"
+{"token": "identifier"}
+eos_token = "</s>"
+{"password": "Password must have 8 characters"}
+PASSWORD_LABEL = "Password"
+input("Password: ") or print("done2")
+<input type="password" name="password2">
+<label>Password</label>
+Use Bearer OAuth2.0 tokens
+Reset password: https://app.example.com/reset
+The password is hashed with argon2id.
+The password is base64-encoded.
+Password: see 1Password
+The token is SHA-256 of the id.
+token: 有効期限は24時間です
+password: 8文字以上
+Password: mindestens 8 Zeichen
+password: 8-64 characters
+CACHE_KEY=v2-deps-linux
+cache_key: 5c61e168698a72b87437d58ed728bcdea6d5db42
+Idempotency-Key: 123e4567-e89b-12d3-a456-426614174000
+key: user:1234:profile
+S3_KEY=uploads/2024/report.pdf
+SSH_KEY=~/.ssh/id_ed25519
+GOOGLE_APPLICATION_CREDENTIALS=keys/dev.json
+PWD=/srv/app2
+docker build --secret id=npmrc,src=.npmrc .
+deploy --token-file token2.txt --password-stdin
+gh secret set NPM_TOKEN_2
+kubectl get secret db-creds-v2 -o yaml
+author: jane42
+auth: oauth2
+git@github.com:team/repo.git and ssh://git@host:2222/a@b
+http://localhost:3000/@vite/client
+postgres://user:password@localhost/db
+postgres://app@db/shop and mailto:me@example.com
+The token bug was fixed in 5c61e168698a72b87437d58ed728bcdea6d5db42
+Token refresh, session 123e4567-e89b-12d3-a456-426614174000
+"jsonwebtoken": "^9.0.2", "js-tokens": "4.0.0-beta1"
+id-token: write
+secrets: inherit
+bypass=level2 compass: north1
+"""
+
+
+def lines(block):
+    return [line.replace("⏎", "\n") for line in block.strip("\n").split("\n")]
+
+
+def made_up(seed, size, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(seed).choices(alphabet, k=size))
+
+
+WORDS = ["sword" + "fish", "correct-horse-" + "battery"]
+CHOSEN = ["hunter" + "2", "Summer" + "2024!", "s3cr" + "3t_Pa55", made_up(1, 10), made_up(2, 14)]
+GENERATED = [made_up(3, 24), made_up(4, 40), made_up(5, 32, "0123456789abcdef"), made_up(6, 20) + "+" + made_up(7, 22) + "="]
+
+
+@pytest.mark.parametrize(
+    ("forms", "values"),
+    [(CERTAIN, WORDS + CHOSEN + GENERATED), (LIKELY, CHOSEN + GENERATED), (POSSIBLE, GENERATED)],
+    ids=["certain", "likely", "possible"],
+)
+def test_the_value_goes_and_nothing_else(forms, values):
+    wrong = []
+    for form in lines(forms):
+        for value in values:
+            text, kinds = redact(form.replace("§", value))
+            if [text] != [form.replace("§", f"[REDACTED:{kind}]") for kind in kinds] or redact(text)[1]:
+                wrong.append(text)
+    assert wrong == []
+
+
+def test_harmless_text_stays():
+    assert [redact(text)[0] for text in lines(HARMLESS) if redact(text) != (text, set())] == []
+
+
+@pytest.mark.parametrize("value", ["ab3(§", "$§", "<§", "[§", "/§", "a b §", "§#;&", "{§", "%§", "-§", "é§", "§..x"])
+@pytest.mark.parametrize("form", ["DB_PASSWORD='§'", '{"password": "§"}'])
+def test_a_quoted_password_may_hold_any_sign(form, value):
+    text, [kind] = redact(form.replace("§", value.replace("§", made_up(8, 12))))
+    assert text == form.replace("§", f"[REDACTED:{kind}]")
+
+
+@pytest.mark.parametrize("sign", "/@#?:%!$")
+def test_a_password_in_a_url_need_not_be_escaped(sign):
+    assert redact(f"postgres://app:ab{sign}{made_up(9, 12)}@db/app")[0] == "postgres://app:[REDACTED:password]@db/app"
+
+
+def test_a_uuid_is_a_secret_only_under_a_clear_name():
+    value = str(uuid.UUID(int=random.Random(1).getrandbits(128)))
+    assert value not in redact(f"api_key: {value}")[0]
+    assert value in redact(f"key: {value}")[0]
+
+
+@pytest.mark.parametrize("escape", ["\x1b[01;31m\x1b[K", "\x1b(B\x1b[m", r"\033[0m", r"\u001b[1m", "^[[0m", "\u200b"])
+@pytest.mark.parametrize("form", ["got ¦ghp_§¦ back", "got¦ghp_§", "gh¦p_§", "¦API_KEY¦=§", "API_¦KEY=¦§¦", "pass¦word: §"])
+def test_escapes_hide_nothing_and_those_outside_the_secret_stay(form, escape):
+    value = made_up(10, 36)
+    text, kinds = redact(f"{escape}ok " + form.replace("¦", escape).replace("§", value))
+    assert kinds and value[:8] not in text and value[-8:] not in text
+    assert text.startswith(f"{escape}ok ")
+    assert redact(text) == (text, set())
+
+
+def test_a_link_in_a_terminal_is_searched_too():
+    link = "\x1b]8;;https://a.example/?token=§\x1b\\here"
+    assert redact(link.replace("§", made_up(11, 20)))[0] == link.replace("§", "[REDACTED:secret]")
