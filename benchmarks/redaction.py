@@ -30,6 +30,7 @@ POSIX = {"alnum": "A-Za-z0-9", "alpha": "A-Za-z", "digit": "0-9", "xdigit": "0-9
 CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w", "NOT_DIGIT": r"\D", "NOT_SPACE": r"\S", "NOT_WORD": r"\W"}
 CHARACTERS = string.ascii_letters + string.digits + string.punctuation + " \n"
 SETTING = re.compile(r"\(\?:\[ \\t\\w\.-\]\{0,\d+\}\??\)\[\\s'\"\]\{0,3\}\(\?:=\|[^)]*\)\[[^]]*\]\{0,5\}")
+ENDING = r"""(?:\\?['"\x60]|[\s;]|\\[nr]|$)"""  # what most rules want after a secret
 NAMES = ("_API_KEY=", "_TOKEN=", '_secret: "', "_key = '", "ApiKey: ")
 
 
@@ -74,46 +75,54 @@ def in_class(char, members):
 
 def examples(pattern, rng, count):
     """Where a rule wants a provider's name, any letters and then `=`, use the names that people give such settings."""
+    pattern = pattern.removesuffix(ENDING)
     pattern = re.sub(r"\[:(\w+):\]", lambda name: POSIX.get(name[1], ""), pattern)
     pattern = re.sub(r"\(\?[ims]+\)", "", pattern).replace(r"\z", "$").replace("(?<", "(?P<")
     for number in range(count):
-        named = SETTING.sub(lambda _, name=NAMES[number % len(NAMES)]: re.escape(name), pattern)
+        named = SETTING.sub(name := NAMES[number % len(NAMES)], pattern)
         try:
             with warnings.catch_warnings(action="ignore"):
                 text = draw(re._parser.parse(named), rng)
         except (re.error, IndexError):
             return
-        opener = NAMES[number % len(NAMES)][-1]
-        yield text.rstrip("\"'` \n;") + opener if named != pattern and opener in "\"'" else text
+        opener = name[-1]
+        text = re.sub(r"\s+", " ", text).strip()
+        yield text + opener if named != pattern and opener in "\"'" else text
 
 
-def misses(scanner, seed, show):
+def reported_examples(scanner, seed):
+    """Return each example that its own rule reports: the rule, the text, and the secret in it."""
+
     def run(*arguments):
         command = [scanner, *arguments, "--no-update-check", "--format", "json"]
         return json.JSONDecoder().raw_decode(subprocess.run(command, capture_output=True, text=True).stdout)[0]
 
     rules = [rule for rule in run("rules", "list") if rule["visible"]]
     rng = random.Random(seed)
-    texts = {f"{rule['id']}~{n}": text for rule in rules for n, text in enumerate(examples(rule["pattern"], rng, 10))}
+    drawn = [(rule["id"], text) for rule in rules for text in examples(rule["pattern"], rng, 10)]
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in texts.items():
-            Path(folder, name).write_text(text + "\n")
+        for number, (_, text) in enumerate(drawn):
+            Path(folder, str(number)).write_text(text + "\n")
         report = run("scan", folder, "--no-validate", "--no-dedup", "--no-base64", "--confidence", "low", "--jobs", "1")
-    tried, missed = Counter(), Counter()
-    for name, secret in {
-        name: each["finding"]["snippet"]
+    reported = {
+        (int(Path(each["finding"]["path"]).name), each["rule"]["id"]): each["finding"]["snippet"]
         for each in report["findings"]
-        if (name := Path(each["finding"]["path"]).name).partition("~")[0] == each["rule"]["id"]
-    }.items():
-        rule, left = name.partition("~")[0], redact(texts[name])[0]
+    }
+    return [(rule, text, reported[n, rule]) for n, (rule, text) in enumerate(drawn) if (n, rule) in reported]
+
+
+def misses(examples, show):
+    tried, missed = Counter(), Counter()
+    for rule, text, secret in examples:
+        left = redact(text)[0]
         kept = difflib.SequenceMatcher(None, secret, left, autojunk=False).find_longest_match().size
         tried[rule] += 1
-        if kept > len(secret) / 2 and (left == texts[name] or kept > len(secret) - 8):
+        if kept > len(secret) / 2:  # half of it is still there
             missed[rule] += 1
             if show and missed[rule] == 1:
                 print(f"  {rule}: {left[:130]!r}")
     print(f"Missed {missed.total():,} of {tried.total():,} examples ({missed.total() / tried.total():.1%}),", end=" ")
-    print(f"from {len(tried)} of {len(rules)} rules; {sum(missed[r] == tried[r] for r in tried)} rules wholly missed\n")
+    print(f"from {len(tried)} rules; {sum(missed[r] == tried[r] for r in tried)} rules wholly missed\n")
 
 
 def texts_in(path):
@@ -153,7 +162,7 @@ def main():
     parser.add_argument("--show", action="store_true", help="print the misses and the changed lines")
     options = parser.parse_args()
     if options.scanner:
-        misses(options.scanner, options.seed, options.show)
+        misses(reported_examples(options.scanner, options.seed), options.show)
     if options.texts:
         print("| Text | Lines | Redactions | Per 100,000 lines | MB a CPU second |\n|---|---|---|---|---|")
     for name, _, path in (each.partition("=") for each in options.texts):

@@ -72,6 +72,11 @@ kubectl create secret generic db --from-literal=password=§
 Command '['mysql', '--password', '§']' returned non-zero exit status 1
 requests.get(url, auth=("admin", "§"))
 config.setPassword("§")
+echo 'root:§' | chpasswd
+ssh-keygen -N '§' -f k
+['mysql', '-u', 'root', '-p§']
+$password = ConvertTo-SecureString "§" -AsPlainText
+<Password xsi:type="string">§</Password>
 """
 
 # Places where words and code fit too.
@@ -127,6 +132,19 @@ if password == "§":
 https://example.com/cb?next=%2Fa%3Faccess_token%3D§
 password = “§”
 smtp.login("me@example.com", "§")
+<b>Password:</b> §
+<key>APIKey</key><string>§</string>
+<string name="api_key">§</string>
+log in with admin / §
+The admin password's §
+ENV['SECRET'] ||= '§'
+- --password⏎- §
+deploy --password \⏎  §
+DB_PASSWORD = (⏎  "§"⏎)
+Password:⏎```⏎§⏎```
+| user | password |⏎|---|---|⏎| guest | none |⏎| admin | § |
+user,password,role⏎admin,§,owner
+Password for 'https://me@example.com': §
 """
 
 # Places that say little, so that the value has to look generated.
@@ -141,6 +159,7 @@ Cookie: theme=dark; sessionid=§
 The API key for the staging account is §
 Use token § for the deploy
 HASH_SALT = '§'
+The key is §
 """
 
 HARMLESS = r"""
@@ -247,6 +266,16 @@ The token bug was fixed in 5c61e168698a72b87437d58ed728bcdea6d5db42
 Token refresh, session 123e4567-e89b-12d3-a456-426614174000
 "jsonwebtoken": "^9.0.2", "js-tokens": "4.0.0-beta1"
 id-token: write
+token: cl100k_base
+secret: db-creds-2024
+design token: color.blue.500
+REQUIRE_PASSWORD=always
+password VARCHAR(255) NOT NULL,
+Authorization: AWS4-HMAC-SHA256 Credential=x
+pod api-7d9f8b6c5d-x2k4q of api-server-5c61e168698a72b87437d58ed728bcdea6d5db42
+price_1NqXk3pQ7vLm2ZtR8yWc4NbH
+https://docs.example/d/1Xk3pQ7vLm2ZtR8yWc4NbH6sJd1FgA5eUo0iYxKqTz9X/edit
+"integrity": "sha256-9Xk3pQ7vLm2ZtR8yWc4NbH6sJd1FgA5eUo0iYxKqTz9="
 secrets: inherit
 bypass=level2 compass: north1
 """
@@ -262,7 +291,12 @@ def made_up(seed, size, alphabet=string.ascii_letters + string.digits):
 
 WORDS = ["sword" + "fish", "correct-horse-" + "battery"]
 CHOSEN = ["hunter" + "2", "Summer" + "2024!", "s3cr" + "3t_Pa55", made_up(1, 10), made_up(2, 14)]
-GENERATED = [made_up(3, 24), made_up(4, 40), made_up(5, 32, "0123456789abcdef"), made_up(6, 20) + "+" + made_up(7, 22) + "="]
+GENERATED = [
+    made_up(3, 24),
+    made_up(4, 40),
+    made_up(5, 32, "0123456789abcdef"),
+    made_up(6, 20) + "+" + made_up(7, 22) + "=",
+]
 
 
 @pytest.mark.parametrize(
@@ -296,6 +330,10 @@ def test_a_password_in_a_url_need_not_be_escaped(sign):
     assert redact(f"postgres://app:ab{sign}{made_up(9, 12)}@db/app")[0] == "postgres://app:[REDACTED:password]@db/app"
 
 
+def test_a_key_of_an_unlisted_provider_is_known_by_its_shape():
+    assert redact(f"it printed acme_{made_up(12, 40)}.") == ("it printed [REDACTED:api-key].", {"api-key"})
+
+
 def test_a_uuid_is_a_secret_only_under_a_clear_name():
     value = str(uuid.UUID(int=random.Random(1).getrandbits(128)))
     assert value not in redact(f"api_key: {value}")[0]
@@ -303,7 +341,9 @@ def test_a_uuid_is_a_secret_only_under_a_clear_name():
 
 
 @pytest.mark.parametrize("escape", ["\x1b[01;31m\x1b[K", "\x1b(B\x1b[m", r"\033[0m", r"\u001b[1m", "^[[0m", "\u200b"])
-@pytest.mark.parametrize("form", ["got ¦ghp_§¦ back", "got¦ghp_§", "gh¦p_§", "¦API_KEY¦=§", "API_¦KEY=¦§¦", "pass¦word: §"])
+@pytest.mark.parametrize(
+    "form", ["got ¦ghp_§¦ back", "got¦ghp_§", "gh¦p_§", "¦API_KEY¦=§", "API_¦KEY=¦§¦", "pass¦word: §"]
+)
 def test_escapes_hide_nothing_and_those_outside_the_secret_stay(form, escape):
     value = made_up(10, 36)
     text, kinds = redact(f"{escape}ok " + form.replace("¦", escape).replace("§", value))

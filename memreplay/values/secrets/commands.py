@@ -24,21 +24,28 @@ _USER = r"""["']?[^\s:"'/]{0,100}+:(?!//)"""
 _STRING = r"""(?:"[^"\n]{1,100}+"|'[^'\n]{1,100}+'|\w{1,40}+)"""
 _POSITIONS = (
     # The last @ ends a password. Digits and a slash after the colon are a port.
-    _Position(("://",), r"://[^\s:/@]{0,200}+(?:@[\w.-]{1,80}+)?:(?!\d*+[/?#]|\$\w+/)(?P<value>[^\s\"'<>]{1,300}?)@(?=[\w\[$<{][^\s@/\"']{0,200}+(?!@))"),
-    _Position(("://",), r"://(?P<value>[\w-]{16,300}+):?@", Look.GENERATED, kind="token"),
+    _Position(
+        ("://",),
+        r"://[^\s:/@]{0,200}+(?:@[\w.-]{1,80}+)?:"
+        r"(?!\d*+[/?#]|\$\w+/)(?P<value>[^\s\"'<>]{1,300}?)"
+        r"@(?=[\w\[$<{][^\s@/\"']{0,200}+(?!@))",
+    ),
+    _Position(("://",), r"://(?P<value>[\w-]{12,300}+):?@", Look.GENERATED, kind="token"),
     _Position(("@tcp(", "@unix("), r"(?<=\w):(?P<value>[^\s:]{1,200}?)@(?:tcp|unix)\("),
     _Position(("sqlplus", "jdbc:oracle"), r"(?:sqlplus (?:-\w+ )?|:thin:)\w{1,40}+/(?P<value>[^\s@]{1,200}+)@"),
     _Position(("bearer",), r"(?i)\bbearer(?: {1,8}+|%20)", Look.CHOSEN, kind="bearer-token"),
     _Position(
         ("authorization",),
-        r"""(?i)authorization\\?["'\]]{0,2} ?[:=,] ?\\?["']?(?:[a-z-]{3,12}+ )?(?![\w-]{1,20}=["\w])(?=[\w.~+/=-]{8})""",
+        r"""(?i)authorization\\?["'\]]{0,2} ?[:=,] {0,8}+\\?["']?(?:[a-z-]{3,12}+ {1,8}+)?"""
+        r"""(?![\w-]{1,20}=["\w])(?=[\w.~+/=-]{8})""",
         Look.CHOSEN,
         kind="bearer-token",
     ),
-    _Position((" -", "\t-"), rf"(?<!\S)(?:-[a-zA-Z]{{0,5}}[uU] ?|--(?:proxy-)?user[ =]){_USER}", program="curl|wget"),
+    _Position((" -", "\t-"), rf"(?<!\S)(?:-[a-zA-Z]{{0,5}}[uU] *+|--(?:proxy-)?user[ =]){_USER}", program="curl|wget"),
     _Position((" -a ",), rf" -a {_USER}", program="https?|xh"),
     _Position(("auth", "--cred"), rf"--(?:basic-)?(?:auth|creds|credentials)[ =]{_USER}"),
-    _Position((" -p",), r" -p(?![\d.:]*\d:\d|\s)", program=r"mysql\w*|mariadb[\w-]*|7za?|unrar"),
+    _Position((" -p",), r" -p(?![\d.:]*\d:\d|\s|3306\b)", program=r"mysql\w*|mariadb[\w-]*|7za?|unrar"),
+    _Position(("mysql",), r"""["'], ["']-p(?=\w)""", program=r"mysql\w*"),
     _Position(
         (" -p",),
         r" -p ?(?![\d.:]++(?:/\w+)?(?!\S))",
@@ -49,6 +56,11 @@ _POSITIONS = (
     _Position(("redis-cli", "valkey-cli"), r" -a ", program="(?:redis|valkey)-cli"),
     _Position(("ldap",), r" -w ?", program=r"ldap[a-z]+"),
     _Position(("smbclient",), r" -U ?[\w\\/.-]{1,60}+%", program="smbclient"),
+    _Position(("ssh-keygen",), r" -[NP] ", program="ssh-keygen"),
+    _Position(("chpasswd",), r"""\w:(?P<value>[^\s"':]{1,200}+)["']? ?\| ?(?:sudo )?chpasswd"""),
+    _Position(("net user", "add_user", "change_password"), r"(?:net user|ctl (?:add_user|change_password)) \S{1,60}+ "),
+    _Position(("auth ", "vault login"), r"(?m)(?:(?:^|> )AUTH|vault login) ", Look.CHOSEN),
+    _Position(("login", "log in", "sign in"), r"(?i)\b(?:log|sign) ?in(?::| with| as) [\w.@-]{1,60}+ / ", Look.CHOSEN),
     _Position(("pass:",), r" -pass(?:in|out|word)? pass:"),
     _Position(("htpasswd",), r"htpasswd -(?=\w{0,5}b)(?:\w{0,5}n\w{0,5}|\w{1,6} \S{1,200}+) \S{1,100}+ "),
     _Position(

@@ -38,17 +38,23 @@ _QUOTED = (
     r"""(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4096}+)(?P=quote)(?![^\W_])|[“‘「](?P<curly>[^“”‘’「」\n]++)[”’」])"""
 )
 # Up to a space, a closing tag or the next setting of a URL, a list or a connection string.
-_BARE = r"""(?:[^\s"'`;&,<\\%“”…]|[;&,](?![\w .-]{1,30}[=:]|[\s&"']|quot;|$)|<(?!/|br)|\\(?![nrt"'\s]|$)|%(?!2[26])|…)"""
+_BARE = (
+    r"""(?:[^\s"'`;&,<\\%“”…]|[;&,](?![\w .-]{1,30}[=:]|[\s&"']|quot;|$)|<(?!/|br)|\\(?![nrt"'\s]|$)|%(?!2[26])|…)"""
+)
 
 _REFERENCE = r"""(?ix) .*(?: \$\{.*\} | \{\{.*\}\} | \#\{.*\} | \.\.\.(?!\w) | … | x{6} | \*{3} | \[redacted ).*
     | (?: \$[{(] | \{[{%] | <% | %\( | [a-z][a-z0-9+]*:// | arn: | (?:vault|env|file|ref|ssm|secretsmanager): ).*"""
-_STAND_IN = r"""(?x) \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:[\s:/.\[-].*)? | %\w+% | %[sdvr] | :[a-z_]+
-    | <[^>]*>? | \{[^}]*\}? | \[[^]]*\]? | \([^)]*\)? | [\W_]+ | \$env:\w+ | --?[a-z][a-z-]*(?:=.*)? | ![A-Za-z]+ | \\.*
-    | (?:~|\.{1,2}|[A-Z]:)?[/\\].* | [\w.-]+(?:/[\w.*-]+){2,} | [\w.+-]+@[\w-]+\.[a-z.]+ | [a-z]+=[^=,]+,[a-z]+=.*
+_STAND_IN = r"""(?x) \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:[\s:/.\[-].*)? | \$env:\w+  # variables
+    | %\w+% | (?:%[sdvr]\W*)+ | :[a-z_]+ | ![A-Za-z]+ | <[^>]*>? | \{[^}]*\}? | \[[^]]*\]? | \([^)]*\)?  # blanks
+    | --[a-z][a-z\d-]*(?:=.*)? | -[a-z]{1,3} | [a-z]+=[^=,]+,[a-z]+=.*  # options
+    | [\W_]+ | \d\*.* | \#[0-9a-fA-F]{6}  # signs, a grammar's repeat, a colour
+    | (?:localhost|[\w-]+(?:\.[\w-]+)+):\d{2,5} | [\w.+-]+@[\w-]+\.[a-z.]+  # addresses
+    | (?:~|\.{1,2}|[A-Z]:)?[/\\].* | [\w.-]+(?:/[\w.*-]+){2,}  # paths
     | [\w./-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|p12|jks|env|ini|conf|md|py|[jt]sx?|go|rs|rb|sh|java|html)(?::.*)?
     | (?i: (?:your|my|the|some|example|dummy|fake|sample|insert|replace|enter)[_ -][a-z_ -]+ | [a-z_-]+[_-]here | x+
         | none|null|nil|true|false|yes|no|on|off|required|optional|redacted|change[_-]?(?:me|it)|todo|tbd|n/a|undefined
         | unset|empty|hidden|masked|str|string|text|bytes|bool|boolean|int|any|unknown|placeholder|example
+        | enabled|disabled|always|never|auto|default|header|cookie|inherit
         | pass(?:word|wd|phrase)?|pwd?|token|secret|(?:api[_-]?)?key )"""
 _CODE = r"""(?x) [&*!@]*[A-Za-z_][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_#$][\w$]*+)*+(?:[(\[<{].*|\?\.?)
     | (?:os|process|env|settings|config|self|this|secrets|vars?|args|opts|options|params|data|local|req)(?:\.|->)\D.*"""
@@ -56,7 +62,7 @@ _MEMBER = r"[&*!@]*[A-Za-z_][\w$]*+(?:(?:[?!]?\.|::|->)[A-Za-z_#$][\w$]*+)++!?"
 # Digits that are part of a term, a version or an amount say nothing of a password.
 _TERM = (
     r"(?i)base-?(?:32|58|64)|b64|sha-?\d+|md5|utf-?\d+|oauth ?\d|argon2|pbkdf2|aes-?\d+|rsa-?\d+|[hrep]s(?:256|384|512)"
-    r"|ed25519|x\.?509|pkcs#?\d+|rfc-?\d+|iso-?\d+|u?int\d+|float\d+|1password|auth0|win32|ipv[46]"
+    r"|ed25519|x\.?509|pkcs#?\d+|rfc-?\d+|iso-?\d+|u?int\d+|float\d+|1password|auth0|win32|ipv[46]|aws4|\d+k_base"
     r"|(?<![a-z0-9])(?:v\d+|[uif](?:8|16|32|64)|s3|ec2|k8s|2fa|e2e|i18n|\d+-?(?:[kmgsdhx]|[kmg]b|ms|th|st|nd|rd"
     r"|(?:min|sec|hour|day|bit|byte|char|digit)[a-z]*))(?![a-z0-9])|^[\^~<>=]*\d+(?:\.\d+)+.*|^\d{4}-\d\d-\d\d.*"
 )
@@ -127,7 +133,7 @@ def is_generated(value: str, *, surely: bool = False) -> bool:
     if not surely and re.search(rf"(?<![0-9a-fA-F])(?=\d*+[a-fA-F])(?=[a-fA-F]*+\d)[0-9a-fA-F]{{16}}|{UUID}", value):
         return True
     pairs, usual = _pairs(value[:_JUDGED])
-    return pairs >= 9 and usual < pairs * (0.6 if pairs >= 15 and not surely else 0.45)
+    return pairs >= 9 and usual < pairs * (0.45 if pairs < 15 else 0.52 if surely else 0.6)
 
 
 def _pairs(value: str) -> tuple[int, int]:

@@ -5,9 +5,22 @@ from collections.abc import Iterator
 from string import ascii_letters, digits
 from typing import Literal, NamedTuple
 
-from memreplay.values.secrets.looks import MARK, SECRET_WORD, UUID, Found, Look, Value, found, is_generated, value_at
+from memreplay.values.secrets.looks import (
+    MARK,
+    SECRET_WORD,
+    UUID,
+    Found,
+    Look,
+    Value,
+    found,
+    is_generated,
+    look,
+    value_at,
+)
 
-_PASSWORD = "pass(?:word|wd|phrase|code|wort)?|pwd?|kennwort|contraseña|senha|mot de passe|пароль|密码|パスワード|비밀번호"
+_PASSWORD = (
+    "pass(?:word|wd|phrase|code|wort)?|pwd?|psk|kennwort|contraseña|senha|mot de passe|пароль|密码|パスワード|비밀번호"
+)
 _TOKEN = "secret|token|credentials?|creds|密钥"
 _HINT = "key|auth|authorization|salt|pepper|sig|signature|sess(?:ion)?(?:id)?|cookie|pat|pin"
 _KEYWORD = re.compile(f"(?:{_PASSWORD}|{_TOKEN}|authorization|signature|{_HINT})s?")
@@ -33,28 +46,43 @@ _ABOUT = (
 )
 
 _QUOTE = r"""(?:\\{0,3}["'`]|&quot;)"""
-_CLOSE = rf"(?:{_QUOTE}|\[\d*\]|[*\])]){{0,4}}+"
+_CLOSE = rf"(?:{_QUOTE}|\[\d*\]|[*\])]|</\w{{1,6}}>){{0,4}}+"
+_AFTER_LABEL = r"(?:\*\*(?!\*)|__|</\w{1,6}>)?"
 _SPACE = r"[ \t]{0,60}+"
 _BREAK = r"[ \t]{0,8}+\r?\n[ \t]{0,40}+"
-_DEFAULT = r"""(?:"?\$\{\w{1,60}+:?[-=])?"""
+_LEAD = r"""(?:"?\$\{\w{1,60}+:?[-=]|!!str |&\w{1,40}+ |ConvertTo-SecureString |\(\s{0,60}+(?=["']))?"""
 _Tie = Literal["assigned", "space", "loose", "far"]
 _TIES: tuple[tuple[_Tie, str], ...] = (
     ("assigned", rf"(?:\??: ?[\w\[\]<>|&.?' ]{{1,40}}?| string) = {_SPACE}"),  # past a type
-    ("assigned", rf"{_CLOSE}{_SPACE}(?::=|=>|\?=|=(?!=)|:-(?=\S)|:(?!:)|：|%3[dD])(?:\*\*(?!\*))?{_SPACE}{_DEFAULT}"),
-    ("assigned", r">(?=[^<\n]{1,200}+</)(?:<!\[CDATA\[)?"),
+    (
+        "assigned",
+        rf"{_CLOSE}{_SPACE}(?::=|=>|(?:\?|\|\|)=|=(?!=)|:-(?=\S)|:(?!:)|：|%3[dD]){_AFTER_LABEL}{_SPACE}{_LEAD}",
+    ),
+    ("assigned", r"""(?:"|(?: [\w:]{1,30}+="[^"]{0,60}+"){0,3})>(?=[^<\n]{1,200}+</)"""),  # an element
+    ("assigned", r"</(?:key|t[dh])>\s{0,40}+<(?:string|td)>"),
     ("assigned", rf"{_QUOTE}?,?\s{{1,40}}+{_QUOTE}?[vV]alue{_QUOTE}? ?[:=] ?"),  # a name and a value as two fields
     ("assigned", r"""" \{[^{}]{0,200}?default {0,20}= """),
-    ("space", r"[ \t]{1,60}+(?:(?:--body|--value|-b) )?"),
+    ("space", r"[ \t]{1,60}+(?:--body |--value |-b |\\\n\s{0,60}+)?|\n {0,40}+- "),
     ("space", rf"(?:{_QUOTE}, ?|\()(?=b?{_QUOTE})"),  # the next argument
     ("loose", rf"{_CLOSE} ?(?:[=!]==?|\|\||\?\?|or) ?(?={_QUOTE})"),
     ("loose", rf"{_CLOSE}{_SPACE}\|{_SPACE}"),  # a table's next cell
-    ("loose", rf"{_CLOSE}(?::(?: [|>]-?)?| =){_BREAK}(?![\w.-]{{1,60}}+(?::| ?=[^=\s]))"),
-    ("loose", rf"{_CLOSE}(?:(?: (?:is|was|now|set|changed|to|ist|es|est)){{1,3}}:? | [-–—→] | -> |[是为は] ?)"),
+    ("loose", rf"{_CLOSE}(?::(?:\*\*| [|>]-?)?| =){_BREAK}(?:\n?```\w{{0,9}}\n)?(?![\w.-]{{1,60}}+(?::| ?=[^=\s]))"),
+    (
+        "loose",
+        rf"{_CLOSE}(?:(?: (?:is|was|now|set|changed|to|ist|es|est)){{1,3}}:? |(?<=')s | [-–—→] | -> |[是为は] ?)",
+    ),
     ("loose", rf"{_CLOSE}:(?:\*\*)? `?[\w.@-]{{1,40}}+`? / "),  # after a user's name
-    ("far", rf"{_CLOSE} (?:(?:for|of|on|in|to) [\w .@'-]{{1,40}}?|\([\w .-]{{1,30}}\))(?: is|:(?:\*\*)?| =) "),
+    ("far", rf"{_CLOSE} (?:(?i:for|of|on|in|to) [\w .@':/%-]{{1,60}}?|\([\w .-]{{1,30}}\))(?: is|:(?:\*\*)?| =) "),
 )
+_HEADING = rf"(?m)([|,]) ?(?:{_PASSWORD}|(?:api[ _])?(?:{_TOKEN})|api[ _]key) {{0,60}}+(?=\1|$)"
 _REACH = 60  # characters after a name in which a plainly random word counts as its value
-_NOT_A_PASSWORD = r"[a-z]+(?:ed|ing|ion|able|ly)|none|same|see|default|prompt|ask|wrong|invalid|blank|value|unchanged"
+_SETTER = r"(?:^|\.)(?:[Ss]et|[Ww]ith)|(?:^|\.)(?:password|secret|token)$"
+# Where "token" or "secret" stands alone, words and numbers are the name of one, or of a colour or a ticket.
+_BARE_NAME = r"[Tt]oken|[Ss]ecret|[Cc]redentials?|existingSecret"
+_SLUG = r"(?i)(?!.*(?:secret|pass|token))[a-z]{1,12}(?:[-_.](?:[a-z]{1,12}\d?|\d{1,4}))+"
+_NOT_A_PASSWORD = (
+    r"[a-z]+(?:ed|ing|ion|able|ly)|none|same|see|default|prompt|ask|wrong|invalid|blank|correct|value|unchanged"
+)
 
 
 class _Name(NamedTuple):
@@ -68,10 +96,31 @@ class _Name(NamedTuple):
 
 def by_name(text: str, lowered: str) -> Iterator[Found]:
     done = 0
+    keyword = None
     for keyword in _KEYWORD.finditer(lowered):
         if keyword.start() >= done and (name := _name(text, keyword)) and (secret := _named(text, name)):
             done = secret.end
             yield secret
+    if keyword and "\n" in text:
+        yield from _in_columns(text, lowered)
+
+
+def _in_columns(text: str, lowered: str) -> Iterator[Found]:
+    """Find the cells of a Markdown or CSV table that have such a name as their heading."""
+    done = 0
+    for heading in re.finditer(_HEADING, lowered):
+        line = text[max(0, heading.start() - 200) : heading.start() + 1].rpartition("\n")[2]
+        if heading.start() < done or (heading[1] == "," and " " in line):
+            continue
+        cell = re.compile(rf"[^\n]*+\n(?:[^\n{heading[1]}]*+[{heading[1]}]){{{line.count(heading[1])}}} *+")
+        done = heading.end()
+        while row := cell.match(text, done):
+            done = row.end()
+            value = value_at(text, done)
+            content = value.text.partition(heading[1])[0] if value else ""
+            if value and content and look(content) >= Look.CHOSEN:
+                yield Found(value.start, value.start + len(content), "secret")
+        done = text.find("\n", done) % (len(text) + 1)
 
 
 def _name(text: str, keyword: re.Match[str]) -> _Name | None:
@@ -90,7 +139,7 @@ def _name(text: str, keyword: re.Match[str]) -> _Name | None:
     previous = (_words(head or near[-20:].removesuffix(" ").rpartition(" ")[2]) or [""])[-1]
     run_in = head[-1:].isalpha() and not (head[-1].islower() and text[start].isupper())
     strong = previous in _STRONG.get(word, "").split()
-    following = [each for each in _words(tail[0]) if not each.isdigit()]
+    following = [each for each in _words(tail[0]) if not each.isdigit() and each != "v"]
     if (head or word == "key") and previous in _PUBLIC.split():
         return None
     if (run_in and len(word) <= 4 and not strong) or (following and following[-1] in _ABOUT.split()):
@@ -132,18 +181,23 @@ def _is_verb(name: _Name) -> bool:
 
 def _is_secret(text: str, name: _Name, tie: _Tie, gap: str, value: Value) -> bool:
     before = text[max(0, name.start - 80) : name.start].rpartition("\n")[2]
-    flag = name.text.startswith("-")
-    identifier = re.fullmatch(rf"{UUID}|[0-9a-f]{{40}}", value.text)  # of a session or a commit, as likely as not
     if (before.endswith("/") and tie != "assigned") or "arn:" in before.rpartition(" ")[2]:
         return False  # part of a path
     if name.tells == "hint":
-        tied = tie == "assigned" or (tie == "space" and not name.text.isalpha() and ":" not in value.text)
-        return tied and value.look == Look.GENERATED and not (identifier and not name.text.isupper())
-    if _is_verb(name) and (tie != "assigned" or value.text.lower().startswith("test")):
+        tied = (
+            tie == "assigned" or gap == " is " or (tie == "space" and not name.text.isalpha() and ":" not in value.text)
+        )
+        identifier = re.fullmatch(rf"{UUID}|[0-9a-f]{{40}}", value.text)  # of a row or a commit, as likely as not
+        return tied and value.look == Look.GENERATED and (not identifier or bool(re.search(r"(?i)\w.?key$", name.text)))
+    if _is_verb(name) and ((tie != "assigned" and gap != " is ") or value.text.lower().startswith("test")):
         return False
-    if tie == "far" or (tie == "space" and not flag and name.text.isalpha() and name.text.islower()):
-        if name.tells == "token":
-            return value.look == Look.GENERATED and not (identifier and tie == "space" and "-" in value.text)
+    if tie == "space" and gap.startswith("\n") and not name.text.startswith("--"):
+        return False  # the next item of a list is a value only to a flag
+    if name.tells == "token" and re.fullmatch(_BARE_NAME, name.text) and re.fullmatch(_SLUG, value.text):
+        return False
+    in_prose = tie == "far" or (tie == "space" and name.text.isalpha() and name.text.islower())
+    if (in_prose and name.tells == "token") or (gap == "(" and not re.search(_SETTER, name.text)):
+        return value.look == Look.GENERATED
     if tie != "assigned" and not value.quoted and re.fullmatch(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|\w+=[^=].*", value.text):
         return False  # another variable
     return value.look > Look.WORDS or _takes_words(name, tie, gap, value, before, text[value.end : value.end + 40])
@@ -152,26 +206,24 @@ def _is_secret(text: str, name: _Name, tie: _Tie, gap: str, value: Value) -> boo
 def _takes_words(name: _Name, tie: _Tie, gap: str, value: Value, before: str, after: str) -> bool:
     """Whether neither prose nor code could stand here, so that even a plain word is the secret."""
     password = name.tells == "password" and not _is_verb(name)
-    if re.fullmatch(r"[\d.,_/-]+[a-z]{0,2}", value.text) and not (password and re.fullmatch(r"\d{4,}", value.text)):
+    number = r"\d{4,}" if password else r"\d{10,}"  # a shorter one is an amount
+    if re.fullmatch(r"[\d.,_/-]+[a-z]{0,2}", value.text) and not re.fullmatch(number, value.text):
         return False
-    if value.text.lower() == name.text.lower() or len(value.text) < 3 or tie in ("loose", "far"):
+    if value.text.lower() == name.text.lower() or len(value.text) < 4 or tie in ("loose", "far"):
         return False
     names_one = re.search(SECRET_WORD, value.text) and (re.search(r"[_.A-Z]", value.text) or not value.quoted)
     if name.text.startswith("--"):
         more_flags = after.startswith(" -") and password and not names_one
-        return (password or "secret" not in name.text or name.text != "--secret") and (
-            gap == "=" or value.quoted or more_flags
-        )
+        return name.text != "--secret" and (gap == "=" or value.quoted or more_flags)  # --secret also takes a name
     if tie == "space":
         setting = re.search(r"(?i)(?:^ENV|\blogin \S+|\b(?:with|encrypted|login|(?:user|role) \S+)) $", before)
         sql_or_file = setting and (value.quoted or re.match(r"\s*(?:ENV|machine|default) ", before))
-        setter = gap == "(" and re.search(r"(?:^|\.)(?:set|with)", name.text)
-        return password and bool(sql_or_file or setter or (name.text == "requirepass" and not before))
+        return password and bool(sql_or_file or gap == "(" or (name.text == "requirepass" and not before))
     if name.text.isupper() and re.match(r"""["'\]]*(?:=|:-| \?=)""", gap) and not (names_one and value.text.isupper()):
         return value.quoted or not (after.startswith((",", ")")) and names_one)
     if not password or (names_one and not (name.text.isupper() and value.text.islower() and "." not in value.text)):
         return False
-    if value.quoted or gap.startswith(">") or "value" in gap:
+    if value.quoted or gap.endswith(">") or "value" in gap:
         return True
     if gap == "=":
         return not after.startswith((",", ")"))

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from memreplay.values.secrets.looks import Found, is_generated
+from memreplay.values.secrets.looks import UUID, Found, is_generated
 
 _PROVIDERS = {
     "aws-key": r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b",
     "github-token": r"gh[pousr]_[A-Za-z0-9]{30,}+|github_pat_\w{30,}+",
-    "gitlab-token": r"gl(?:pat|dt|rt|ptt|cbt)-[\w-]{20,}+(?:\.[\w-]++)*+",
+    "gitlab-token": r"gl(?:pat|dt|rt|ptt|cbt|ft|ffct|imt|soat|oas|agent)-[\w-]{20,}+(?:\.[\w-]++)*+",
     "anthropic-key": r"sk-ant-[\w-]{20,}+",
     "openai-key": r"sk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{20,}+|[A-Za-z0-9]{20,}+)",
-    "stripe-key": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}+|whsec_[A-Za-z0-9+/]{24,}+",
-    "slack-token": r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{9,}+",
-    "webhook": r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/[\w/-]{20,}+",
+    "stripe-key": r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}+|whsec_[A-Za-z0-9+/]{24,}+",
+    "slack-token": r"(?:xox[abceoprs]|xapp)-\d[A-Za-z0-9-]{9,}+|xoxd-[\w/+%=-]{30,}+",
+    "webhook": r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/[\w/-]{20,}+"
+    r"|[a-z0-9]{1,60}+\.webhook\.office\.com/webhookb2/[\w/-]{20,}+",
     "google-key": r"AIza[\w-]{35,}+|ya29\.[\w.-]{20,}+|GOCSPX-[\w-]{20,}+",
     "npm-token": r"npm_[A-Za-z0-9]{36,}+",
     "pypi-token": r"pypi-Ag[\w-]{40,}+",
@@ -22,8 +23,11 @@ _PROVIDERS = {
     "telegram-token": r"(?:bot)?\d{8,10}:AA[\w-]{30,}+",
     "age-key": r"AGE-SECRET-KEY-1[A-Z0-9]{50,}+",
     "api-key": (
-        r"(?:do[opr]_v1_|shp(?:at|ss|ca|pa)_|gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|dckr_pat_|glsa_|nfp_|dapi|hvs\.)"
-        r"(?=[A-Za-z_-]{0,40}\d)[\w-]{24,}+|(?:SK|key-)[0-9a-f]{32}\b|ATATT3[\w=-]{40,}+"
+        r"(?:do[opr]_v1_|shp(?:at|ss|ca|pa)_|gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|dckr_pat_|glsa_|nfp_|dapi|hv[sb]\."
+        r"|xkeysib-|sgp_|rubygems_|sntry[us]_|pul-|bk[ua]a_|rnd_|PMA[KT]-|NRAK-|AstraCS:|sha256~|AQ\.Ab8|GR1348941|SWMTKN-1-)"
+        r"(?=[A-Za-z_-]{0,40}\d)[\w-]{24,}+|(?:SK|key-)[0-9a-fA-F]{32}\b|ATATT3[\w=-]{40,}+"
+        r"|(?:ABSK|eyJrIjoi|EAA[A-Z]|EZ[AT]K)(?=[A-Za-z+/]{0,40}\d)[\w+/-]{50,}+=*+|[a-z0-9]{14}\.atlasv1\.[\w=-]{50,}+"
+        r"|pat[A-Za-z0-9]{14}\.[0-9a-f]{64}|A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}"
     ),
     "jwt": r"eyJ[\w-]{8,}+\.[\w-]{2,}+\.[\w.-]*+",
 }
@@ -34,10 +38,11 @@ _LONG_WORD = re.compile(r"(?<![\w./+:=~-])[\w./+:=~-]{15,}+", re.ASCII)
 
 # Most providers issue a short prefix and a long random body, so one that is not listed is known by that.
 _PREFIXED = (
-    r"(?:(?<![\w./+\\-])|(?<=\\n))(?P<prefix>(?:[A-Za-z][A-Za-z0-9]{0,11}+[_-]){1,3})"
-    r"(?P<body>[A-Za-z0-9][\w+-]{29,}+)(?!/)=*+"
+    r"(?:(?<![\w./+\\-])|(?<=\\n))(?P<prefix>(?:[A-Za-z][A-Za-z0-9]{0,11}+[_.-]){1,3})"
+    r"(?P<body>[\w+][\w+/-]{15,}+(?:\.[\w+/-]{8,}+)*+)=*+"
 )
-_NO_KEY = r"(?i)(?:sha\d*|md5|blake\w*|pk|pub|public|id|msg|req|resp|call|toolu|chatcmpl|cs|test)[_-]"
+_OF_A_KEY = r"(?i)(?:^|[_.-])(?:\w{0,5}(?:key|token)|sk|pt|secret|[aops]at|api|live|pw|oauth)[_.-]"
+_OF_NO_KEY = r"(?i)(?:^|[_.-])(?:sha\d*|md5|blake\w*|pk|pub|public|id|msg|req|resp|call|toolu|chatcmpl|cs|cache)[_.-]"
 
 # With no END line the key was cut short, so the lines of base64 that follow go too.
 _BASE64_LINES = r"(?:(?:\s|\\n)++(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/]++=++))"
@@ -54,7 +59,7 @@ def by_shape(text: str) -> Iterator[Found]:
         if cue in text:
             yield from (Found(*match.span(), kind) for match in re.finditer(pattern, text))
     for word in _LONG_WORD.finditer(text):
-        if re.search(r"[0-9]|[A-Z]{2}|[A-Z].[A-Z]|[a-z]{20}|[A-Za-z]{30}", word[0]):  # else a path or a name
+        if re.search(r"[0-9]|[A-Z].?[A-Z]|[A-Za-z]{20}", word[0]):  # else a path or a name
             yield from _tokens(text, *word.span())
 
 
@@ -63,7 +68,20 @@ def _tokens(text: str, start: int, end: int) -> Iterator[Found]:
         if not re.search(r"(?i)x{12}", match[0]):
             yield Found(*match.span(), str(match.lastgroup).replace("_", "-"))
     for match in re.compile(_PREFIXED, re.ASCII).finditer(text, start, end):
-        body = match["body"]
-        mixed = not (body.islower() or body.isupper())
-        if mixed and is_generated(body, surely=True) and not re.match(_NO_KEY, match["prefix"]):
+        if _is_issued(match["prefix"], match["body"]):
             yield Found(*match.span(), "api-key")
+
+
+def _is_issued(prefix: str, body: str) -> bool:
+    """Ids of objects are made like keys, but shorter, and a name with a hash or a UUID in it is no key."""
+    if re.search(_OF_NO_KEY, prefix) or re.search(
+        r"(?i)x{12}|(?:^|/)(?-i:[a-z_.-]{3,}|v\d)/|/(?-i:[a-z_.-]{4,})$", body
+    ):
+        return False
+    if "-" in prefix and body.islower() and (prefix.startswith("api-") or body.count("-") > 1):
+        return False  # a pod, an image or a branch
+    keyed = re.search(_OF_A_KEY, prefix) is not None
+    if digest := re.search(f"(?i)[0-9a-f]{{12,}}|{UUID}", body):
+        odd_size = digest[0] == body and len(body) > 40 and len(body) not in (56, 64, 96, 128)
+        return len(digest[0]) >= 32 and "/" not in body and (keyed or odd_size)
+    return len(body) >= (16 if keyed else 28) and is_generated(body, surely=True)
