@@ -11,6 +11,7 @@ from eventlog.errors import StorageError
 from eventlog.events import Fields, Scope
 from eventlog.ids import content_id, keyed_id
 from memreplay.hooks.briefing import summary_key
+from memreplay.hooks.harmless import may_keep, may_share
 from memreplay.store.sessions import Session
 from memreplay.store.store import Store
 from memreplay.values.secrets import redact
@@ -31,7 +32,6 @@ _FRESH = timedelta(days=1)  # one more pass within this time says nothing new
 _CONFIDENCE = 0.3
 _MOST_FILES, _NAMED_FILES, _MOST_COMMANDS = 20, 3, 5
 _OUTCOME = 300
-_OF_THIS_MACHINE = re.compile(r"""(?:^|[\s='":])(?:/|~|[A-Za-z]:[\\/])""")
 
 
 def record_run(store: Store, command: str, folder: str, exit_code: int) -> None:
@@ -45,7 +45,7 @@ def _plan_run(operation: Operation, command: str, folder: str, exit_code: int) -
     shared, private = (_command(operation, scope, content_id(scope, draft.values)) for scope in ("project", "local"))
     known = next((memory for memory in (shared, private) if memory and memory.state == "live"), None)
     if known is None:
-        if exit_code == 0 and not shared and not private:  # one that was deleted stays so
+        if exit_code == 0 and not shared and not private and may_keep(command):  # one that was deleted stays so
             operation.add("local", "verify", save_drafts(operation, [draft])[0].id, exit_code=0)
         return
     shares = (
@@ -53,8 +53,9 @@ def _plan_run(operation: Operation, command: str, folder: str, exit_code: int) -
         and store.config.share_commands
         and not shared
         and known.source.via == "hook"  # someone who saved it as local meant that
-        and not _OF_THIS_MACHINE.search(command)
+        and not known.purpose  # words that someone added in private are theirs to publish
         and sessions.passed_elsewhere(operation.db, known.title, known.folder, store.caller.session or "")
+        and may_share(store.root, command, folder)
     )
     aged = exit_code == 0 and (not known.verified or datetime.now(UTC) - known.verified > _FRESH)
     if shares or aged or known.exit_code is None or bool(known.exit_code) != bool(exit_code):
@@ -64,8 +65,7 @@ def _plan_run(operation: Operation, command: str, folder: str, exit_code: int) -
             operation.add("local", "save", id, set=hidden)
         operation.add("local", "verify", id, exit_code=exit_code)
     if shares:
-        values = {**draft.values, "purpose": known.purpose}
-        [saved] = save_drafts(operation, [editing.draft(operation, values, "project")])
+        [saved] = save_drafts(operation, [editing.draft(operation, draft.values, "project")])
         operation.add("project", "verify", saved.id, exit_code=0)
         operation.change(known, {"deleted": True})
 
@@ -99,7 +99,8 @@ def close_turn(store: Store, session: Session, outcome: str) -> bool:
 
 def _summary(session: Session, files: Sequence[str], outcome: str) -> dict[str, object]:
     names = ", ".join(clip(file.rpartition("/")[2], 60) for file in files[:_NAMED_FILES])
-    more = f" and {len(files) - _NAMED_FILES} more" * (len(files) > _NAMED_FILES)
+    more = f" and {len(files) - _NAMED_FILES} more" if len(files) > _NAMED_FILES else ""
+    commands = [f"{text} (failed)" if code else text for text, _, code in session.commands if may_keep(text)]
     prose = re.sub(r"(?s)```.*?(?:```|\Z)", " ", redact(outcome[:10_000])[0])  # a code block is likely raw output
     return {
         "type": "task_summary",
@@ -107,7 +108,7 @@ def _summary(session: Session, files: Sequence[str], outcome: str) -> dict[str, 
         "task": session.task,
         "outcome": clip(one_line(prose), _OUTCOME) or None,
         "files_changed": files[:_MOST_FILES],
-        "commands_run": [text + " (failed)" * bool(code) for text, _, code in session.commands[-_MOST_COMMANDS:]],
+        "commands_run": commands[-_MOST_COMMANDS:],
         "confidence": _CONFIDENCE,
     }
 
