@@ -58,7 +58,7 @@ FILTERS = _bundle(
 def _field(name: str, field: memreplay.Field) -> tuple[str, str, Any, str]:
     kind = list[str] if field.many else {"switch": bool, "number": float}.get(field.shape, str)
     suited = f"For {', '.join(field.types)}. " if field.types else ""
-    choices = f" One of: {', '.join(field.choices)}." if field.choices else ""
+    choices = f" One of: {', '.join(field.choices)}." if len(field.types) == 1 and field.choices else ""
     return name, field.option, kind, f"{suited}{field.help}{'; repeatable' if field.many else ''}.{choices}"
 
 

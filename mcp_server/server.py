@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from fastmcp import FastMCP
-from fastmcp.tools import Tool
+from fastmcp.tools import FunctionTool, Tool
 from mcp_types import ToolAnnotations
 
 import memreplay
@@ -85,10 +85,16 @@ def _entries(project: memreplay.Project, type: str) -> str:
     return render.entries([memory for memory in memories if memory.status != "resolved"]) or "None."
 
 
+class _LeanTool(FunctionTool):
+    def get_meta(self) -> Any:
+        """Leave out fastmcp's own tags, which say nothing and count towards the size of the list."""
+        return None
+
+
 def _tool(function: Callable[..., str], annotations: ToolAnnotations) -> Tool:
     # With an output schema, Claude Code would show the model escaped JSON in place of the text.
     description = " ".join((inspect.getdoc(function) or "").split())
-    tool = Tool.from_function(function, description=description, annotations=annotations, output_schema=None)
+    tool = _LeanTool.from_function(function, description=description, annotations=annotations, output_schema=None)
     tool.parameters.pop("additionalProperties", None)  # still refused, with a list of the right names
     tool.parameters["properties"] = {name: _lean(schema) for name, schema in tool.parameters["properties"].items()}
     return tool

@@ -40,6 +40,7 @@ class Field(msgspec.Struct, frozen=True):
 
 _DECISION, _CONSTRAINT, _COMMAND = ("decision",), ("constraint",), ("verified_command",)
 _SUMMARY, _QUESTION, _ATTENTION = ("task_summary",), ("open_question",), ("attention",)
+_STATUS_HELP = "A decision is decided, open, deferred or rejected; the others are open, later or resolved"
 
 
 class Memory(msgspec.Struct, frozen=True, kw_only=True):
@@ -58,9 +59,9 @@ class Memory(msgspec.Struct, frozen=True, kw_only=True):
     topic: Annotated[str, Field("line", "The one topic that it belongs to", "--topic NAME", searched=True)] = ""
     tags: Annotated[list[str], Field("line", "Labels to filter by", "--tag NAME", searched=True)] = []
     links: Annotated[list[str], Field("text", "URLs or ids of memories", "--link LINK")] = []
-    status: Annotated[
-        Status | None, Field("choice", "Where it stands", "--status", tuple(STATUSES), get_args(Status))
-    ] = None
+    status: Annotated[Status | None, Field("choice", _STATUS_HELP, "--status", tuple(STATUSES), get_args(Status))] = (
+        None
+    )
     pinned: Annotated[bool, Field("switch", "A standing rule, in every pack", "--pin/--unpin")] = False
     confidence: Annotated[float, Field("number", "How sure it is, from 0 to 1", "--confidence N")] = 1.0
     alternatives: Annotated[

@@ -29,13 +29,15 @@ def located(places: Places, given: Any) -> Any:
         return given
     citation = plain_citation(given.strip())
     path = split_lines(citation)[0]
-    whole = os.path.join(places.root, path.replace("\\", "/"))
-    if path and not _exists(whole):
+    if not path:
+        return given
+    slashed, base = path.replace("\\", "/"), places.root
+    if not _exists(base, slashed):
         with suppress(MemError):
-            nearby = os.path.join(working_directory(), path.replace("\\", "/"))
-            if _exists(nearby) and _from_its_root(places, nearby):
-                whole = nearby
-    found = _from_its_root(places, whole) if path else None
+            here = working_directory()
+            if _exists(here, slashed) and _from_its_root(places, os.path.join(here, slashed)):
+                base = here
+    found = _from_its_root(places, os.path.join(base, slashed))
     return found + citation[len(path) :] if found else given
 
 
@@ -48,7 +50,7 @@ def warn_of_missing(store: Store, citations: Iterable[str]) -> None:
     """A memory is brought by the files that it cites, so a slip in one would hide it. The file may be yet to come."""
     root = store.places.root
     paths = dict.fromkeys(split_lines(relative_path(root, each))[0] for each in citations if each.strip())
-    missing = [path for path in paths if not _exists(os.path.join(root, path))]
+    missing = [path for path in paths if not _exists(root, path)]
     known = _known_paths(store) if missing else []
     for path in missing[:_MOST_WARNED]:
         near = None if is_glob(path) else _nearest(path, known)
@@ -57,9 +59,10 @@ def warn_of_missing(store: Store, citations: Iterable[str]) -> None:
         store.warn(f"Nor do {len(more)} more of the cited paths exist.")
 
 
-def _exists(path: str) -> bool:
+def _exists(base: str, path: str) -> bool:
     """For a glob, whether the folder that it starts in does."""
-    return os.path.lexists(path) or (is_glob(path) and os.path.isdir(os.path.dirname(re.split(r"[*?{]", path)[0])))
+    start = os.path.dirname(re.split(r"[*?{]", path)[0]) if is_glob(path) else path
+    return os.path.lexists(os.path.join(base, start))
 
 
 def _from_its_root(places: Places, path: str) -> str | None:

@@ -21,7 +21,7 @@ MAX_ITEMS = 500
 SETTABLE = tuple(FIELDS)
 
 # A line or a range, perhaps with columns: `:12:5`, `#L5-L9`, `#L5C2-L9C4`.
-_PLACE = re.compile(r"(?:#L|:L?)(\d{1,9})(?:[:C]\d{1,9})?(?:-L?(\d{1,9})(?:[:C]\d{1,9})?)?:?\Z")
+_PLACE = re.compile(r"(?:#L|(?<!:):L?)(\d{1,9})(?:[:C]\d{1,9})?(?:-L?(\d{1,9})(?:[:C]\d{1,9})?)?:?\Z")
 
 
 class Cleaner:

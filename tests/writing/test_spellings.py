@@ -22,6 +22,7 @@ def test_the_usual_spellings_of_a_place(repo, project):
         "src/my cart.py:12:5": ":12",
         "src/my cart.py:12:5:": ":12",
         "src/my cart.py::Cart.total": "::Cart.total",
+        "src/my cart.py::L2": "::L2",
         "./src\\my cart.py:3-4": ":3-4",
         file.as_uri(): "",
         f"{file.as_uri()}#L2": ":2",
