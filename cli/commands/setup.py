@@ -7,7 +7,7 @@ from cli.command import SETUP, command
 from cli.options import DryRun
 from memreplay.render import plain
 
-_CLIENTS = "claude, codex, cursor, gemini, vscode or opencode; by default Claude Code and those in use here."
+_CLIENTS = "claude, codex, copilot, cursor, gemini, opencode or vscode; by default Claude Code and those in use here."
 
 
 @command(SETUP, "mem setup codex cursor --dry-run")
@@ -22,16 +22,9 @@ def setup(
 
     This sets up the MCP server, instructions, hooks and the skill.
     """
-    from memreplay.clients import known
-    from memreplay.clients.site import Site
     from memreplay.setup import wiring
 
-    chosen, store = known.named(names or []), call.project.store
-    if remove:
-        report = wiring.remove(store, chosen or list(known.NAMES), personal=personal, dry_run=dry_run)
-    else:
-        chosen = chosen or wiring.usual_clients(Site(store.places))
-        report = wiring.add(store, chosen, personal=personal, dry_run=dry_run)
+    report = wiring.set_up(call.project, names or [], undo=remove, personal=personal, dry_run=dry_run)
     call.show(report, plain(wiring.describe(report, dry_run)))
     for warning in report.warnings:
         call.note(f"mem: {warning}")

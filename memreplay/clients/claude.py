@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from memreplay.clients import firings
+from memreplay.clients import edits, firings
 from memreplay.clients.client import TOOLS, Client
-from memreplay.clients.firings import After, Before, Change, Context, Continue, Edit, Firing, Moment, Reply, Run
+from memreplay.clients.firings import After, Before, Context, Continue, Firing, Moment, Reply, Run
 from memreplay.clients.payloads import Payload, lines, verdict
 
 TYPE_CHECKING = False
@@ -26,12 +26,15 @@ _IMPORTS_AGENTS = r"(^|\s)@(\.\.?/)?AGENTS\.md\b|\A(\.\.?/)?AGENTS\.md\Z"
 class ClaudeCode(Client):
     name, caller, title = "claude", "claude-code", "Claude Code"
     signs = (".claude", "CLAUDE.md")
+    advice = "Claude Code runs the project's hooks once you trust the folder."
     loads, loads_nested = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/rules"), True
+    repeats = False
+    call_id_key = "claudecode/toolUseId"
     events = (
         ("SessionStart", ""),
         ("SubagentStart", ""),
         ("UserPromptSubmit", ""),
-        ("PreToolUse", f"^(Bash|{_EDITORS}|Agent|Task|mcp__mem__.*)$"),
+        ("PreToolUse", f"Bash|{_EDITORS}|Agent|Task|mcp__mem__.*"),
         ("PostToolUse", f"Bash|Read|{_EDITORS}"),
         ("PostToolUseFailure", "Bash"),
         ("PreCompact", ""),
@@ -48,11 +51,11 @@ class ClaudeCode(Client):
             case "PreToolUse" if tool == "Bash":
                 return Before(Run(given.text("command")))
             case "PreToolUse" if tool in _EDITORS.split("|"):
-                return Before(edit(given))
+                return Before(edits.edit(given))
             case "PostToolUse" if tool == "Read":
                 return After(firings.Read(given.text("file_path"), _lines_read(payload)))
             case "PostToolUse" if tool in _EDITORS.split("|"):
-                return After(edit(given))
+                return After(edits.edit(given))
             case "PostToolUse" if tool == "Bash":
                 return _returned(payload)
             case "PostToolUseFailure" if tool == "Bash":
@@ -64,10 +67,9 @@ class ClaudeCode(Client):
         return super().answer(firing, Context(reply.text) if isinstance(reply, Continue) else reply)
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients import json_parts, texts
-        from memreplay.clients.site import hook
+        from memreplay.clients import commands, json_parts, texts
 
-        parts = [json_parts.Hooks(self.events, hook("mem")), _permissions()]
+        parts = [self._hooks(commands.posix("mem")), _permissions()]
         # A clone can put any command under the name mem, so this clone approves only the one that mem writes.
         if site.value(".mcp.json", "mcpServers", "mem") in (None, _server("mem")):
             parts.append(json_parts.Listed("tool permissions", ("enabledMcpjsonServers",), ["mem"]))
@@ -81,7 +83,9 @@ class ClaudeCode(Client):
     def personal(self, site: "Site", program: str) -> list["Step"]:
         from memreplay.clients import json_parts, texts
 
-        server = json_parts.Server(("projects", site.checkout.as_posix(), "mcpServers"), _server(program), True)
+        server = json_parts.Server(
+            ("projects", site.checkout.as_posix(), "mcpServers"), _server(program), personal=True
+        )
         return [
             *site.user(site.home("CLAUDE_CONFIG_DIR") / ".claude.json", server),
             *site.user(site.home("CLAUDE_CONFIG_DIR", ".claude") / "skills/mem/SKILL.md", texts.skill()),
@@ -91,10 +95,16 @@ class ClaudeCode(Client):
 
     def personal_hooks(self, site: "Site", program: str) -> list["Step"]:
         """A handler that is identical to the committed one runs once, and the fallback only when that cannot."""
-        from memreplay.clients.json_parts import FALLBACK, Hooks
-        from memreplay.clients.site import hook
+        from memreplay.clients.commands import posix
+        from memreplay.clients.json_parts import FALLBACK
 
-        return site.local(LOCAL_SETTINGS, Hooks(self.events, hook("mem")), Hooks(self.events, FALLBACK + hook(program)))
+        return site.local(LOCAL_SETTINGS, self._hooks(posix("mem")), self._hooks(FALLBACK + posix(program), True))
+
+    def _hooks(self, command: str, personal: bool = False) -> "Part":
+        from memreplay.clients.json_parts import Hooks
+
+        handler = {"type": "command", "command": command, "timeout": 10}
+        return Hooks(self.events, handler, personal=personal, formerly=["mcp__mem__.*"])
 
     def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:
         """It reads AGENTS.md unless there is a CLAUDE.md that does not import it."""
@@ -129,14 +139,6 @@ def session_moment(payload: Payload) -> Moment | None:
                 payload.text("last_assistant_message"), may_continue=not payload.has("stop_hook_active")
             )
     return None
-
-
-def edit(given: Payload) -> Edit:
-    path = given.text("file_path", "notebook_path", "path")
-    if "content" in given.fields:
-        return Edit([Change(path, new=given.text("content"), whole=True)])
-    edits = [Payload(each) for each in given.items("edits")] or [given]
-    return Edit([Change(path, each.text("old_string"), each.text("new_string", "new_source")) for each in edits])
 
 
 def failed(command: str, error: str, *, stopped: bool) -> After:

@@ -26,6 +26,9 @@ class Client:
     advice = ""  # what the user must do before it takes up the set-up
     events: tuple[tuple[str, str], ...] = ()  # those that set-up subscribes to, each with its matcher
     output_limit = 10_000  # in UTF-16 code units
+    repeats = True  # whether it runs a handler again for each of its files that has one
+    echoes = False  # whether the text that prolonged a turn comes back as a prompt
+    call_id_key = ""  # where an MCP call's `_meta` has the id that its hook got
     loads: tuple[str, ...] = ("AGENTS.md",)  # the kinds of `instruction_files` that it reads unasked
     loads_nested = False  # whether it also reads those of a subfolder, once it works there
 
@@ -47,12 +50,12 @@ class Client:
             fields = {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
         return {"hookSpecificOutput": {"hookEventName": firing.event, **fields}}
 
-    def borrows(self, payload: Payload) -> bool:
-        """Whether this client sent a payload that came through Claude Code's settings."""
+    def sent(self, payload: Payload) -> bool:
+        """Whether it sent a payload that came through another client's settings."""
         return False
 
     def has_own_hooks(self, payload: Payload) -> bool:
-        """Whether it also runs a hook of its own for that firing."""
+        """Whether a hook of its own gets that firing too, in a form that could not be told to be the same."""
         return False
 
     def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:

@@ -1,26 +1,113 @@
-"""Codex."""
+"""Codex. It reads files through the shell, and edits them by patch."""
 
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from memreplay.clients import edits
+from memreplay.clients.claude import session_moment
 from memreplay.clients.client import Client
+from memreplay.clients.firings import After, Before, Delegate, MemCall, Moment, Run
+from memreplay.clients.payloads import Payload, verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from memreplay.clients.parts import Part
     from memreplay.clients.site import Site, Step
+
+_OVERRIDE = "AGENTS.override.md"
+_TRANSCRIPT_TAIL = 2**20
+_WAIT = "mcp_optional_startup_grace_ms = 10000 # Added by `mem setup`, so that the first step has mem's tools"
+_SERVER_OPTIONS = {
+    "env_vars": ["MEM_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"],  # it passes a server only the variables named
+    "omit_tools_from": ["deferred"],  # or the tools are hidden behind a search
+}
 
 
 class Codex(Client):
     name, caller, title = "codex", "codex", "Codex"
     signs = (".codex",)
-    advice = "Codex reads the project's settings only once you trust the project."
+    advice = "Codex reads the project's settings once you trust the project, and runs hooks once approved in /hooks."
+    loads = ("AGENTS.md", _OVERRIDE)
+    output_limit = 9_000  # it cuts at about 2,500 tokens
+    call_id_key = "callId"
+    events = (
+        ("SessionStart", ""),
+        ("SubagentStart", ""),
+        ("UserPromptSubmit", ""),
+        ("PreToolUse", "Bash|apply_patch|spawn_agent|mcp__mem__.*"),
+        ("PostToolUse", "Bash|apply_patch"),
+        ("PreCompact", ""),
+        ("Stop", ""),
+    )
+
+    def moment(self, payload: Payload) -> Moment | None:
+        given = payload.part("tool_input")
+        match payload.event, payload.text("tool_name"):
+            case "PreToolUse", "Bash":
+                return Before(Run(given.text("command")))
+            case "PreToolUse", "apply_patch":
+                return Before(edits.patch(given.text("command")))
+            case "PreToolUse", "spawn_agent":
+                return Before(Delegate(given.text("message")))
+            case "PreToolUse", tool if tool.startswith("mcp__mem__"):
+                return Before(MemCall(payload.text("tool_use_id")))
+            case "PostToolUse", "Bash":
+                return After(Run(given.text("command")), _exit_code(payload), payload.text("tool_response"))
+            case "PostToolUse", "apply_patch":
+                return After(edits.patch(given.text("command")))
+        return session_moment(payload)
+
+    def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:
+        return kind == "AGENTS.md" and bool(text_of(_OVERRIDE).strip())
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients.parts import TomlServer
+        from memreplay.clients import texts
 
-        return site.shared(".codex/config.toml", TomlServer(["mem", "mcp"]))
+        return [
+            *site.shared(".codex/config.toml", *_config("mem")),
+            *site.shared(".codex/hooks.json", self._hooks("mem")),
+            *site.shared(texts.COMMON_SKILL, texts.skill()),
+            *(site.shared(_OVERRIDE, texts.BLOCK) if self.hides("AGENTS.md", site.text) else []),
+        ]
 
     def personal(self, site: "Site", program: str) -> list["Step"]:
-        from memreplay.clients.parts import TomlServer
+        home = site.home("CODEX_HOME", ".codex")
+        return site.user(home / "config.toml", *_config(program)) + site.user(home / "hooks.json", self._hooks(program))
 
-        return site.user(site.home("CODEX_HOME", ".codex") / "config.toml", TomlServer([program, "mcp"], True))
+    def _hooks(self, program: str) -> "Part":
+        from memreplay.clients import commands
+        from memreplay.clients.json_parts import Hooks
+
+        spellings = {
+            "command": commands.posix(program, self.name),
+            "commandWindows": commands.powershell(program, self.name),
+        }
+        return Hooks(self.events, {"type": "command", **spellings, "timeout": 10}, personal=program != "mem")
+
+
+def _config(program: str) -> list["Part"]:
+    from memreplay.clients.toml_parts import TomlServer, TomlSetting
+
+    server = TomlServer({"command": program, "args": ["mcp"]}, program != "mem", _SERVER_OPTIONS)
+    return [TomlSetting("waits for the server", _WAIT), server]
+
+
+def _exit_code(payload: Payload) -> int | None:
+    """The payload is the same for a pass and a failure. Only the transcript has the code, if it is written by now."""
+    call, path = payload.text("tool_use_id"), payload.text("transcript_path")
+    if not call or not os.path.isfile(path):
+        return None
+    with suppress(OSError), open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - _TRANSCRIPT_TAIL))
+        for line in reversed(file.readlines()):
+            if b'"item_completed"' in line and call.encode() in line:
+                with suppress(ValueError):
+                    item = Payload(json.loads(line)).part("payload").part("item")
+                    if item.text("id") == call:
+                        return verdict(item.number("exit_code"))
+    return None
 
 
 CLIENT = Codex()

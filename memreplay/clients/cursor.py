@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from memreplay.clients import claude, firings
+from memreplay.clients import claude, edits, firings
 from memreplay.clients.client import Client
 from memreplay.clients.firings import After, Before, Continue, Firing, Hold, Moment, Reply, Run
 from memreplay.clients.payloads import Payload, lines, verdict
@@ -12,8 +12,6 @@ from memreplay.clients.payloads import Payload, lines, verdict
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memreplay.clients.site import Site, Step
-
-_HOOKS = ".cursor/hooks.json"
 
 
 class Cursor(Client):
@@ -49,13 +47,13 @@ class Cursor(Client):
             case "pretooluse", "Shell":
                 return Before(Run(given.text("command")))
             case "pretooluse", "Write":
-                return Before(claude.edit(given))
+                return Before(edits.edit(given))
             case "pretooluse", "Task":
                 return Before(firings.Delegate(given.text("prompt")))
             case "posttooluse", "Shell":
                 return _returned(given.text("command"), payload.text("tool_output"))
             case "posttooluse", "Write":
-                return After(claude.edit(given))
+                return After(edits.edit(given))
             case "posttooluse", "Read":
                 read = lines(given.number("offset"), given.number("limit"))
                 return After(firings.Read(given.text("file_path", "path"), read))
@@ -76,24 +74,26 @@ class Cursor(Client):
             return {}  # it takes no context here, and an answer outside its schema blocks the call
         return {"followup_message" if isinstance(reply, Continue) else "additional_context": reply.text}
 
-    def borrows(self, payload: Payload) -> bool:
+    def sent(self, payload: Payload) -> bool:
         return payload.has("conversation_id", "cursor_version")
 
     def has_own_hooks(self, payload: Payload) -> bool:
         try:
-            with open(os.path.join(_workspace(payload), _HOOKS), "rb") as file:
+            with open(os.path.join(_workspace(payload), ".cursor", "hooks.json"), "rb") as file:
                 return b"hook cursor" in file.read(2**20)
         except (OSError, ValueError):
             return False
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients import json_parts, texts
-        from memreplay.clients.site import editor_server, hook
+        from memreplay.clients import commands, json_parts, texts
+        from memreplay.clients.site import editor_server
 
-        hooks = json_parts.Hooks(self.events, hook("mem", self.name), nested=False)
+        # This runs in sh and in PowerShell. A shell's complaint that mem is missing goes only to Cursor's log.
+        handler = {"command": "mem hook cursor; exit 0", "timeout": 10}
+        hooks = json_parts.Hooks(self.events, handler, nested=False, formerly=[commands.posix("mem", self.name)])
         return [
             *site.shared(".cursor/mcp.json", json_parts.Server(("mcpServers",), editor_server("mem"))),
-            *site.shared(_HOOKS, json_parts.Version(), hooks),
+            *site.shared(".cursor/hooks.json", json_parts.VERSION, hooks),
             *site.shared(".cursor/rules/mem.mdc", texts.cursor_rule()),
         ]
 
@@ -102,7 +102,7 @@ class Cursor(Client):
         from memreplay.clients.json_parts import Server
         from memreplay.clients.site import editor_server
 
-        server = Server(("mcpServers",), editor_server(program), True)
+        server = Server(("mcpServers",), editor_server(program), personal=True)
         return site.user(site.home() / ".cursor/mcp.json", server) + claude.CLIENT.personal_hooks(site, program)
 
 

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-from eventlog.errors import InvalidInputError
 from memreplay.clients.jsonc import Document, Route, prefixes
-from memreplay.clients.parts import Empties, command_line, starts_mem
+from memreplay.clients.parts import Empties, command_line, outdated, starts_mem
 
 FALLBACK = "command -v mem >/dev/null || "
 
 _HOOK_COMMAND = re.compile(r"""(^|[\s/\\'"])(mem(\.exe)?|memreplay)['"]? hook\b""")
+_BY_PATH = r"(command -v mem >/dev/null \|\| |try \{ & )?('[^']*|\S*)[/\\]mem(\.exe)?'? hook\b"
+_COMMANDS = {"command", "commandWindows", "bash", "powershell"}
 
 
 class _Json:
@@ -61,11 +62,12 @@ class _Json:
 
 @dataclass(frozen=True)
 class Server(_Json):
-    """With `replace`, the command is brought up to date: in personal settings it is a path, which can move."""
+    """A server is `entry` with its `options`. `parts.outdated` says what changes in one that is there already."""
 
     table: Route
     entry: dict[str, Any]
-    replace: bool = False
+    personal: bool = False
+    options: Mapping[str, Any] = field(default_factory=dict)
     what: str = "MCP server"
 
     def _routes(self) -> Sequence[Route]:
@@ -76,13 +78,11 @@ class Server(_Json):
 
     def _add(self, document: Document) -> None:
         route = (*self.table, "mem")
-        if document.get(route) is None:
-            document.set(route, self.entry)
-        elif not self._found(document):
-            raise InvalidInputError("Another server in it is named mem.")
-        elif self.replace:
-            for key in self.entry.keys() & {"command", "args"}:
-                document.set((*route, key), self.entry[key])
+        if (present := document.get(route)) is None:
+            document.set(route, {**self.entry, **self.options})
+        else:
+            for key, value in outdated(present, self.entry, self.options, self.personal).items():
+                document.set((*route, key), value)
 
 
 @dataclass(frozen=True)
@@ -108,18 +108,22 @@ class Listed(_Json):
 
 @dataclass(frozen=True)
 class Hooks(_Json):
-    """One handler an event. Claude Code nests handlers in groups that have the matcher; Cursor lists them flat.
+    """One handler an event. Most clients nest handlers in groups that have the matcher; some list them flat.
 
-    A fallback starts mem by its path, where its name is not found. It lives beside the usual handler.
+    `formerly` has the commands and matchers of earlier releases, which are replaced. A command that the user adapted
+    is kept, and so is a matcher that they gave it. In personal settings the command holds a path, which can move.
+    A fallback starts mem by its path where its name is not found, and lives beside the usual handler.
     """
 
     events: Sequence[tuple[str, str]]
-    command: str
+    handler: Mapping[str, Any]
     nested: bool = True
+    personal: bool = False
+    formerly: Sequence[str] = ()
 
     @property
     def what(self) -> str:
-        return "hooks by full path" if self.command.startswith(FALLBACK) else "hooks"
+        return "hooks by full path" if _is_fallback(self.handler) else "hooks"
 
     def _routes(self) -> Sequence[Route]:
         return [("hooks", event) for event, _ in self.events]
@@ -131,8 +135,7 @@ class Hooks(_Json):
         return [route[:3] if len(route) > 3 and len(document.get(route[:-1])) == 1 else route for route in found]
 
     def _is_ours(self, handler: Any) -> bool:
-        command = command_line(handler)
-        return bool(_HOOK_COMMAND.search(command)) and command.startswith(FALLBACK) == self.command.startswith(FALLBACK)
+        return bool(_HOOK_COMMAND.search(command_line(handler))) and _is_fallback(handler) == _is_fallback(self.handler)
 
     def _handlers(self, document: Document, event: str) -> list[Route]:
         entries = document.get(("hooks", event))
@@ -146,36 +149,88 @@ class Hooks(_Json):
 
     def _add(self, document: Document) -> None:
         for event, matcher in self.events:
-            if handlers := self._handlers(document, event):
-                if self.command.startswith(FALLBACK):  # the path can have moved
-                    document.set((*handlers[0], "command"), self.command)
+            if not (routes := self._handlers(document, event)):
+                self._append(document, event, matcher, self.handler)
                 continue
-            handler = {"command": self.command, "timeout": 10}
-            entry = {"hooks": [{"type": "command", **handler}]} if self.nested else handler
-            document.append(("hooks", event), ({"matcher": matcher} if matcher else {}) | entry)
+            route, command = routes[0], command_line(document.get(routes[0]))
+            if command in self.formerly or (self.personal and re.match(_BY_PATH, command)):
+                for key in self.handler.keys() & _COMMANDS:
+                    document.set((*route, key), self.handler[key])
+            handler, theirs = document.get(route), [document.get((*each[:3], "matcher")) for each in routes]
+            is_mems = command_line(handler) == command_line(self.handler) or theirs[0] in self.formerly
+            if not is_mems or _covers(theirs, matcher):
+                continue
+            if len(route) > 3 and len(document.get(route[:-1])) > 1:  # the group's matcher is also another hook's
+                document.delete(route)
+                self._append(document, event, matcher, handler)
+            else:
+                document.set((*route[:3], "matcher"), matcher)
+
+    def _append(self, document: Document, event: str, matcher: str, handler: Mapping[str, Any]) -> None:
+        entry = {"hooks": [dict(handler)]} if self.nested else dict(handler)
+        document.append(("hooks", event), ({"matcher": matcher} if matcher else {}) | entry)
+
+
+def _is_fallback(handler: Any) -> bool:
+    return command_line(handler).startswith(FALLBACK)
+
+
+def _covers(matchers: Sequence[object], needed: str) -> bool:
+    """Whether these name every tool that is needed. Where mem sets no matcher, any is the user's choice."""
+    names = {name for matcher in matchers for name in re.findall(r"[\w.*-]+", str(matcher or "*"))}
+    return not needed or bool(names & {"*", ".*"}) or names >= set(needed.split("|"))
 
 
 @dataclass(frozen=True)
-class Version(_Json):
-    """The `version` that Cursor requires of a hooks file. It goes once it is alone, unless it was there first."""
+class Header(_Json):
+    """A top-level value that the client expects. One that it requires stays while the file holds anything else."""
 
-    what: str = "hooks"
+    what: str
+    key: str
+    value: object
+    required: bool = False
 
     def _routes(self) -> Sequence[Route]:
         return []
 
     def _found(self, document: Document) -> Sequence[Route]:
-        return [("version",)] if document.get(()) == {"version": 1} else []
+        return [(self.key,)] if document.get((self.key,)) == self.value else []
 
     def _add(self, document: Document) -> None:
-        if document.get(("version",)) is None:
-            document.set(("version",), 1)
+        if document.get((self.key,)) is None:
+            document.set((self.key,), self.value)
 
     def is_in(self, text: str) -> bool:
         return False  # it is no sign of mem
 
     def remove(self, text: str, empties: Empties) -> str:
-        return text if "version" in empties else super().remove(text, empties)
+        alone = Document(text).get(()) == {self.key: self.value} and self.key not in empties
+        return super().remove(text, empties) if alone or f"no {self.key}" in empties else text
 
     def empties(self, text: str) -> Empties:
-        return {"version": ""} if Document(text).get(("version",)) else {}
+        if Document(text).get((self.key,)) is not None:
+            return {self.key: ""}
+        return {} if self.required else {f"no {self.key}": "", **super().empties(text)}
+
+
+VERSION = Header("hooks", "version", 1, required=True)
+
+
+@dataclass(frozen=True)
+class Permission(_Json):
+    """Has opencode ask before it runs a tool, unless the user has a rule for that tool or for all."""
+
+    tool: str
+    what: str = "tool permissions"
+
+    def _routes(self) -> Sequence[Route]:
+        return [("permission",)]
+
+    def _found(self, document: Document) -> Sequence[Route]:
+        rules = document.get(("permission",))
+        return [("permission", self.tool)] if isinstance(rules, dict) and rules.get(self.tool) == "ask" else []
+
+    def _add(self, document: Document) -> None:
+        rules = document.get(("permission",)) or {}
+        if isinstance(rules, dict) and not rules.keys() & {self.tool, "mem_*"} and rules.get("*", "allow") == "allow":
+            document.set(("permission", self.tool), "ask")

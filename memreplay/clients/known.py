@@ -1,14 +1,18 @@
 """The clients that mem knows, each loaded only when it is asked for."""
 
+import os
 import re
+from collections.abc import Sequence
 
 from eventlog.errors import InvalidInputError
 from memreplay.clients.client import Client
 from memreplay.clients.payloads import Payload
 
-NAMES = ("claude", "codex", "cursor", "gemini", "vscode", "opencode")
+NAMES = ("claude", "codex", "cursor", "gemini", "copilot", "vscode", "opencode")
 
-_SPELLINGS = {"claudecode": "claude", "codexcli": "codex", "geminicli": "gemini", "copilot": "vscode"}
+_SPELLINGS = {"claudecode": "claude", "codexcli": "codex", "geminicli": "gemini", "copilotcli": "copilot"}
+# Whose hooks are also run by which other clients. Those tell their payloads apart in this order.
+_BORROWERS = {"claude": ("cursor", "copilot", "vscode"), "copilot": ("copilot", "vscode")}
 
 
 def client(name: str) -> Client:
@@ -25,7 +29,7 @@ def calling(caller: str) -> Client | None:
     return next((each for each in map(client, NAMES) if each.caller == caller), None)
 
 
-def named(names: list[str]) -> list[str]:
+def named(names: Sequence[str]) -> list[str]:
     """Return the clients that the user means, in the usual order."""
     from memreplay.values.choices import suggestion
 
@@ -39,13 +43,13 @@ def named(names: list[str]) -> list[str]:
 
 
 def sender(name: str, payload: Payload) -> Client | None:
-    """Return the client to answer when `mem hook NAME` gets this payload, or None to stay silent.
-
-    Without a name the hook is the one in Claude Code's settings, which some other clients run too.
-    """
-    if name not in ("", "claude"):
-        return client(name) if name in NAMES else None
-    if not payload.has("conversation_id", "cursor_version"):
-        return client("claude")
-    borrower = next((each for each in everyone() if each.borrows(payload)), None)
-    return None if not borrower or borrower.has_own_hooks(payload) else borrower
+    """Return the client to answer when `mem hook NAME` gets this payload. Claude Code's hook has no name."""
+    if (name := name or "claude") not in NAMES:
+        return None
+    session = payload.text("session_id")
+    if name == "claude" and session and session == os.environ.get("CLAUDE_CODE_SESSION_ID"):
+        return client(name)
+    if not payload.has("timestamp", "conversation_id", "cursor_version"):  # none of the borrowers, which stay unloaded
+        return client(name)
+    borrower = next((each for each in map(client, _BORROWERS.get(name, ())) if each.sent(payload)), None)
+    return None if borrower and borrower.has_own_hooks(payload) else borrower or client(name)

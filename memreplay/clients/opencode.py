@@ -1,38 +1,126 @@
-"""opencode."""
+"""opencode. It has no command hooks, so `opencode.js` forwards those of its plugins."""
 
+import json
+import os
+from collections.abc import Callable
+
+from memreplay.clients import edits, firings
 from memreplay.clients.client import Client
+from memreplay.clients.firings import After, Before, Continue, Edit, Firing, Hold, Moment, Reply, Run
+from memreplay.clients.payloads import Payload, call_id, lines, verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from memreplay.clients.parts import Part
     from memreplay.clients.site import Site, Step
+
+# In .opencode/, it would have each new clone and worktree fetch packages before its first prompt.
+_PLUGIN = ".mem/opencode.js"
 
 
 class Opencode(Client):
     name, caller, title = "opencode", "opencode", "opencode"
     signs = ("opencode.json", "opencode.jsonc", ".opencode")
+    advice = (
+        "opencode loads a plugin only after fetching its own plugin package, once for each user. Until that has "
+        "succeeded, it starts about a minute late when offline."
+    )
+    loads = ("AGENTS.md", "CLAUDE.md")
+    repeats = False
+
+    def parse(self, payload: Payload) -> Firing | None:
+        if firing := super().parse(payload):
+            firing.cwd = os.path.join(firing.cwd, _arguments(payload).text("workdir"))
+        return firing
+
+    def moment(self, payload: Payload) -> Moment | None:
+        given, received, output = _arguments(payload), payload.part("input"), payload.part("output")
+        match payload.event, received.text("tool"):
+            case "session.start", _:
+                return firings.Start(emptied=True)  # the greeting is in the system prompt, which is not kept
+            case "chat.message", _:
+                parts = map(Payload, output.items("parts"))
+                return firings.Prompt("\n".join(part.text("text") for part in parts if not part.has("synthetic")))
+            case "tool.execute.before", "bash":
+                return Before(Run(given.text("command")))
+            case "tool.execute.before", "task":
+                return Before(firings.Delegate(given.text("prompt")))
+            case "tool.execute.before", tool if tool.startswith("mem_"):
+                return Before(firings.MemCall(call_id(tool.removeprefix("mem_"), given)))
+            case "tool.execute.before", tool if edit := _edit(tool, given):
+                return Before(edit)
+            case "tool.execute.after", "bash":
+                exit_code = verdict(output.part("metadata").number("exit"))
+                return After(Run(given.text("command")), exit_code, output.text("output"))
+            case "tool.execute.after", "read":
+                return After(firings.Read(given.text("filePath"), lines(given.number("offset"), given.number("limit"))))
+            case "tool.execute.after", tool if edit := _edit(tool, given):
+                return After(edit)
+            case "session.compacted", _:
+                return firings.Compact()
+            case "session.idle", _:
+                return firings.Stop(received.text("text"), may_continue=not received.has("interrupted"))
+        return None
+
+    def answer(self, firing: Firing, reply: Reply) -> dict[str, object]:
+        return {
+            "hold" if isinstance(reply, Hold) else "prompt" if isinstance(reply, Continue) else "context": reply.text
+        }
+
+    def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:
+        return kind == "CLAUDE.md" and bool(text_of("AGENTS.md"))
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients.json_parts import Server
+        from memreplay.clients import texts
+        from memreplay.clients.json_parts import Listed, Server
 
         name = site.first("opencode.jsonc") or "opencode.json"
-        if isinstance(servers := site.value(name, "mcp", "servers"), dict) and "type" not in servers:  # version 2's
-            return site.shared(name, Server(("mcp", "servers"), {"type": "local", "command": ["mem", "mcp"]}))
-        return site.shared(name, Server(("mcp",), _server("mem")))
+        skill = site.shared(texts.COMMON_SKILL, texts.skill())
+        # Version 2 has another shape, and runs no plugin that was written for version 1.
+        if isinstance(servers := site.value(name, "mcp", "servers"), dict) and "type" not in servers:
+            return site.shared(name, Server(("mcp", "servers"), {"type": "local", "command": ["mem", "mcp"]})) + skill
+        config = site.shared(name, *_config("mem"), Listed("hooks", ("plugin",), [f"./{_PLUGIN}"]))
+        return config + site.shared(_PLUGIN, _plugin("mem")) + skill
 
     def personal(self, site: "Site", program: str) -> list["Step"]:
-        from memreplay.clients.json_parts import Server
-
-        commented = site.home("XDG_CONFIG_HOME", ".config") / "opencode/opencode.jsonc"
-        path = commented if commented.exists() else commented.with_suffix(".json")
-        return site.user(path, Server(("mcp",), _server(program), True))
+        folder: Path = site.home("XDG_CONFIG_HOME", ".config") / "opencode"
+        config = folder / ("opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json")
+        return site.user(config, *_config(program)) + site.user(folder / "plugins/mem.js", _plugin(program))
 
     def instructions(self, site: "Site") -> str:
         """A new AGENTS.md would hide the CLAUDE.md that it falls back on."""
         return site.first("AGENTS.md", "CLAUDE.md") or "AGENTS.md"
 
 
-def _server(program: str) -> dict[str, object]:
-    return {"type": "local", "command": [program, "mcp"], "enabled": True}
+def _arguments(payload: Payload) -> Payload:
+    return payload.part("output" if payload.event == "tool.execute.before" else "input").part("args")
+
+
+def _edit(tool: str, given: Payload) -> Edit | None:
+    if tool == "apply_patch":
+        return edits.patch(given.text("patchText"))
+    return edits.edit(given) if tool in ("edit", "write") else None
+
+
+def _config(program: str) -> list["Part"]:
+    """Without `$schema`, opencode would add it on its first run, and the committed file would show as changed."""
+    from memreplay.clients.json_parts import Header, Permission, Server
+
+    return [
+        Header("MCP server", "$schema", "https://opencode.ai/config.json"),
+        Server(("mcp",), {"type": "local", "command": [program, "mcp"], "enabled": True}, program != "mem"),
+        Permission("mem_delete_memory"),
+    ]
+
+
+def _plugin(program: str) -> "Part":
+    from memreplay.clients.parts import OWN_FILE_MARK, OwnFile
+    from memreplay.clients.texts import shipped
+
+    source = shipped("opencode.js").replace('"mem"', json.dumps(program))
+    return OwnFile("hooks", f"// {OWN_FILE_MARK}\n{source}")
 
 
 CLIENT = Opencode()

@@ -3,10 +3,8 @@
 An entry that the user has adapted, such as a server started through `uvx`, counts as present and is kept.
 """
 
-import json
 import re
-import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -17,6 +15,7 @@ from memreplay.values import blocks
 Empties = Mapping[str, str]
 
 OWN_FILE_MARK = "<!-- Written by `mem setup`. Delete this line to keep your own edits. -->"
+_BY_PATH = r"(?:(?:[A-Za-z]:)?[/\\].*[/\\])?mem(?:\.exe)? mcp(?: --root \$\{workspaceFolder\})?"
 
 
 class Part(Protocol):
@@ -34,13 +33,15 @@ class Part(Protocol):
     def empties(self, text: str) -> Empties: ...
 
 
-class _Text:
+class PlainPart:
+    """A part that leaves nothing empty behind."""
+
     def empties(self, text: str) -> Empties:
         return {}
 
 
 @dataclass(frozen=True)
-class Instructions(_Text):
+class Instructions(PlainPart):
     body: str
     what: str = "instructions"
 
@@ -55,7 +56,7 @@ class Instructions(_Text):
 
 
 @dataclass(frozen=True)
-class OwnFile(_Text):
+class OwnFile(PlainPart):
     """A whole file, which is mem's for as long as it has the mark."""
 
     what: str
@@ -74,7 +75,7 @@ class OwnFile(_Text):
 
 
 @dataclass(frozen=True)
-class Paragraph(_Text):
+class Paragraph(PlainPart):
     """Some exact lines."""
 
     what: str
@@ -91,58 +92,25 @@ class Paragraph(_Text):
         return blocks.cut(text, *found.span()) if found else text
 
 
-@dataclass(frozen=True)
-class TomlServer(_Text):
-    command: Sequence[str]
-    replace: bool = False
-    what: str = "MCP server"
+def outdated(present: Any, entry: dict[str, Any], options: Mapping[str, Any], personal: bool) -> dict[str, Any]:
+    """Return the keys to set in a server that is there already.
 
-    def is_in(self, text: str) -> bool:
-        return starts_mem(_toml_server(text))
-
-    def add(self, text: str) -> str:
-        if self.is_in(text):
-            if not self.replace or _toml_server(text).get("command") == self.command[0]:
-                return text
-            text = self.remove(text, {})
-        elif _toml_server(text) is not None:
-            raise InvalidInputError("Another server in it is named mem.")
-        longer = blocks.append(text, self._table())
-        try:
-            tomllib.loads(longer)
-        except tomllib.TOMLDecodeError as error:
-            raise InvalidInputError("Its `mcp_servers` is an inline table, which no later line can extend.") from error
-        return longer
-
-    def remove(self, text: str, empties: Empties) -> str:
-        if not self.is_in(text):
-            return text
-        # The table and its subtables, each up to its last line that is neither blank nor a comment.
-        table = r"^\[mcp_servers\.mem(\.[^\]\r\n]+)?\][^\r\n]*((\r?\n[ \t]*(#[^\r\n]*)?)*?\r?\n[ \t]*[^\s#\[][^\r\n]*)*"
-        for found in reversed(list(re.finditer(table, text, re.MULTILINE))):
-            text = blocks.cut(text, *found.span())
-        if _toml_server(text) is not None:
-            raise InvalidInputError("The server is not written as a table `[mcp_servers.mem]`.")
-        return text
-
-    def _table(self) -> str:
-        program, arguments = (json.dumps(value, ensure_ascii=False) for value in (self.command[0], self.command[1:]))
-        return f"[mcp_servers.mem]\ncommand = {program}\nargs = {arguments}"
-
-
-def _toml_server(text: str) -> Any:
-    try:
-        servers = tomllib.loads(text).get("mcp_servers", {})
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError(f"It is not valid TOML: {error}.") from error
-    if not isinstance(servers, dict):
-        raise InvalidInputError("`mcp_servers` is not a table.")
-    return servers.get("mem")
+    In personal settings the command is a path, which can move. The options are given only to mem's own command, and
+    only together: some grant what others limit, so one that is there shows that the user has chosen.
+    """
+    if not starts_mem(present):
+        raise InvalidInputError("Another server in it is named mem.")
+    command = {key: entry[key] for key in ("command", "args") if key in entry}
+    if command_line(present) == command_line(entry):
+        command = {}
+    elif not personal or not re.fullmatch(_BY_PATH, command_line(present)):
+        return {}
+    return command | ({} if options.keys() & present.keys() else dict(options))
 
 
 def command_line(entry: Any) -> str:
     """Return the command line of a server or a hook, however its client spells it."""
-    values = [entry.get("command"), entry.get("args")] if isinstance(entry, dict) else []
+    values = [entry.get("command") or entry.get("bash"), entry.get("args")] if isinstance(entry, dict) else []
     return " ".join(str(word) for value in values if value for word in (value if isinstance(value, list) else [value]))
 
 

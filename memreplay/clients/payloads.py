@@ -53,6 +53,17 @@ def lines(first: int | None, count: int | None) -> tuple[int, int] | None:
     return first, first + max(count or 10**9, 1) - 1
 
 
+def span(first: int | None, last: int | None) -> tuple[int, int] | None:
+    """The same, for a read that names its last line."""
+    return lines(first, last - (first or 1) + 1 if last and last > 0 else None)
+
+
 def verdict(exit_code: int | None) -> int | None:
     """A command that was stopped has neither passed nor failed."""
     return None if exit_code in _STOPPED else exit_code
+
+
+def call_id(tool: str, arguments: Payload) -> str:
+    """Name a call of mem's tool by what it asks, for a client that tells the server no id. Gemini CLI adds a field."""
+    asked = {name: value for name, value in arguments.fields.items() if name != "wait_for_previous"}
+    return json.dumps([tool, asked], sort_keys=True)

@@ -1,7 +1,6 @@
 """Where a project's set-up goes."""
 
 import os
-import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -64,11 +63,6 @@ class Site:
         with suppress(InvalidInputError):
             return Document(self.text(name)).get(route)
         return None
-
-
-def hook(program: str, *arguments: str) -> str:
-    """For a teammate without mem, the shell's complaint is dropped and the hook succeeds."""
-    return f"{shlex.join([program, 'hook', *arguments])} 2>/dev/null || true"
 
 
 def editor_server(program: str) -> dict[str, object]:

@@ -2,20 +2,25 @@
 
 from pathlib import Path
 
-from memreplay.clients.parts import OWN_FILE_MARK, OwnFile
+from memreplay.clients.parts import OWN_FILE_MARK, Instructions, OwnFile
 
 INSTALL = "`uv tool install .` or `pipx install .` in a clone of memreplay"
 
-INSTRUCTIONS = f"""\
+COMMON_SKILL = ".agents/skills/mem/SKILL.md"  # every client but Claude Code looks here
+
+_INSTRUCTIONS = f"""\
 ## Project memory
 
 Decisions, constraints, pitfalls and handoffs are kept in `.mem/`. Use the `mem` MCP tools, not the files.
 
 - Call `get_context` before real work or a change of approach. Current code outranks memory.
+- A memory shown by title alone opens with `get_memory`. A call that memory holds goes through if you repeat it.
 - Call `save_memory` for decisions, the user's corrections, root causes, failed attempts and open questions, and for
   one `task_summary` with the next step before the final commit. Never save secrets, logs or transcripts.
+- Give a warning about a command or an API `triggers`: the plain words that should bring it. For a bug, quote the error.
 - If the tools are missing, carry on, and tell the user how to get them:
   {INSTALL}, then `mem init`."""
+BLOCK = Instructions(_INSTRUCTIONS)
 
 SEED_PROMPT = (
     "Seed this project's memory with the mem tools. Read the README, the docs, the build and CI files and the recent "
@@ -38,6 +43,10 @@ def cursor_rule() -> OwnFile:
     return _with_header("alwaysApply: false")
 
 
+def shipped(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
 def _with_header(line: str) -> OwnFile:
-    body = Path(__file__).with_name("skill.md").read_text(encoding="utf-8")
+    body = shipped("skill.md")
     return OwnFile("skill", f"---\ndescription: {_WHEN}\n{line}\n---\n{OWN_FILE_MARK}\n\n{body}")

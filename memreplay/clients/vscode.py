@@ -1,33 +1,86 @@
-"""VS Code."""
+"""VS Code's own agent, as its documents describe it. It runs Copilot CLI's hooks, with other tools and answers."""
 
+from memreplay.clients import copilot, edits, firings
+from memreplay.clients.claude import session_moment
 from memreplay.clients.client import Client
+from memreplay.clients.firings import After, Before, Continue, Edit, Firing, Moment, Reply, Run
+from memreplay.clients.payloads import Payload, call_id, span
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memreplay.clients.site import Site, Step
 
+_EDITORS = ("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file")
+
 
 class VSCode(Client):
     name, caller, title = "vscode", "vscode", "VS Code"
     signs = (".vscode", ".github/copilot-instructions.md", ".github/instructions")
+    advice = "VS Code starts the server and runs hooks only in a trusted workspace."
+    loads = ("AGENTS.md", ".github/copilot-instructions.md")
+
+    def parse(self, payload: Payload) -> Firing | None:
+        if not (moment := self.moment(payload)):
+            return None
+        session, heard = payload.text("session_id", "sessionId")[:200], not isinstance(moment, firings.Prompt)
+        return Firing(
+            moment, self.caller, payload.event, session, payload.text("cwd"), payload.text("agent_id"), heard=heard
+        )
+
+    def moment(self, payload: Payload) -> Moment | None:
+        given = payload.part("tool_input")
+        match payload.event, payload.text("tool_name"):
+            case "PreToolUse", "run_in_terminal":
+                return Before(Run(given.text("command")))
+            case "PreToolUse", "runSubagent":
+                return Before(firings.Delegate(given.text("prompt")))
+            case "PreToolUse", tool if tool.startswith("mcp_mem_"):
+                return Before(firings.MemCall(call_id(tool.removeprefix("mcp_mem_"), given)))
+            case "PreToolUse", tool if edit := _edit(tool, given):
+                return Before(edit)
+            case "PostToolUse", "run_in_terminal":
+                return After(Run(given.text("command")), None, payload.text("tool_response"))
+            case "PostToolUse", "read_file":
+                read = span(given.number("startLine"), given.number("endLine"))
+                return After(firings.Read(given.text("filePath"), read))
+            case "PostToolUse", tool if edit := _edit(tool, given):
+                return After(edit)
+        return session_moment(payload)
+
+    def answer(self, firing: Firing, reply: Reply) -> dict[str, object]:
+        answer = super().answer(firing, reply)
+        return {"hookSpecificOutput": {"hookEventName": "Stop", **answer}} if isinstance(reply, Continue) else answer
+
+    def sent(self, payload: Payload) -> bool:
+        return payload.has("timestamp")
 
     def shared(self, site: "Site") -> list["Step"]:
         from memreplay.clients.json_parts import Server
         from memreplay.clients.site import editor_server
 
-        return site.shared(".vscode/mcp.json", Server(("servers",), editor_server("mem")))
+        return [
+            *site.shared(".vscode/mcp.json", Server(("servers",), editor_server("mem"))),
+            *site.shared(copilot.HOOKS, *copilot.CLIENT.hooks("mem")),
+        ]
 
     def personal(self, site: "Site", program: str) -> list["Step"]:
+        """`${workspaceFolder}` fails here unless exactly one folder is open, so the server finds its own."""
         import platformdirs
 
         from memreplay.clients.json_parts import Server
-        from memreplay.clients.site import editor_server
 
         folder = platformdirs.user_config_path("Code", appauthor=False, roaming=True)
-        return site.user(folder / "User/mcp.json", Server(("servers",), editor_server(program), True))
+        server = Server(("servers",), {"type": "stdio", "command": program, "args": ["mcp"]}, personal=True)
+        return site.user(folder / "User/mcp.json", server)
 
     def instructions(self, site: "Site") -> str:
-        return site.first("AGENTS.md", ".github/copilot-instructions.md") or "AGENTS.md"
+        return copilot.CLIENT.instructions(site)
+
+
+def _edit(tool: str, given: Payload) -> Edit | None:
+    if tool == "apply_patch":
+        return edits.patch(given.text("input"))
+    return edits.edit(given) if tool in _EDITORS else None
 
 
 CLIENT = VSCode()

@@ -1,24 +1,76 @@
-"""Passing a firing to the moment of the session that it reports."""
+"""One call of the hook: whose payload it is, which project it is about, and what to print."""
 
+import json
+import os
 import time
+from contextlib import suppress
 
+from memreplay.clients import known
 from memreplay.clients.client import Client
-from memreplay.clients.firings import After, Before, Firing, MemCall, Reply, Start
+from memreplay.clients.firings import After, Before, Continue, Firing, MemCall, Prompt, Reply, Start
+from memreplay.clients.payloads import Payload
 from memreplay.hooks import building
 from memreplay.hooks.moments import SessionHooks
-from memreplay.store import calls
+from memreplay.store import sessions, traces
 from memreplay.store.places import Places
 
+MAX_INPUT = 32 * 2**20
+
 _PATIENCE_SECONDS = 1
+_REPEAT_SECONDS = 10  # a client may run its handlers for one firing in turn
 
 
 class CacheBusyError(Exception):
     """The cache is being built, and waiting for it would use up the hook's time."""
 
 
+class Hook:
+    """It knows its event and project as soon as it can, so that a fault can be put down to them."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self.named = next((word for word in arguments if not word.startswith("-")), "")
+        self.event = "hook"
+        self.places: Places | None = None
+
+    def answer(self, raw: bytes) -> str:
+        """Return what to print for this input."""
+        try:
+            if len(raw) > MAX_INPUT:
+                raise ValueError(f"the input is over {MAX_INPUT // 2**20} MiB")
+            payload = Payload.read(raw)
+            self.event = payload.event
+            if not (client := known.sender(self.named, payload)) or not (firing := client.parse(payload)):
+                return ""
+            places = self.places = _project(firing.cwd)
+            if not places or (client.repeats and _is_repeat(places, payload)):
+                return ""
+            reply = respond(client, firing, places)
+            answer = client.answer(firing, reply) if reply else None
+            return json.dumps(answer) if answer else ""
+        except CacheBusyError:
+            return ""
+        except Exception as error:
+            self.note(str(error) if hasattr(error, "fix") else f"{type(error).__name__}: {error}")
+            return ""
+
+    def note(self, fault: str) -> None:
+        with suppress(Exception):
+            from memreplay.store.faults import note_fault
+
+            if found := self.places or _project(""):
+                note_fault(found, self.event, fault)
+
+    def give_up(self, seconds: int) -> None:
+        with suppress(Exception):
+            if self.places:
+                building.start(self.places)
+        self.note(f"Gave up after {seconds} seconds.{' The cache is built for the next call.' if self.places else ''}")
+
+
 def respond(client: Client, firing: Firing, places: Places) -> Reply | None:
     if not firing.session:
         raise ValueError("the payload names no session")
+    traces.note_firing(places, client.name)
 
     def wait_for_builder() -> None:
         """Results of tools are many and the next one will do, so they do not wait."""
@@ -30,15 +82,38 @@ def respond(client: Client, firing: Firing, places: Places) -> Reply | None:
 
     match firing.moment:
         case Start():
-            calls.prune(places)
+            traces.prune(places)
         case Before(action=MemCall(id=call)) if call:
-            calls.note(places, call, firing.session)
-    return SessionHooks(
-        places, firing, limit=client.output_limit, warnings=lambda: _warnings(places), before_opening=wait_for_builder
+            traces.note_call(places, call, firing.session)
+        case Prompt(text=text) if client.echoes and traces.age(places, firing.session, text.strip()) < float("inf"):
+            return None
+    reply = SessionHooks(
+        places,
+        firing,
+        limit=client.output_limit,
+        warnings=lambda: _warnings(places, client),
+        before_opening=wait_for_builder,
     ).respond()
+    if client.echoes and isinstance(reply, Continue):
+        traces.mark(places, firing.session, reply.text.strip())
+    return reply
 
 
-def _warnings(places: Places) -> list[str]:
+def _is_repeat(places: Places, payload: Payload) -> bool:
+    """Whether another of mem's handlers, from another of the client's files, has taken this firing."""
+    key = json.dumps(payload.fields, sort_keys=True)
+    return not traces.mark(places, key) and traces.age(places, key) < _REPEAT_SECONDS
+
+
+def _project(cwd: str) -> Places | None:
+    """The agent may have stepped out of its project, into a submodule for one. With none at all, hooks are silent."""
+    for folder in (os.environ.get("MEM_ROOT") or cwd or ".", os.environ.get("CLAUDE_PROJECT_DIR")):
+        if folder and (found := sessions.project_at(folder)):
+            return found
+    return None
+
+
+def _warnings(places: Places, client: Client) -> list[str]:
     from memreplay.setup.warnings import session_warnings
 
-    return session_warnings(places)
+    return session_warnings(places, client.name)

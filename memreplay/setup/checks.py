@@ -1,10 +1,10 @@
 """The checks of `mem status` that concern agents, and the repairs that are safe."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import msgspec
 
-from memreplay.clients.json_parts import Hooks, Server
 from memreplay.clients.parts import Instructions, OwnFile
 from memreplay.clients.site import Site, Step
 from memreplay.render import counted
@@ -12,7 +12,7 @@ from memreplay.setup import health, program, record, wiring
 from memreplay.setup.editing import Change, Editor, is_present
 from memreplay.setup.health import Check
 from memreplay.setup.wiring import CLIENTS
-from memreplay.store import faults
+from memreplay.store import faults, traces
 from memreplay.store.store import Store
 
 
@@ -23,22 +23,17 @@ def everything(store: Store) -> list[Check]:
     return [*health.checks(store), _git_hook(store), *agents]
 
 
-def essentials(store: Store) -> list[Check]:
-    """Only what an agent with hooks cannot do without, so that a session is not told of a matter of taste."""
+def essentials(store: Store, client: str) -> list[Check]:
+    """Only what this client cannot do without, so that a session is not told of a matter of taste."""
     site, known = Site(store.places), record.load(store.places)
-    checks = []
-    for name in sorted({"claude", "cursor"} & {*wiring.wired(site), *known.personal}):
-        steps = wiring.steps_for(site, [name], name in known.personal)
-        needed = [step for step in steps if isinstance(step.part, Server | Hooks)]
-        checks.append(_client(Editor(site, known, dry_run=True), name, needed))
-    return [*checks, _git_hook(store)]
+    needed = [step for step in _steps(site, client, wiring.wired(site), known.personal) if wiring.starts_mem(step)]
+    return [_client(Editor(site, known, dry_run=True), client, needed), _git_hook(store)]
 
 
 def repair(store: Store) -> list[Change]:
-    """Add what the wired clients lack. This wires no new client, and touches no memory."""
+    """Bring the wired clients up to date. This wires no new client, and touches no memory."""
     site, personal = Site(store.places), record.load(store.places).personal
-    shared = [name for name in wiring.wired(site) if name not in personal]
-    changes = wiring.add(store, shared).changes
+    changes = wiring.add(store, wiring.wired(site)).changes
     if personal:
         changes += wiring.add(store, personal, personal=True).changes
     faults.clear_faults(store.places)
@@ -59,8 +54,8 @@ def _clients(store: Store) -> list[Check]:
     wired, usual = wiring.wired(site), wiring.usual_clients(site)
     checks = []
     for name, client in CLIENTS.items():
-        if name in wired or name in known.personal:
-            checks.append(_client(editor, name, wiring.steps_for(site, [name], name in known.personal)))
+        if steps := _steps(site, name, wired, known.personal):
+            checks.append(_client(editor, name, steps))
         elif name in usual:
             skipped = [change for change in editor.add(wiring.steps_for(site, [name], False)) if change.problem]
             detail = f"{client.title} is not set up." + "".join(f" {each.path}: {each.problem}" for each in skipped)
@@ -68,10 +63,22 @@ def _clients(store: Store) -> list[Check]:
     return checks
 
 
+def _steps(site: Site, name: str, wired: Sequence[str], personal: Sequence[str]) -> list[Step]:
+    shared = wiring.steps_for(site, [name], False) if name in wired else []
+    return shared + (wiring.steps_for(site, [name], True) if name in personal else [])
+
+
+def _last_fired(site: Site, name: str) -> str:
+    """Hooks that were never approved, or whose folder is not trusted, show in no file."""
+    if (fired := traces.last_firing(site.places, name)) is None:
+        return f"Its hooks have not fired in this clone. {CLIENTS[name].advice}"
+    return f"Its hooks last fired at {datetime.fromtimestamp(fired, UTC):%Y-%m-%d %H:%M} UTC."
+
+
 def _client(editor: Editor, name: str, steps: Sequence[Step]) -> Check:
     title = CLIENTS[name].title
     personal = name in editor.record.personal
-    again = f"`mem setup {name}{' --personal' * personal}`"
+    again = "`mem status --fix`" if personal else f"`mem setup {name}`"
     if broken := [change for change in editor.add(steps) if change.problem]:
         detail = " ".join(f"mem cannot use {change.path}. {change.problem}" for change in broken)
         return Check(name, "fault", detail, f"Correct that, then run {again}.")
@@ -79,16 +86,19 @@ def _client(editor: Editor, name: str, steps: Sequence[Step]) -> Check:
         return Check(name, "fault", f"{title} is set up, but {switch}.", "Remove that setting.")
     behind = [step for step in steps if editor.add([step])[0].action != "unchanged"]
     if not behind:
-        return Check(name, "ok", f"{title} is set up{' in your personal settings' * personal}.")
+        where = " in your personal settings" if personal else ""
+        return Check(name, "ok", f"{title} is set up{where}. {_last_fired(editor.site, name)}")
     # Wording that another version of mem wrote still works.
     lacking = [step for step in behind if not (isinstance(step.part, Instructions | OwnFile) and is_present(step))]
     listed = "; ".join(f"{change.path} ({', '.join(change.what)})" for change in editor.add(lacking or behind))
     if not lacking:
         return Check(name, "note", f"{title} has another version's text in {listed}.", f"Run {again}.", fixable=True)
-    if not personal and all(step.reach == "clone" for step in lacking):
+    if not personal and all(step.reach == "clone" and not is_present(step) for step in lacking):
         detail = f"This clone lacks its own part of the set-up for {title}: {listed}."
         return Check(name, "fault", detail, "Run `mem init`.", fixable=True)
-    return Check(name, "fault", f"The set-up for {title} is incomplete: {listed}.", f"Run {again}.", fixable=True)
+    return Check(
+        name, "fault", f"The set-up for {title} is incomplete or out of date: {listed}.", f"Run {again}.", fixable=True
+    )
 
 
 def _program(store: Store) -> Check:

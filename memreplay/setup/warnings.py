@@ -5,6 +5,6 @@ from memreplay.store.places import Places
 from memreplay.store.store import Caller, Store
 
 
-def session_warnings(places: Places) -> list[str]:
+def session_warnings(places: Places, client: str = "claude") -> list[str]:
     store = Store(places, Caller("hook"), lambda message: None)
-    return [f"{check.detail} {check.fix}" for check in checks.essentials(store) if check.state == "fault"]
+    return [f"{check.detail} {check.fix}" for check in checks.essentials(store, client) if check.state == "fault"]

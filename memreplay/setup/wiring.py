@@ -1,6 +1,7 @@
 """Wiring clients and the git hook, and taking them out again."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from eventlog.errors import InvalidInputError, StorageError
 from memreplay.clients import texts
 from memreplay.clients.claude import LOCAL_SETTINGS
 from memreplay.clients.json_parts import Hooks, Server
-from memreplay.clients.known import everyone
-from memreplay.clients.parts import Instructions, TomlServer
+from memreplay.clients.known import everyone, named
 from memreplay.clients.site import Site, Step
+from memreplay.clients.toml_parts import TomlServer
+from memreplay.project import Project
 from memreplay.setup import git_hook, health, program, record
 from memreplay.setup.editing import Change, Editor, is_present
 from memreplay.store.store import Store
@@ -31,19 +33,22 @@ class Report(msgspec.Struct, frozen=True):
 
 
 def wired(site: Site) -> list[str]:
-    """Return the clients whose committed files start mem."""
-    return [
-        name
+    """Return the clients whose committed files start mem. A file that two of them read is a sign of neither."""
+    starters = {
+        name: [step for step in client.shared(site) if step.reach == "shared" and starts_mem(step)]
         for name, client in CLIENTS.items()
-        if any(
-            step.reach == "shared" and isinstance(step.part, Server | TomlServer | Hooks) and is_present(step)
-            for step in client.shared(site)
-        )
-    ]
+    }
+    readers = Counter(path for steps in starters.values() for path in {step.path for step in steps})
+    return [name for name, steps in starters.items() if any(readers[s.path] == 1 and is_present(s) for s in steps)]
+
+
+def starts_mem(step: Step) -> bool:
+    return isinstance(step.part, Server | TomlServer | Hooks)
 
 
 def usual_clients(site: Site) -> list[str]:
-    return [name for name, client in CLIENTS.items() if name == "claude" or site.first(*client.signs)]
+    wanted = {"claude", *wired(site)}
+    return [name for name, client in CLIENTS.items() if name in wanted or site.first(*client.signs)]
 
 
 def steps_for(site: Site, names: Sequence[str], personal: bool) -> list[Step]:
@@ -52,14 +57,22 @@ def steps_for(site: Site, names: Sequence[str], personal: bool) -> list[Step]:
     return [
         step
         for client in map(CLIENTS.__getitem__, names)
-        for step in client.shared(site) + site.shared(client.instructions(site), Instructions(texts.INSTRUCTIONS))
+        for step in client.shared(site) + site.shared(client.instructions(site), texts.BLOCK)
     ]
 
 
-def instruction_files(site: Site) -> list[Step]:
+def _instruction_files(site: Site) -> list[Step]:
     """Every file that the instructions can have gone to."""
-    names = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
-    return [step for name in names for step in site.shared(name, Instructions(texts.INSTRUCTIONS))]
+    names = {kind for client in CLIENTS.values() for kind in client.loads if kind.endswith(".md")}
+    return [step for name in sorted({*names, ".claude/CLAUDE.md"}) for step in site.shared(name, texts.BLOCK)]
+
+
+def set_up(project: Project, names: Sequence[str], *, undo: bool, personal: bool, dry_run: bool) -> Report:
+    """`mem setup`. With no names, add the usual clients, or take out all."""
+    chosen, store = named(names), project.store
+    if undo:
+        return remove(store, chosen or list(CLIENTS), personal=personal, dry_run=dry_run)
+    return add(store, chosen or usual_clients(Site(store.places)), personal=personal, dry_run=dry_run)
 
 
 def add(
@@ -84,7 +97,7 @@ def add(
     hook, warnings = _git_hook(store, dry_run, adding=True)
     if (problem := program.path_problem()) and not set(names) <= set(known.personal):
         warnings.append(f"{problem} {PATH_FIX}")
-    if not personal and any(change.action in ("created", "updated") for change in changes):
+    if not personal and (clone_only or any(change.action in ("created", "updated") for change in changes)):
         warnings += filter(None, (CLIENTS[name].advice for name in names))
     return Report(list(names), changes + hook, warnings)
 
@@ -103,7 +116,7 @@ def remove(store: Store, names: Sequence[str], *, personal: bool = False, dry_ru
     steps = steps_for(site, names, True)
     if not personal:
         own = [step for step in steps if step.reach == "clone"]
-        steps = steps_for(site, names, False) + own + instruction_files(site)
+        steps = steps_for(site, names, False) + own + _instruction_files(site)
     steps = [
         step
         for step in steps
@@ -131,7 +144,7 @@ def describe(report: Report, dry_run: bool = False) -> str:
             lines += [f"    {line}".rstrip() for line in change.add.splitlines()]
     if not changed:
         return "Nothing to change."
-    return "\n".join(lines + ["Nothing was written: this is a dry run."] * dry_run)
+    return "\n".join([*lines, "Nothing was written: this is a dry run."] if dry_run else lines)
 
 
 def _git_hook(store: Store, dry_run: bool, *, adding: bool) -> tuple[list[Change], list[str]]:

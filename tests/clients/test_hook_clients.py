@@ -29,7 +29,9 @@ def recorded(file, repo):
 
 
 def wait_for_builder(repo):
+    deadline = time.monotonic() + 120
     while building.is_running(places.find(repo.path)):
+        assert time.monotonic() < deadline
         time.sleep(0.05)
 
 

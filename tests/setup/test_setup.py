@@ -148,7 +148,7 @@ def test_in_a_worktree_the_local_settings_go_to_the_main_checkout(repo, tmp_path
 
 def test_each_client_gets_its_own_shape_and_no_file_has_a_path_of_this_machine(repo, tmp_path):
     assert repo.mem("setup", "Claude-Code", "codex", "cursor", "gemini", "VS Code", "opencode").code == 0
-    assert tomllib.loads(read(repo, ".codex/config.toml"))["mcp_servers"]["mem"] == {"command": "mem", "args": ["mcp"]}
+    assert tomllib.loads(read(repo, ".codex/config.toml"))["mcp_servers"]["mem"]["args"] == ["mcp"]
     assert load(repo, ".cursor/mcp.json")["mcpServers"]["mem"]["args"] == ["mcp", "--root", "${workspaceFolder}"]
     assert load(repo, ".cursor/hooks.json")["version"] == 1
     assert load(repo, ".cursor/hooks.json")["hooks"]["stop"][0]["command"].startswith("mem hook cursor")

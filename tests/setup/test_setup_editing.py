@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from memreplay import InvalidInputError
 from memreplay.clients.json_parts import Hooks, Listed, Server
 from memreplay.clients.jsonc import Document
-from memreplay.clients.parts import TomlServer
+from memreplay.clients.toml_parts import TomlServer
 from memreplay.values import blocks
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})
 PARTS = [
     SERVER,
     Listed("", ("b", "list"), ["x", "y"]),
-    Hooks([("Stop", ""), ("Use", "Bash")], "mem hook"),
+    Hooks([("Stop", ""), ("Use", "Bash")], {"command": "mem hook"}),
 ]
 
 GAPS = ["", "", " ", "\n", "\n  ", "\r\n\t", ' // a "note", {}\n  ', "/* ], */", " \n\n"]
@@ -113,11 +113,11 @@ def test_json_that_cannot_be_edited_is_refused_with_its_cause(text, cause):
 def test_a_toml_server_is_removed_from_the_middle_with_its_subtables_and_without_the_next_comment():
     server = '[mcp_servers.mem]\ncommand = "mem"\nargs = [\n  "mcp",\n]\n\n[mcp_servers.mem.env]\nA = "1"\n\n'
     before, after = 'model = "x"\n\n', '# The database\n[mcp_servers.db]\ncommand = "db"\n'
-    assert TomlServer(["mem", "mcp"]).remove(before + server + after, {}) == before + after
+    assert TomlServer({"command": "mem", "args": ["mcp"]}).remove(before + server + after, {}) == before + after
 
 
 def test_a_toml_server_survives_a_windows_path():
-    text = TomlServer(["C:\\Users\\é\\mem.exe", "mcp"]).add("")
+    text = TomlServer({"command": "C:\\Users\\é\\mem.exe", "args": ["mcp"]}).add("")
     assert tomllib.loads(text)["mcp_servers"]["mem"] == {"command": "C:\\Users\\é\\mem.exe", "args": ["mcp"]}
 
 

@@ -79,7 +79,7 @@ class TestWithAnotherProgramNamedMem:
 
 def test_a_setting_that_turns_the_server_off_is_a_fault(wired):
     wired.write(".claude/settings.local.json", '{"disabledMcpjsonServers": ["mem"]}')
-    assert "disabledMcpjsonServers" in by_name(checks.essentials(wired.open().store))["claude"].detail
+    assert "disabledMcpjsonServers" in by_name(checks.essentials(wired.open().store, "claude"))["claude"].detail
 
 
 def test_bad_lines_conflicts_and_uncommitted_events_are_reported(repo):

@@ -1,0 +1,65 @@
+// Passes opencode's hooks to `mem hook opencode`, and its answers back. Without mem it does nothing.
+import { spawnSync } from "node:child_process"
+
+export const Mem = async ({ client, directory }) => {
+  const parents = new Map() // a subagent's session: the one that started it
+  const greetings = new Map()
+  const lastMessages = new Map()
+  const interrupted = new Set()
+
+  // Synchronous, because `opencode run` exits without waiting for the handlers of its last event.
+  const ask = (event, session, input = {}, output = {}) => {
+    const parent = parents.get(session)
+    const who = { session_id: parent ?? session, agent_id: parent ? session : "" }
+    const payload = JSON.stringify({ hook_event_name: event, ...who, cwd: directory, input, output })
+    try {
+      return JSON.parse(spawnSync("mem", ["hook", "opencode"], { input: payload, timeout: 10000 }).stdout)?? {}
+    } catch {
+      return {}
+    }
+  }
+  const greeting = (session) => {
+    if (!greetings.has(session)) greetings.set(session, ask("session.start", session).context)
+    return greetings.get(session)
+  }
+
+  return {
+    "experimental.chat.system.transform": async ({ sessionID }, output) => {
+      if (sessionID && greeting(sessionID)) output.system.push(greeting(sessionID))
+    },
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      interrupted.delete(sessionID)
+      greeting(sessionID)
+      const typed = parts.filter((part) => part.type === "text")
+      const { context } = ask("chat.message", sessionID, {}, { parts: typed })
+      const id = `${parts.at(-1)?.id}m`
+      if (context) parts.push({ id, sessionID, messageID: message.id, type: "text", text: context, synthetic: true })
+    },
+    "tool.execute.before": async (input, output) => {
+      const { hold } = ask("tool.execute.before", input.sessionID, input, output)
+      if (hold) throw new Error(hold)
+    },
+    "tool.execute.after": async (input, output) => {
+      if (typeof output?.output !== "string") return
+      const { context } = ask("tool.execute.after", input.sessionID, input, output)
+      if (context) output.output += `\n\n${context}`
+    },
+    "experimental.text.complete": async ({ sessionID }, { text }) => {
+      lastMessages.set(sessionID, text)
+    },
+    event: async ({ event: { type, properties } }) => {
+      const { sessionID, info } = properties ?? {}
+      if (type === "session.created" && info.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID)
+      if (type === "session.error") interrupted.add(sessionID)
+      if (type === "session.compacted") {
+        ask(type, sessionID)
+        greetings.delete(sessionID)
+      }
+      if (type === "session.idle" && !parents.has(sessionID)) {
+        const { prompt } = ask(type, sessionID, { text: lastMessages.get(sessionID), interrupted: interrupted.has(sessionID) })
+        const parts = [{ type: "text", text: prompt, synthetic: true }]
+        if (prompt) await client.session.promptAsync({ path: { id: sessionID }, body: { parts } })
+      }
+    },
+  }
+}
