@@ -6,7 +6,11 @@ READY := .venv/.ready
 SETS = $(if $(DATA),$(dir $(wildcard $(DATA)/*/queries.jsonl)))
 PEER := .bench/peer/bin/ctxmem
 
-.PHONY: demo test lint docs wheel bench
+CLIENTS := .venv/clients
+CLIENT_VERSIONS := @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0 \
+	@github/copilot@1.0.102 opencode-ai@1.19.5
+
+.PHONY: demo test clients lint docs wheel bench
 
 demo: $(READY)
 	$(BIN)/python fixtures/demo.py
@@ -14,6 +18,11 @@ demo: $(READY)
 # Without bytecode, each of the processes that the tests start would compile mem anew.
 test: $(READY)
 	PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n 2 --dist worksteal -q
+
+# The real clients run one at a time, in a network namespace that has only the loopback interface.
+clients: $(READY) $(CLIENTS)/.ready
+	CLIENTS_FOLDER=$(abspath $(CLIENTS)) PYTHONDONTWRITEBYTECODE= unshare --map-root-user --net \
+		sh -c 'ip link set lo up && $(BIN)/python -m pytest -q tests/clients/test_real_clients.py'
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -38,6 +47,10 @@ bench: $(READY) $(PEER)
 $(PEER):
 	$(PYTHON) -m venv .bench/peer
 	.bench/peer/bin/python -m pip install --quiet 'ctxmem[mcp]==2.2.0'
+
+$(CLIENTS)/.ready: Makefile | $(READY)
+	npm install --prefix $(CLIENTS) --ignore-scripts --no-audit --no-fund --save-exact $(CLIENT_VERSIONS)
+	touch $@
 
 $(READY): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
