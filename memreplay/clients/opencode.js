@@ -1,7 +1,13 @@
 // Passes opencode's hooks to `mem hook opencode`, and its answers back. Without mem it does nothing.
 import { spawnSync } from "node:child_process"
 
+const served = (globalThis[Symbol.for("memreplay")] ??= new WeakSet())
+
 export const Mem = async ({ client, directory }) => {
+  // A user can have this plugin in their own settings too. Those load first, and know where mem is.
+  if (served.has(client)) return {}
+  served.add(client)
+
   const parents = new Map() // a subagent's session: the one that started it
   const greetings = new Map()
   const lastMessages = new Map()
@@ -13,7 +19,7 @@ export const Mem = async ({ client, directory }) => {
     const who = { session_id: parent ?? session, agent_id: parent ? session : "" }
     const payload = JSON.stringify({ hook_event_name: event, ...who, cwd: directory, input, output })
     try {
-      return JSON.parse(spawnSync("mem", ["hook", "opencode"], { input: payload, timeout: 10000 }).stdout)?? {}
+      return JSON.parse(spawnSync("mem", ["hook", "opencode"], { input: payload, timeout: 10000 }).stdout) ?? {}
     } catch {
       return {}
     }
@@ -56,7 +62,8 @@ export const Mem = async ({ client, directory }) => {
         greetings.delete(sessionID)
       }
       if (type === "session.idle" && !parents.has(sessionID)) {
-        const { prompt } = ask(type, sessionID, { text: lastMessages.get(sessionID), interrupted: interrupted.has(sessionID) })
+        const ending = { text: lastMessages.get(sessionID), interrupted: interrupted.has(sessionID) }
+        const { prompt } = ask(type, sessionID, ending)
         const parts = [{ type: "text", text: prompt, synthetic: true }]
         if (prompt) await client.session.promptAsync({ path: { id: sessionID }, body: { parts } })
       }
