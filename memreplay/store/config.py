@@ -127,7 +127,7 @@ class _Reader:
             self.skip(where, f"cannot be read ({error.strerror})", "Make it a file that you can read.", refuse=True)
 
     def add_toml(self, where: str, content: bytes) -> None:
-        lines = content.decode("utf-8-sig", errors="replace").split("\n")
+        lines = re.split(r"\r\n?|\n", content.decode("utf-8-sig", errors="replace"))
         if all(line.startswith("#") for line in lines if line.strip()):
             return  # the usual case, which spares every command the parser's import
         table, bad = _parse(lines)

@@ -51,6 +51,7 @@ def test_a_bad_line_is_a_warning_and_a_fault_only_to_check_and_status(repo, text
         "<<<<<<<\nsecrets = 'redact'\n=======\nsecrets = 'refuse'\n>>>>>>>",
         "secrets = 'refuse'\nbudget = ",
         "secrets = 'refuse'".encode("utf-16"),
+        "# ours\rsecrets = 'refuse'\r",
         b"# caf\xe9\nsecrets = 'refuse'",
     ],
 )
