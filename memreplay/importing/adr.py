@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-from memreplay.importing import outline, wording
+from memreplay.importing import outline, titles, wording
 from memreplay.importing.outline import Section
 from memreplay.importing.records import Record, key
 from memreplay.importing.sources import Source
@@ -18,8 +18,20 @@ _STATUSES = {
     "decided": "accepted|approved|adopted|decided|done|implemented|active|amended|partly|partially",
     "open": "proposed|pending|draft|open|in review|under review|wip",
     "deferred": "on hold|deferred|postponed",
-    "rejected": "rejected|declined|withdrawn|abandoned|deprecated|obsolete|super[sc]eded|replaced",
+    "rejected": "rejected|not (?:accepted|approved|adopted)|reverted|reversed|revoked|rolled back|retired|cancell?ed"
+    "|declined|withdrawn|abandoned|deprecated|obsolete|super[sc]eded|replaced",
 }
+# A status often keeps its history, and then one of these comes after the word that it overturns.
+_UNDONE = re.compile(
+    r"(?im)(?:^|[.,;(→>–—] *|\b(?:later|then|since|now|but) )(?:reverted|reversed|revoked|rolled back|deprecated)\b"
+    r"(?! in part| partly| partially| the\b| an?\b)"
+)
+_DATE = re.compile(
+    r"(?i)\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[T ]\d\d:\d\d[\d:.+Z-]*)?"
+    r"|(?:\d\d?(?:st|nd|rd|th)? )?\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*\.?"
+    r"(?: \d\d?\w{0,2})?,? \d{4}"
+)
+_CHOSEN = re.compile(r"(?i)chosen option:? *[\"“']?(.+?)(?:[\"”]|'?, because|\.?$)")
 _SITE_KEYS = ("parent", "nav_order", "layout", "has_children", "sidebar_position")
 
 
@@ -39,18 +51,20 @@ def read(source: Source) -> Iterator[Record]:
     options: list[str] = []
     part = "rest"
     for section in sections:
-        name = wording.heading_text(section.heading).lower()
+        name, *after = re.split(r" *(?:[:：(\[{]| [–—-] ) *", wording.heading_text(section.heading), maxsplit=1)
+        name, aside = name.lower(), "".join(after).rstrip(")]}")
+        said_there = section.with_heading if aside and aside.lower() != "optional" else section.text
         if section is top or not section.level:
             details |= {match[1].lower(): match[2].strip() for match in _DETAIL.finditer(section.text)}
             parts["rest"].append(_DETAIL.sub("", section.text).strip())
         elif name in ("status", "date"):
-            details[name] = section.text
+            details[name] = "\n\n".join(filter(None, [section.text, aside]))
         elif re.fullmatch(r"(?:the )?decision(?: outcome)?", name):
             part = "decision"
-            parts[part].append(section.text)
+            parts[part].append(said_there)
         elif re.match(r"context|problem|background", name) and not parts["why"]:
             part = "why"
-            parts[part].append(section.text)
+            parts[part].append(said_there)
         else:
             part = part if section.level > 2 else "rest"
             part = "why" if name in ("decision drivers", "rationale") else part
@@ -61,14 +75,18 @@ def read(source: Source) -> Iterator[Record]:
     said = page.text("status") or details.get("status", "")
     status = _status(said)
     successors = _references(source, said, r"(?<!partly )(?<!partially )(?:super[sc]eded|replaced) by")
+    predecessors = _references(source, said, r"(?<!partly )(?<!partially )(?:super[sc]edes|replaces)")
     decision = "\n\n".join(parts["decision"])
     remark = "" if said.lower().strip(". ") in ("", "accepted", status) else f"Status: {said}"
+    dated = page.text("date") or outline.plain(details.get("date", ""))
+    date = match[0] if (match := _DATE.search(dated)) else dated
+    date_remark = f"Date: {dated}" if date != dated else ""
     others = page.others({"title", "status", "date", "tags", *_SITE_KEYS}).replace("---\n", "")
     fields: dict[str, Any] = {
         "type": "decision",
-        "title": _NUMBER.sub("", title) or title,
+        "title": _telling(_NUMBER.sub("", title) or title, decision),
         "status": "decided" if successors else status,
-        "body": "\n\n".join(filter(None, [remark, decision, *parts["rest"], others.strip()])),
+        "body": "\n\n".join(filter(None, [remark, date_remark, decision, *parts["rest"], others.strip()])),
         "why": "\n\n".join(parts["why"]),
         "alternatives": _not_chosen(options, decision),
         "tags": page.listed("tags"),
@@ -77,11 +95,10 @@ def read(source: Source) -> Iterator[Record]:
         1,
         fields,
         _key(source),
-        page.text("date") or outline.plain(details.get("date", "")) or None,
+        date or None,
         related=_linked(source, page.body),
         successor=next(iter(successors), None),
-        predecessors=_references(source, said, r"(?<!partly )(?<!partially )(?:super[sc]edes|replaces)")
-        * (status == "decided"),
+        predecessors=predecessors if status == "decided" else [],
     )
 
 
@@ -89,9 +106,22 @@ def _key(source: Source) -> str:
     return key("adr", source.name)
 
 
+def _telling(title: str, decision: str) -> str:
+    """A title such as "Hosting platforms" names only the subject, so what was decided follows it."""
+    if len(title.split()) > 3 or wording.rule_type(title):
+        return title
+    chosen = _CHOSEN.search(wording.opening(decision))
+    said = chosen[1] if chosen else titles.gist(decision)
+    is_whole = chosen or (len(said.split()) > 4 and not wording.sentences(decision)[0].endswith(":"))
+    is_news = not set(wording.words(said)) <= set(wording.words(title))
+    return titles.shortened(f"{title}: {said}") if is_whole and is_news and decision[0] not in "#!|-* " else title
+
+
 def _status(said: str) -> str:
     """The first word that is known counts. Any other is kept in the body, and the decision is taken as open."""
-    text = outline.plain(said).lower()
+    text = "\n".join(outline.plain(line.lstrip("-* ")) for line in said[:2000].lower().split("\n")).strip()
+    if _UNDONE.search(text):
+        return "rejected"
     found = [(m.start(), status) for status, words in _STATUSES.items() if (m := re.search(rf"\b(?:{words})\b", text))]
     return min(found)[1] if found else "open" if text and not text.startswith("supersedes") else "decided"
 
@@ -103,7 +133,7 @@ def _subheadings(sections: Sequence[Section], parent: Section) -> list[str]:
 def _not_chosen(options: Sequence[str], decision: str) -> list[str]:
     """MADR lists the chosen option among the others, and not always in the same words."""
     names = [wording.opening(option) for option in options]
-    chosen = re.search(r"(?i)chosen option:? *[\"“']?(.+?)(?:[\"”]|'?, because|\.?$)", wording.opening(decision))
+    chosen = _CHOSEN.search(wording.opening(decision))
     if chosen and names:
         wanted = chosen[1].lower()
         likeness = [

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from eventlog.errors import InvalidInputError
+from memreplay.clients.instruction_files import InstructionFile, instruction_file
 from memreplay.importing.records import Record, Unreadable
 from memreplay.importing.sources import Source
 
@@ -22,13 +23,21 @@ FORMATS = (
     "mental",
     "markdown",
     "jsonl",
+    "mulch",
+    "serena",
+    "contributing",
+    "tasks",
 )
-JSON_FORMATS = ("mcp_memory", "jsonl")
+JSON_FORMATS = ("mcp_memory", "jsonl", "mulch")
 
 Item = Record | Unreadable | Source  # a Source is a further file of the same format, which this one includes
 
-AGENT_FILE = re.compile(r"(?:agents|claude|gemini)(?:\.local|\.override)?\.md", re.IGNORECASE)
-_RULE_FILE = re.compile(r".*(?:\.rules|规则|規則)\.md|\.cursorrules|copilot-instructions\.md", re.IGNORECASE)
+_RUNNER = re.compile(
+    r"(?i)(?:^|/)(?:(?P<package>package\.json)|(?P<make>(?:gnu)?makefile)|(?P<just>\.?justfile)|(?P<tox>tox\.ini)"
+    r"|(?P<toml>(?:tox|pyproject)\.toml)|(?P<nox>noxfile\.py))$|(?P<workflow>^\.github/workflows/[^/]+\.ya?ml$)"
+)
+_GUIDE = re.compile(r"(?i)(?:/.*/|\.github/|docs?/)?contributing(?:\.md|\.markdown|\.rst|\.txt)?")
+_STORES = {"/.clinotes/": "clinotes", "/.mental/": "mental", "/.serena/memories/": "serena"}
 _GRAPH = re.compile(r'"(?:entityType|relationType)"\s*:|\A\s*\{\s*"(?:entities|relations)"\s*:\s*\[')
 _ADR_FOLDERS = {"adr", "adrs", "decisions", "decision-records", "architecture-decisions"}
 
@@ -40,20 +49,48 @@ def read(format: str, source: Source) -> Iterator[Item]:
 
 def by_name(source: Source) -> str | None:
     """Return the format that a file's name or place settles."""
-    name, folders = source.path.name.lower(), source.folders
-    if is_instructions(name):
-        return "instructions"
-    if not name.endswith((".md", ".mdc")):
-        return None
-    if name.endswith(".mdc") or re.search(r"/\.(?:claude|cursor)/rules/", "/".join(["", *folders, ""])):
-        return "path_rules"
-    return "clinotes" if ".clinotes" in folders else "mental" if ".mental" in folders else None
+    return _by_path(source.place)
+
+
+def is_likely(path: str) -> bool:
+    """Whether a file of a repository, by its path from the top, is worth opening."""
+    *folders, name = path.lower().split("/")
+    if name.endswith((".md", ".markdown")) and not _ADR_FOLDERS.isdisjoint(folders[-2:]):
+        return True
+    return bool(_by_path(path))
+
+
+def _by_path(path: str) -> str | None:
+    lower = f"/{path.lower()}"
+    if lower.endswith((".md", ".mdc", ".cursorrules")):
+        if found := instruction_file(path):
+            return "path_rules" if found.kind.scoped else "instructions"
+        if lower.endswith(".mdc"):
+            return "path_rules"
+        if store := next((format for folder, format in _STORES.items() if folder in lower), None):
+            return store
+    if lower.endswith(".jsonl") and "/.mulch/expertise/" in lower:
+        return "mulch"
+    return "tasks" if runner(path) else "contributing" if _GUIDE.fullmatch(path) else None
+
+
+def runner(path: str) -> str | None:
+    """Return what runs the tasks that a file of this name defines."""
+    return match.lastgroup if (match := _RUNNER.search(path)) else None
+
+
+def instructions_at(source: Source) -> InstructionFile | None:
+    return instruction_file(source.place)
 
 
 def recognise(source: Source) -> str:
     """Return a file's format. Any other text is a note."""
     text = source.text
     if is_json(source.path) or re.match(r'\s*\{\s*"', text):
+        if (format := by_name(source)) in ("tasks", "mulch"):
+            return str(format)
+        if re.match(r'(?=.*"recorded_at")(?=.*"classification")', text[:20_000].lstrip()):
+            return "mulch"
         return "mcp_memory" if _GRAPH.search(text, 0, 20_000) else "jsonl"
     from memreplay.values import documents  # YAML takes a while to import, and JSON needs none
 
@@ -77,11 +114,7 @@ def is_json(path: Path) -> bool:
     return path.suffix.lower() in (".json", ".jsonl", ".ndjson")
 
 
-def is_instructions(name: str) -> bool:
-    return bool(AGENT_FILE.fullmatch(name) or _RULE_FILE.fullmatch(name))
-
-
-def in_decisions_folder(source: Source) -> bool:
+def _in_decisions_folder(source: Source) -> bool:
     return not _ADR_FOLDERS.isdisjoint(source.folders[-2:])
 
 
@@ -90,11 +123,11 @@ def _in_auto_memory(source: Source) -> bool:
 
 
 def _is_decision_record(source: Source) -> bool:
-    if in_decisions_folder(source) and re.match(
+    if _in_decisions_folder(source) and re.match(
         r"(?i)(?:adr\W?)?\d{3,4}\W(?!\d\d-\d\d)|.*(?:template|index|readme|toc)\.", source.path.name
     ):
         return True
-    decision = r"^#{2,3} +decision(?: outcome)?\W*$"
+    decision = r"^#{2,3} +decision(?: outcome)?\W*(?:$|[(:<].*)"
     return _has(source.text, decision, r"^#{2,3} +(?:status|context|considered options)\b|^[-* ]*status\**:")
 
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from memreplay.importing import formats, outline
+from memreplay.clients.instruction_files import instruction_file
+from memreplay.importing import outline
 from memreplay.importing.records import Record, Unreadable
 from memreplay.importing.rules import rules
 from memreplay.importing.sources import Source
@@ -43,10 +44,16 @@ def _take_includes(source: Source, blocks: list[outline.Block]) -> Iterator[Sour
 def _folder(source: Source) -> Sequence[str]:
     """A nested file applies to its folder. One in `.claude` or the like applies to the folder that holds that."""
     top = source.root if source.inside else source.folder
-    if not top or not source.path.is_relative_to(top) or not formats.AGENT_FILE.fullmatch(source.path.name):
+    if not top or not source.path.is_relative_to(top) or not _is_for_its_folder(source.path.name):
         return []
     parts = itertools.takewhile(lambda part: not part.startswith("."), source.path.relative_to(top).parts[:-1])
     return [folder] if (folder := "/".join(parts)) else []
+
+
+def _is_for_its_folder(name: str) -> bool:
+    """A file such as `tone.rules.md` is about its subject, wherever it lies."""
+    found = instruction_file(name)
+    return found is not None and not found.kind.name.startswith("*")
 
 
 def _notes_group(source: Source) -> str | None:
@@ -56,6 +63,6 @@ def _notes_group(source: Source) -> str | None:
     names = [entry.name for entry in os.scandir(source.path.parent) if entry.is_file() and entry.name[0] != "."]
     if not all(name.lower().endswith(".md") for name in names):
         return None
-    if all(map(formats.AGENT_FILE.fullmatch, names)):
+    if all(map(_is_for_its_folder, names)):
         return None
     return "/".join(source.path.relative_to(source.folder).parts[:-1])

@@ -73,7 +73,7 @@ def _fields(entity: _Entity, outgoing: list[_Relation]) -> dict[str, Any]:
         "type": "project_fact",
         "title": clip(title, 140) if len(entity.name) < 100 else entity.name,
         "body": "\n".join("- " + text.replace("\n", "\n  ") for text in said),
-        "tags": [entity.entity_type.lower()] * bool(entity.entity_type),
+        "tags": [entity.entity_type.lower()] if entity.entity_type else [],
     }
 
 

@@ -39,7 +39,7 @@ def read(source: Source) -> Iterator[Record]:
 def _concept(source: Source, page: outline.Page, type: str) -> Record:
     title = page.text("title") or source.path.stem
     fields: dict[str, Any] = {"type": type, "title": title, "tags": page.listed("tags")}
-    fields |= references(source, [page.text("resource")] * bool(page.text("resource")))
+    fields |= references(source, [page.text("resource")] if page.text("resource") else [])
     body = [page.text("description")] if page.text("description") not in (title, *page.body.split("\n")) else []
     for section in outline.sections(page):
         name = section.heading.lower() if type == "decision" else ""
@@ -58,8 +58,8 @@ def _concept(source: Source, page: outline.Page, type: str) -> Record:
         kind = page.text("kind").lower()
         known = kind in ("direction", "concern", "thread")
         fields |= {"kind": kind if known else "", "raised_by": page.text("from")}
-        body.append(f"Kind: {kind}" * bool(kind and not known))
-    body.append(f"Against: {page.text('against')}" * bool(page.text("against")))
+        body.append(f"Kind: {kind}" if kind and not known else "")
+    body.append(f"Against: {page.text('against')}" if page.text("against") else "")
     fields["body"] = "\n\n".join(filter(None, body))
     return Record(1, fields, key("mental", source.name), page.text("timestamp") or None)
 
@@ -84,5 +84,5 @@ def _journal(source: Source, page: outline.Page) -> Iterator[Record]:
                 named[field], body = last[0][2], body[: last[0].start()] + body[last[0].end() :]
         title = wording.opening(entry[3] if entry else section.heading) or f"Journal, {day} {time}".strip()
         fields = {"type": "task_summary", "title": title, "body": body, "resume": "", "plan": ""} | named
-        name = f"{source.name}#{time}" + f"-{seen.count(time)}" * (seen.count(time) > 1)
+        name = f"{source.name}#{time}" + (f"-{seen.count(time)}" if seen.count(time) > 1 else "")
         yield Record(section.line, fields, key("mental", name), f"{day} {time}".strip())

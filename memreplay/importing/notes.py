@@ -1,13 +1,19 @@
-"""A folder of Markdown notes, whose subfolders are groups."""
+"""A folder of Markdown notes, whose subfolders are groups. Cline's memory bank is one, and also has next steps."""
 
 import re
 from collections.abc import Iterator
 
-from memreplay.importing import outline, wording
-from memreplay.importing.records import Record, key
+from memreplay.importing import outline, titles, wording
+from memreplay.importing.records import Record, hashed_key, key
 from memreplay.importing.sources import Source
 
 _USED = ("title", "group", "topic", "tags", "created", "date", "updated")
+_FIXED_NAMES = ("readme", "index", "note", "notes", "untitled", "projectbrief", "progress")
+_WITH_STEPS = ("activecontext", "progress")
+_NEXT_STEPS = re.compile(
+    r"(?i)(?:\w+ )?next (?:steps?|actions?|tasks?)\b|up next|次のステップ|下一步|后续步骤|다음 단계"
+)
+_DONE = re.compile(r"\[[xX]\]|~~|✅|✔|.*(?:✅|\((?i:done|completed)\))$")
 
 
 def read(source: Source) -> Iterator[Record]:
@@ -23,14 +29,41 @@ def read(source: Source) -> Iterator[Record]:
         "topic": page.text("group", "topic") or "/".join(groups) or None,  # named alone, it keeps its topic
         "tags": page.listed("tags"),
     }
-    yield Record(1, fields, key("note", source.name), page.text("created", "date", "updated") or None)
+    yield Record(1, fields, key_of(source), page.text("created", "date", "updated") or None)
+    name = _letters(source.path.stem)
+    if name == "activecontext" or (name in _WITH_STEPS and "memorybank" in map(_letters, source.folders)):
+        yield from _next_steps(page)
+
+
+def key_of(source: Source) -> str:
+    return key("note", source.name)
 
 
 def _title(source: Source, page: outline.Page) -> str:
-    """A note is known by its file's name, unless that says nothing or the heading spells it better."""
+    """A note is known by its file's name, unless a program chose that or the heading spells it better."""
     name = source.path.stem
     heading = wording.opening(match[1].rstrip("# ")) if (match := re.match(r"\s*# +(.+)", page.body)) else ""
-    letters, heading_letters = (re.sub(r"[\W\d_]", "", text.lower()) for text in (name, heading))
-    if letters in ("readme", "index", "note", "notes", "untitled"):
-        return heading or name
-    return heading if heading and letters in heading_letters else name
+    is_identifier = re.fullmatch(r"[a-z]+(?:[A-Z][a-z]+|_[a-z]+)+", name)
+    if heading and (is_identifier or _letters(name) in _FIXED_NAMES or _letters(name) in _letters(heading)):
+        return heading
+    return re.sub(r"_|(?=[A-Z])", " ", name).capitalize() if is_identifier else name
+
+
+def _next_steps(page: outline.Page) -> Iterator[Record]:
+    """Each is a todo. Its key leaves out the tick, so that ticking it there closes it here."""
+    for section in outline.sections(page):
+        if not any(_NEXT_STEPS.match(wording.heading_text(each)) for each in (*section.parents, section.heading)):
+            continue
+        steps = [item for block in section.blocks for item in block.items]
+        for step in steps or [block for block in section.blocks if block.kind == "paragraph"]:
+            text = re.sub(r"\A\[[ xX]\] *|~~|[✅✔]\ufe0f? *", "", step.text).strip()
+            parts = [item.text for block in outline.inside(step._replace(text=text)) for item in block.items]
+            title = titles.shortened(titles.led(titles.gist(text), titles.listing(parts)))
+            if wording.words(title) not in ([], ["none"], ["tbd"]):
+                fields = {"type": "todo", "title": title, "body": titles.rest(title, text)}
+                fields["status"] = "resolved" if _DONE.match(step.text.partition("\n")[0]) else "open"
+                yield Record(step.line, fields, hashed_key("rule", "next step", text))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d_]", "", text.lower())

@@ -99,19 +99,26 @@ def sections(page: Page) -> list[Section]:
         if token.level or not token.map or token.type in ("hr", "html_block"):
             if token.type == "html_block" and not token.level and token.map:
                 after = token.content.partition("-->")[2].strip()  # a comment is for people, and clients drop it
-                found[-1].blocks.extend([Block("paragraph", page.line + token.map[1] - 1, after)] * bool(after))
+                found[-1].blocks.extend([Block("paragraph", page.line + token.map[1] - 1, after)] if after else [])
             continue
         line = page.line + token.map[0]
         if token.type == "heading_open":
             level = int(token.tag[1])
             above = [section for section in above if section.level < level]
-            found.append(Section(tokens[at + 1].content, level, line, [each.heading for each in above], []))
+            heading = re.sub(r"<!--[^<>]*-->", "", tokens[at + 1].content).strip()
+            found.append(Section(heading, level, line, [each.heading for each in above], []))
             above.append(found[-1])
         else:
             items = [_item(item, lines, page.line) for item in _items(tokens, at)] if "list" in token.type else []
             text = "\n".join(lines[slice(*token.map)]).rstrip()
             found[-1].blocks.append(Block(token.type.removesuffix("_open"), line, text, items))
     return found
+
+
+def inside(item: Block) -> list[Block]:
+    """Return the blocks that a list's item is made of."""
+    found = sections(Page({}, item.text, item.line, {})) if "\n" in item.text else []
+    return found[0].blocks if len(found) == 1 and found[0].blocks else [item._replace(kind="paragraph")]
 
 
 def joined(parts: Sequence[Block]) -> str:

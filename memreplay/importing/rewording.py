@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from eventlog.events import Scope
 from eventlog.ids import content_id
+from memreplay.importing import recutting
 from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Draft, imported_values, later_edits, origin_file
 from projections import reads
@@ -27,7 +28,10 @@ _MAX_PAIRS = 40_000  # for one file; past it, a rule is recognised only under th
 
 
 def follow(operation: Operation, drafts: list[Draft], files: Collection[File]) -> list[Memory]:
-    """Point each reworded draft at its memory. Return the live memories of `files` that have no draft."""
+    """Point each reworded draft at its memory, and let the pieces of a passage supersede it.
+
+    Return the live memories of `files` that have no draft.
+    """
     earlier = [m for m in imported_from(operation.db, {name for _, name in files}) if _file(m) in files]
     if not earlier:
         return []
@@ -36,26 +40,58 @@ def follow(operation: Operation, drafts: list[Draft], files: Collection[File]) -
     for memory in earlier:
         if wanted.isdisjoint(_ids(memory)):
             left[_file(memory)].append(memory)
-    known = set()
+    known: dict[str, str] = {}
     for scope in {scope for scope, _ in left}:
-        known |= {id for memory in reads.by_id_or_content(operation.db, scope, wanted) for id in _ids(memory)}
+        known |= {id: m.id for m in reads.by_id_or_content(operation.db, scope, wanted) for id in _ids(m)}
         operation.fetch_histories(scope, [m.id for file in left if file[0] == scope for m in left[file]])
-    arrived: dict[File, dict[int, Draft]] = defaultdict(dict)
-    for at, draft in enumerate(drafts):
-        if _is_nameless(draft.key) and draft.first_id() not in known:
-            arrived[draft.scope, origin_file(draft.values.get("origin", ""))][at] = draft
+    stated: dict[File, list[Draft]] = defaultdict(list)
+    for draft in drafts:
+        stated[draft.scope, origin_file(draft.values.get("origin", ""))].append(draft)
 
     paired: dict[str, str] = {}
+    held_back: set[str] = set()
+    followed: set[str] = set()
     for file, memories in left.items():
-        pairs = _pairs(operation, [memory for memory in memories if _is_nameless(memory.key)], arrived[file])
-        taken = set()
-        for _, id, at in sorted(pairs, reverse=True):
-            if id not in taken and drafts[at].first_id() not in paired:
-                paired[drafts[at].first_id()] = id
-                taken.add(id)
-    drafts[:] = [replace(d, id=paired[d.first_id()]) if d.first_id() in paired else d for d in drafts]
-    followed = set(paired.values())
+        nameless = [memory for memory in memories if _is_nameless(memory.key)]
+        cut: set[str] = set()
+        for memory, pieces in _recut(operation, nameless, stated[file]):
+            ids = [piece.first_id() for piece in pieces]
+            followed.add(memory.id)
+            cut.update(ids)
+            if memory.state == "live" and not later_edits(operation, memory):
+                values = {"type": memory.type, "title": memory.title, "superseded_by": known.get(ids[0], ids[0])}
+                drafts.append(Draft(memory.scope, values, memory.key, id=memory.id))
+            else:  # it was deleted or corrected here, and its pieces would undo that
+                held_back.update(id for id in ids if id not in known)
+        new = [draft for draft in stated[file] if draft.first_id() not in known and draft.first_id() not in cut]
+        # A record that an earlier reader of its file took without its key.
+        keyless = {(m.type, m.title): m.id for m in nameless if not m.key}
+        for draft in new:
+            if draft.key and (id := keyless.pop((draft.values["type"], draft.values["title"]), None)):
+                paired[draft.first_id()] = id
+                followed.add(id)
+        arrived = dict(enumerate(draft for draft in new if _is_nameless(draft.key)))
+        for _, id, at in sorted(
+            _pairs(operation, [m for m in nameless if m.id not in followed], arrived), reverse=True
+        ):
+            if id not in followed and arrived[at].first_id() not in paired:
+                paired[arrived[at].first_id()] = id
+                followed.add(id)
+    drafts[:] = [replace(d, id=paired.get(d.first_id(), d.id)) for d in drafts if d.first_id() not in held_back]
     return [m for memories in left.values() for m in memories if m.id not in followed and m.state == "live"]
+
+
+def _recut(operation: Operation, left: list[Memory], drafts: list[Draft]) -> Iterator[tuple[Memory, list[Draft]]]:
+    """Yield each passage that is now read as other memories, with those."""
+    by_topic = defaultdict(list)
+    for draft in drafts if left else ():
+        if _is_nameless(draft.key):
+            by_topic[draft.values.get("topic", "")].append((draft, recutting.said(draft.values)))
+    for memory in (memory for memory in left if memory.key):
+        was = imported_values(operation, memory)
+        near = by_topic[was.get("topic", "")]
+        if len(near) * len(left) <= 25 * _MAX_PAIRS and (pieces := recutting.pieces(was, near)):
+            yield memory, pieces
 
 
 def _pairs(operation: Operation, left: list[Memory], arrived: Mapping[int, Draft]) -> Iterator[tuple[float, str, int]]:
@@ -91,7 +127,10 @@ def _pairs(operation: Operation, left: list[Memory], arrived: Mapping[int, Draft
 
 def _words(values: Mapping[str, Any]) -> list[str]:
     title = values.get("title", "").removeprefix(f"{values.get('topic')}: ")
-    text = f"{values.get('body') or title} {values.get('purpose', '')}".lower()
+    body = values.get("body", "")
+    if title[:30].rstrip("…") in " ".join(body[:300].replace("*", "").split()):  # the body starts by repeating it
+        title = ""
+    text = f"{title} {body} {values.get('purpose', '')}".lower()
     return text.split() if text.isascii() else list(text[:1000])  # not every script has spaces
 
 

@@ -1,13 +1,14 @@
-"""Cutting a file of instructions into rules, commands and passages, each of which can be read alone."""
+"""Turning a file of instructions into rules, commands and passages, each of which can be read alone."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memreplay.importing import wording
+from memreplay.importing import commands, outline, titles, wording
+from memreplay.importing.commands import Listed
 from memreplay.importing.outline import Block, Section, joined
 from memreplay.importing.records import Record, hashed_key
-from memreplay.values.fields import MAX_TEXT
+from memreplay.importing.units import Unit, names_rules, units
 
 # What says nothing about the project: the line that `claude /init` writes, and tags that only wrap other text.
 _FILLER = re.compile(
@@ -15,13 +16,18 @@ _FILLER = re.compile(
 )
 _EDGE_TAG = re.compile(r"\A<[a-z_-]+>\n|\n</[a-z_-]+>\Z")
 _CITATION = re.compile(r"(?i)\A(?:source|see|docs?|reference):[^\n]*https?://\S+\s*")  # says where, not what
-_LABEL = re.compile(r"\*\*[^*\n]+\*\*:?(?:\n|$)")
-_SHELL_FENCE = re.compile(r"\s*(?:`{3,}|~{3,})(?:bash|sh|shell|zsh|console)?[ \t]*\n(.*)\n\s*[`~]{3,}", re.DOTALL)
-_FORBIDDING = re.compile(r"(?i)(?:don['’]?ts?|do not|never|avoid|forbidden|anti-?patterns?|what not to do)\b")
+_MENU = re.compile(r"(?i)(?:\S+ ){0,3}(?:commands|scripts)")
+_OCCASION = re.compile(r"(?i)(?:before|after|when|whenever)\b")
+_SENTENCES = ("paragraph", "list_item", "blockquote")
 
 
-def rules(sections: Sequence[Section], files: Sequence[str], topic: str = "", facts: bool = True) -> Iterator[Record]:
-    """`topic` is for what has no telling heading. Without `facts`, whatever is said is taken as a preference."""
+def rules(
+    sections: Sequence[Section], files: Sequence[str], topic: str = "", facts: bool = True, bullets: bool = True
+) -> Iterator[Record]:
+    """`topic` is for what has no telling heading.
+
+    Without `facts`, whatever is said is taken as a preference. With `bullets`, so is a bullet that states nothing.
+    """
     tops = [wording.heading_text(section.heading) for section in sections if section.level == 1]
     document_title = tops if len(tops) == 1 else []
     for at, section in enumerate(sections):
@@ -33,17 +39,29 @@ def rules(sections: Sequence[Section], files: Sequence[str], topic: str = "", fa
             context = f"{above[0]} / {context}"
         place = {"topic": telling[-1] if telling else topic or _fallback_topic(headings), "files": list(files)}
         blocks = [_untagged(block) for block in section.blocks if not _FILLER.fullmatch(block.text)]
+        found = units(blocks, headings[-1])
         is_leaf = at + 1 == len(sections) or sections[at + 1].level <= section.level
-        if not section.blocks and is_leaf and section.level > 1 and wording.rule_type(section.heading):
-            blocks, context = [Block("paragraph", section.line, section.heading)], ""  # the heading is the rule
-        for unit in _units(blocks):
-            commands = [] if _FORBIDDING.match(context) else _commands(unit, context)
-            for fields in commands:
-                yield Record(unit[0].line, place | fields)
-            if not commands:
-                key = hashed_key("rule", *files, context, joined(unit))
-                yield Record(unit[0].line, place | _prose(unit, context, facts), key)
-                yield from (Record(line, place | fields) for line, fields in _commands_of_steps(unit, context))
+        # A heading that is a rule gets a memory, unless it is short enough to lead the titles under it.
+        is_long = len(headings[-1]) > titles.LONGEST_HEADING and not wording.forbids(headings[-1])
+        is_said = wording.rule_type(section.heading) or (not blocks and section.heading.endswith((".", "。")))
+        if is_said and (is_long and section.level > 1 if blocks else is_leaf):
+            explained = found.pop(0).blocks if found and _explains(found[0]) else []
+            rule = Unit([Block("paragraph", section.line, section.heading), *explained])
+            key = hashed_key("rule", *files, context if explained else "", joined(explained or rule.blocks))
+            yield Record(section.line, place | _prose(rule, "", "project_fact" if facts else "preference"), key)
+        for unit in found:
+            first = unit.blocks[0]
+            line = first.line
+            listed = _commands(unit, context)
+            if not listed.whole:
+                key = hashed_key("rule", *files, context, *unit.leads, joined(unit.blocks))
+                is_advice = bullets and first.kind == "list_item" and not wording.is_statement(first.text)
+                otherwise = "preference" if is_advice or not facts else "project_fact"
+                yield Record(line, place | _prose(unit, context, otherwise), key)
+            for command in listed.commands:
+                fields = {"type": "verified_command", "title": command.text, "purpose": command.purpose}
+                fields |= {"body": _remarks(unit) if listed.whole else "", "folder": command.folder}
+                yield Record(line, place | fields)
 
 
 def _fallback_topic(headings: Sequence[str]) -> str:
@@ -57,128 +75,105 @@ def _untagged(block: Block) -> Block:
     return block._replace(text=text, items=[_untagged(item) for item in block.items])
 
 
-def _units(blocks: Sequence[Block]) -> list[list[Block]]:
-    """Group a section's blocks. A list is cut into its items only where they owe nothing to what leads into it."""
-    units: list[list[Block]] = []
-    for at, block in enumerate(blocks):
-        last = units[-1] if units else []
-        led = bool(last) and last[-1].kind == "paragraph" and _leads_on(last[-1].text)
-        if block.kind == "bullet_list" and led and len(last) == 1 and _are_commands(block, last[0]):
-            lead = units.pop()[0]
-            units += [[lead._replace(kind="label", line=item.line), item] for item in block.items]
-        elif block.items and not led and _stand_alone(block):
-            for number, item in enumerate(block.items):
-                if number and wording.refers_back(item.text) and units[-1][0].kind == "list_item":
-                    units[-1].append(item._replace(text="- " + item.text.replace("\n", "\n  ")))
-                else:
-                    units.append([item])
-        elif last and (led or _continues(last, block, blocks[at + 1 : at + 2])):
-            last.append(block)
+def _explains(unit: Unit) -> bool:
+    first = unit.blocks[0]
+    return first.kind != "list_item" and not (first.kind == "paragraph" and wording.rule_type(first.text))
+
+
+def _is_forbidden(unit: Unit, context: str) -> bool:
+    return any(map(wording.forbids, (context.rpartition(" / ")[2], *unit.leads)))
+
+
+def _commands(unit: Unit, context: str) -> Listed:
+    """Return a unit's commands with their full purposes. A rule or a procedure that has some is also kept whole."""
+    first, *others = unit.blocks
+    if _is_forbidden(unit, context):
+        return Listed([], False)
+    label = ": ".join(unit.leads) or context
+    if first.kind == "list_item" and (listed := commands.in_line(first.text)).commands:
+        is_rule = wording.rule_type(titles.led(": ".join(unit.leads), wording.opening(first.text))) == "constraint"
+        return _labelled(label, Listed(listed.commands, not is_rule))
+    found: list[commands.Command] = []
+    whole = len(others) <= 1 and first.kind != "list_item"
+    lead = ""
+    for block in unit.blocks:
+        said = wording.without_stop(wording.opening(lead))
+        if wording.rule_type(lead) == "constraint" or wording.forbids(said) or wording.is_crossed_out(said):
+            listed = Listed([], False)
         else:
-            units.append([block])
-    return units
+            listed = _in_block(block, said if 0 < len(said) <= 80 else label)
+        found += listed.commands
+        whole = whole and (listed.whole or (block is first and block.kind == "paragraph" and bool(others)))
+        lead = block.text if block.kind in _SENTENCES else ""
+    return Listed(found, whole and bool(found))
 
 
-def _leads_on(paragraph: str) -> bool:
-    return paragraph.rstrip("*_ ").endswith((":", "：")) or bool(_LABEL.fullmatch(paragraph))
+def _in_block(block: Block, label: str) -> Listed:
+    if block.kind == "fence":
+        return _labelled(label, commands.in_fence(block.text, bool(_MENU.fullmatch(label.rpartition(" / ")[2]))))
+    if block.kind == "table":
+        return _labelled(label, commands.in_table(block.text))
+    if block.kind == "paragraph":
+        return _labelled(label, Listed(commands.in_line(block.text).commands, False))
+    found = []
+    for step in block.items:  # a step that is just a labelled command is also worth having alone
+        parts = outline.inside(step)
+        if [part.kind for part in parts] in (["paragraph", "fence"], ["paragraph"]):
+            listed = _commands(Unit(parts), label)
+            found += listed.commands if listed.whole or len(parts) == 1 else []
+    return Listed(found, False)
 
 
-def _are_commands(block: Block, lead: Block) -> bool:
-    is_label = len(wording.opening(lead.text)) < 60 and wording.rule_type(lead.text) != "constraint"
-    return is_label and sum(bool(wording.command_in(item.text)) for item in block.items) * 2 > len(block.items)
+def _labelled(label: str, listed: Listed) -> Listed:
+    found = [each._replace(purpose=": ".join(filter(None, [label, each.purpose]))) for each in listed.commands]
+    return Listed(found, listed.whole)
 
 
-def _stand_alone(block: Block) -> bool:
-    texts = [item.text for item in block.items]
-    if block.kind == "ordered_list":  # steps, unless they are numbered laws
-        return len(texts) > 1 and all(wording.rule_type(text) == "constraint" for text in texts)
-    entries = sum(wording.is_entry(text) for text in texts)
-    return entries * 2 <= len(texts) or sum(bool(wording.command_in(text)) for text in texts) * 3 >= len(texts)
+def _remarks(unit: Unit) -> str:
+    """Return what a unit of commands says besides them and their purposes."""
+    first, text = unit.blocks[0], joined(unit.blocks)
+    if first.kind == "paragraph":
+        return first.text if len(wording.opening(first.text)) > 80 or "](" in first.text else ""
+    if first.kind != "list_item":
+        return ""
+    if not commands.in_line(first.text).whole and len(wording.sentences(first.text)) == 1:
+        return text  # one of its alternatives cannot be run as it stands
+    return titles.rest(wording.first_sentence(first.text), text)
 
 
-def _continues(unit: Sequence[Block], block: Block, following: Sequence[Block]) -> bool:
-    if block.kind == "fence" and wording.command_in(unit[-1].text) and _script(block.text):
-        return False
-    if block.kind != "paragraph" or wording.refers_back(block.text):
-        return True
-    if unit[0].kind in ("list_item", "label") or _LABEL.match(block.text):
-        return False
-    if _leads_on(block.text) and following and following[0].items and _are_commands(following[0], block):
-        return False
-    # A rule should not be buried in a description, nor a description grow past what a memory holds.
-    is_rule = wording.rule_type(wording.first_sentence(block.text)) == "constraint"
-    return (
-        not is_rule
-        and unit[-1].line - unit[0].line < 200
-        and sum(len(each.text) for each in (*unit, block)) < MAX_TEXT * 0.9
-    )
-
-
-def _commands(unit: Sequence[Block], context: str) -> list[dict[str, Any]]:
-    """Return the commands that a unit consists of, or none if it says more."""
-    if unit[0].kind == "list_item" and unit[1:] and (alone := _commands(unit[:1], context)):
-        return [alone[0] | {"body": joined(unit)}]
-    *lead, last = unit
-    if len(lead) > 1 or (lead and lead[0].kind not in ("label", "paragraph")):
-        return []
-    label = wording.opening(lead[0].text).rstrip(":.： ") if lead else context
-    found: list[tuple[str, str]] = []
-    body = ""
-    if last.kind == "list_item" and (command := wording.command_in(last.text)):
-        found = [command]
-        body = last.text if re.search(r"\n\s*(?:\n|[-*+] |\d+[.)] |```)|\]\(", last.text) else ""
-    elif last.kind == "fence" and not (lead and wording.rule_type(lead[0].text) == "constraint"):
-        found = _script(last.text)
-        if len(label) > 80:
-            label, body = context, lead[0].text
-    return [
-        {"type": "verified_command", "title": command, "purpose": ": ".join(filter(None, [label, what])), "body": body}
-        for command, what in found
-    ]
-
-
-def _commands_of_steps(unit: Sequence[Block], context: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """A procedure stays whole, and a step that is just a labelled command is also worth having alone."""
-    for step in (item for block in unit if block.kind == "ordered_list" for item in block.items):
-        label, _, fence = step.text.partition("\n")
-        if _leads_on(label) and not _FORBIDDING.match(context):
-            parts = [step._replace(kind="paragraph", text=label), step._replace(kind="fence", text=fence)]
-            yield from ((step.line, fields) for fields in _commands(parts, context))
-
-
-def _script(fence: str) -> list[tuple[str, str]]:
-    """Return the commands of a shell block if it has just one, or each has its own comment. Steps stay together."""
-    match = _SHELL_FENCE.fullmatch(fence)
-    found, comments = [], []
-    for line in filter(None, map(str.strip, match[1].split("\n"))) if match else ():
-        if line.startswith("#"):
-            comments.append(line.lstrip("# "))
-            continue
-        command, *remark = re.split(r"\s+# +(?=[^\"']*$)", line.removeprefix("$ "), maxsplit=1)
-        if not wording.starts_a_program(command) or not wording.is_runnable(command) or command.endswith("\\"):
-            return []
-        found.append((command, ": ".join([*comments, *remark])))
-        comments = []
-    explained = len(found) == 1 or all(purpose for _, purpose in found)
-    return found if explained and not comments else []
-
-
-def _prose(unit: Sequence[Block], context: str, facts: bool) -> dict[str, Any]:
-    if unit[0].kind == "label":
-        context, unit = wording.opening(unit[0].text).rstrip(":.： "), unit[1:]
-    first, text = unit[0], joined(unit)
-    is_sentence = first.kind in ("paragraph", "list_item", "blockquote")
-    said_first = _CITATION.sub("", first.text) if context else first.text
-    sentence = wording.first_sentence(said_first) if is_sentence else ""
-    if first.kind == "bullet_list" or (first.items and not context):
-        sentence = wording.terms([item.text for item in first.items])
-    if not sentence and not context:  # code or a table under no heading
+def _prose(unit: Unit, context: str, otherwise: str) -> dict[str, Any]:
+    """`otherwise` is the type of a text that has no word to make it a rule."""
+    first, text = unit.blocks[0], joined(unit.blocks)
+    is_sentence = first.kind in _SENTENCES
+    parts = [*outline.inside(first), *unit.blocks[1:]] if first.kind == "list_item" else unit.blocks
+    said = titles.gist(_CITATION.sub("", first.text) if context else first.text) if is_sentence else ""
+    # A sentence that only announces a list or a script needs the start of that.
+    announces = len(wording.sentences(first.text)) == 1 and parts[0].text.rstrip("*_ ").endswith((":", "：", "**"))
+    listed = parts[1:2] if is_sentence and parts[1:] and announces else [] if is_sentence else [first]
+    items = [item.text for block in listed for item in block.items]
+    script = [f"`{each.text}`" for block in listed for each in commands.in_fence(block.text, is_menu=True).commands]
+    if len(said) < 100:
+        said = titles.led(said, titles.listing(items or script))
+    if not said and not context:  # code or a table under no heading
         context = wording.first_sentence(re.sub(r"\A\s*[`~]{3}.*\n", "", text)) or "Instructions"
-    title = wording.titled(context, sentence)
-    type = wording.rule_type(first.text) if is_sentence else None
-    if _FORBIDDING.match(context):
-        type = "constraint"
-    elif not type and (not facts or (first.kind == "list_item" and not wording.is_statement(first.text))):
-        type = "preference"
-    said = title.endswith(" ".join(text.split()).rstrip(".。"))
-    return {"type": type or "project_fact", "title": title, "body": "" if said else text}
+    for lead in reversed(unit.leads):
+        said = titles.led(lead, said)
+    title = titles.titled(context, said)
+    body = titles.rest(title, text) if is_sentence else text
+    return {"type": _force(unit, context, items) or otherwise, "title": title, "body": body}
+
+
+def _force(unit: Unit, context: str, items: Sequence[str]) -> str | None:
+    """A rule has its force from its own words, from what leads into it, or from the items that it leads into."""
+    first = unit.blocks[0]
+    if _is_forbidden(unit, context) or (first.kind == "list_item" and wording.is_crossed_out(first.text)):
+        return "constraint"
+    types = [wording.rule_type(text) for text in (*unit.leads, first.text if first.kind in _SENTENCES else "")]
+    below = [wording.rule_type(item) for item in items if not wording.is_entry(item)]
+    if sum(map(bool, below)) * 2 >= len(items):
+        types += below
+    if any(map(names_rules, unit.leads)) or (items and _OCCASION.match(wording.opening(first.text))):
+        types.append("preference")
+    if re.match(r"(?i)(?:always|must)\b", context.rpartition(" / ")[2]):
+        types.append("constraint")
+    return wording.strongest(types)

@@ -1,7 +1,7 @@
 """Importing files as one operation."""
 
 import os
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +10,8 @@ import msgspec
 
 from eventlog.errors import InvalidInputError, MemError, NotFoundError
 from eventlog.events import SCOPES, Scope
-from memreplay.importing import formats, rewording
+from memreplay.clients.instruction_files import instruction_file
+from memreplay.importing import formats
 from memreplay.importing.discovery import sources_in
 from memreplay.importing.drafting import Drafter
 from memreplay.importing.records import Record, Unreadable
@@ -18,8 +19,10 @@ from memreplay.importing.sources import Source, dates, locate, walk
 from memreplay.store.store import Store
 from memreplay.values.choices import choose, memory_type
 from memreplay.writing.operation import Operation, write
-from memreplay.writing.saving import Draft, Outcome, save_drafts
+from memreplay.writing.saving import Draft, Outcome, origin_file, save_drafts
 from projections.memory import Memory
+from projections.plain import counted
+from projections.reads import imported_from
 
 _STRUCTURED = ("jsonl", "markdown")  # their records say all that there is to say
 
@@ -76,7 +79,11 @@ def import_files(
     chosen = choose("scope", scope, SCOPES) if scope else None
     unreadable: list[Unreadable] = []
     files = list(_read(store.root, paths, format and choose("format", format, formats.FORMATS), unreadable))
+    if not format:
+        files = _notes_stay_notes(store, files)
     undated = dates(store.root, [file.source for file in files if file.format not in _STRUCTURED and file.records])
+
+    created: list[Draft] = []
 
     def plan(operation: Operation) -> Imported:
         drafter = Drafter(operation, default_type, chosen)
@@ -88,9 +95,14 @@ def import_files(
                 whole.add((its_scope, source.name))
         drafts = drafter.finish()
         problems = sorted([*unreadable, *drafter.problems], key=lambda problem: (problem.file, problem.line))
-        gone = rewording.follow(operation, drafts, whole) if whole else []
+        gone = []
+        if whole:
+            from memreplay.importing import rewording  # it loads the Markdown parser, which JSON does not need
+
+            gone = rewording.follow(operation, drafts, whole)
         kept: list[Memory] = []
         saved = save_drafts(operation, drafts, kept)
+        created[:] = [draft for draft, each in zip(drafts, saved, strict=True) if each.status == "created"]
         counts = Counter(each.status for each in saved)
         return Imported(
             created=counts["created"],
@@ -106,7 +118,39 @@ def import_files(
 
     if dry_run:
         return store.read(lambda db: plan(Operation(store, db, "import")))
-    return write(store, plan, via="import")
+    imported = write(store, plan, via="import")
+    _say_what_always_applies(store, created, files)
+    return imported
+
+
+def _notes_stay_notes(store: Store, files: list[_Read]) -> list[_Read]:
+    """A file that was imported whole would be in the memory twice if its rules or commands were now added."""
+    names = [file.source.name for file in files if file.format in ("contributing", "tasks", "path_rules")]
+    earlier = store.read(lambda db: imported_from(db, names)) if names else []
+    whole = {origin_file(m.origin) for m in earlier if m.state == "live" and (m.key or "").startswith("note:")}
+    return [
+        _Read(source, "notes", [item for item in formats.read("notes", source) if isinstance(item, Record)])
+        if source.name in whole and source.name in names
+        else _Read(source, format, records)
+        for source, format, records in files
+    ]
+
+
+def _say_what_always_applies(store: Store, created: Sequence[Draft], files: Sequence[_Read]) -> None:
+    """A client gives the whole of AGENTS.md to every session. Pinning all of that would fill every pack."""
+    formats_by_name = {file.source.name: file.format for file in files}
+    rules = defaultdict(list)
+    for values in (draft.values for draft in created if draft.values["type"] in ("constraint", "preference")):
+        rules[formats_by_name.get(origin_file(values.get("origin", "")))].append(values)
+    if count := sum(bool(values.get("pinned")) for values in rules["path_rules"]):
+        store.warn(
+            f"Pinned {counted(count, 'rule')} that the source always applies. `mem update ID --unpin` undoes it."
+        )
+    if count := sum(not values["files"] for values in rules["instructions"]):
+        store.warn(
+            f"Not pinned: {counted(count, 'rule')} that agents now get in every session from their instructions. "
+            "Before you take one out of its file, `mem update ID --pin` keeps it in every pack."
+        )
 
 
 def _read(
@@ -122,7 +166,8 @@ def _read(
         records = []
         try:
             format = format or formats.recognise(source)
-            if format == "jsonl" and source.folder and not forced and source.path.suffix.lower() == ".json":
+            is_settings = format == "jsonl" or (format == "tasks" and not source.inside)
+            if is_settings and source.folder and not forced and source.path.suffix.lower() == ".json":
                 continue  # some program's settings, lying among the notes
             for item in formats.read(format, source):
                 if isinstance(item, Record):
@@ -157,7 +202,8 @@ def _sources(root: Path, given: str | os.PathLike[str], forced: str | None) -> l
 
 
 def _is_private(source: Source) -> bool:
-    return source.path.name.lower() in ("claude.local.md", "agents.local.md", "gemini.local.md")
+    found = instruction_file(source.path.name)
+    return found is not None and found.kind.private
 
 
 def _entry(draft: Draft, id: str, status: Outcome) -> Entry:

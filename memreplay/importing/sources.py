@@ -41,6 +41,11 @@ class Source:
         """The names of the folders that hold it, in lower case, up to the root."""
         return [part.lower() for part in (self.path.relative_to(self.root) if self.inside else self.path).parts[:-1]]
 
+    @property
+    def place(self) -> str:
+        """Its path with forward slashes: from the root if it is inside, and else in full."""
+        return (self.path.relative_to(self.root) if self.inside else self.path).as_posix()
+
     @functools.cached_property
     def text(self) -> str:
         if self.inside and not Path(os.path.realpath(self.path)).is_relative_to(self.root):
@@ -60,6 +65,11 @@ class Source:
         """Return the file that this one refers to."""
         return Source(self.root, Path(os.path.normpath(self.path.parent / relative)), self.folder)
 
+    def nearest(self, *names: str) -> str:
+        """Return which of these files is in its folder or the closest above it in the project, if any is."""
+        folders = (folder for folder in self.path.parents if folder.is_relative_to(self.root))
+        return next((name for folder in folders for name in names if os.path.isfile(folder / name)), "")
+
 
 def locate(root: Path, given: str | os.PathLike[str]) -> Path:
     """Return the real path of what a user named. A link in the project that leads out of it stays a link."""
@@ -68,22 +78,21 @@ def locate(root: Path, given: str | os.PathLike[str]) -> Path:
     return path if path.is_relative_to(root) and not real.is_relative_to(root) else real
 
 
-def walk(folder: Path, skipped: Collection[str] = _OF_TOOLS) -> Iterator[Path]:
+def walk(folder: Path, skipped: Collection[str] = _OF_TOOLS, endings: tuple[str, ...] = _SUFFIXES) -> Iterator[Path]:
     """Yield, in a fixed order, each file under `folder` that some format might read. Links to folders are left."""
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if name not in skipped)
-        paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
+        paths = (Path(parent, name) for name in sorted(names) if name.lower().endswith(endings))
         yield from (path for path in paths if os.path.isfile(path))
 
 
-def repository_files(folder: Path) -> list[Path]:
-    """Return what `walk` does, without what git ignores."""
+def repository_files(folder: Path) -> list[str]:
+    """Return the path from `folder` of each file that is the project's own, and that git does not ignore."""
     try:
         names = git.paths(folder, "ls-files", "--cached", "--others", "--exclude-standard")
     except StorageError:
-        return list(walk(folder, _NOT_OURS))
-    ours = {name for name in names if name.lower().endswith(_SUFFIXES) and _NOT_OURS.isdisjoint(name.split("/"))}
-    return [folder / name for name in sorted(ours) if os.path.isfile(folder / name)]
+        names = [path.relative_to(folder).as_posix() for path in walk(folder, _NOT_OURS, endings=("",))]
+    return sorted(name for name in set(names) if _NOT_OURS.isdisjoint(name.split("/")))
 
 
 def dates(root: Path, sources: Collection[Source]) -> dict[Source, datetime]:

@@ -1,4 +1,4 @@
-"""Reading what a piece of prose is: a rule, a fact or a command, and what to call it."""
+"""Reading what a piece of prose is: a rule or a fact, and in which of its sentences."""
 
 import re
 from collections.abc import Sequence
@@ -7,29 +7,40 @@ from memreplay.importing.outline import plain
 from memreplay.values.secrets import redact
 from projections.plain import clip
 
-TITLE_SIZE = 140
-
 _BINDING = re.compile(
-    r"\b(?:never|always|must|forbidden|prohibited|mandatory|not allowed|only use)\b"
-    r"|(?:^|[.:,] |please )(?:do not|don['’]t)\b"
-    r"|^(?:no|important|critical)\b|\brequired (?:for|on|in|before)\b"
-    r"|必须|必須|禁止|不要|不得|严禁|嚴禁|务必|ないこと|금지|반드시|никогда|всегда|нельзя",
+    r"\b(?:never|always|must|shall|forbidden|prohibited|mandatory|not allowed|only use)\b"
+    r"|(?:^|[.:,;!—–-] |\(|please )(?:do not|don['’]t)\b"
+    r"|^(?:no(?!.*(?:required|needed)$)|important|critical|required)\b|\brequired (?:for|on|in|before)\b"
+    r"|^(?:every|each|all|any)\b[^.:]{1,60}\b(?:needs?|requires?|ha(?:s|ve) to)\b"
+    r"|必须|必須|禁止|不要|不得|严禁|嚴禁|务必|始终|始終|必ず|ないこと|금지|반드시|никогда|всегда|нельзя",
     re.IGNORECASE,
 )
+_VERBS = (
+    "use|run|keep|follow|write|add|put|place|name|try|ensure|include|update|read|check|wrap|group|order|return|handle"
+    "|document|consider|define|create|make|treat|pass|call|catch|guard|remove|split|commit|ask|be|let|limit|choose"
+    "|validate|verify|explain|describe|mention|store|extract|minimi[sz]e|stick|leave|sign|squash|rebase|indent|do what"
+    "|record|adopt|replace"
+)
 _ADVICE = re.compile(
-    r"\b(?:should|prefer\w*|avoid|please|make sure|instead of|rather than)\b|优先|尽量|建议|应该"
-    r"|(?:^|[:,] )(?:use|run|keep|follow|write|add|put|place|name|try|ensure|include|update|read|check|wrap|group|order"
-    r"|return|handle|document|consider|define|create|make|treat|pass|call|catch|guard|remove|split|commit|ask|be)\b(?!:)",
+    r"\b(?:should|prefer\w*|avoid|please|make sure|instead of|rather than|(?:you|we) (?:need|have) to|needs? to$)\b"
+    rf"|优先|尽量|建议|应该|应当|应保持|^请|ください|(?:^|[:,] )(?:{_VERBS})\b(?!:)",
     re.IGNORECASE,
 )
 _STATEMENT = re.compile(
     r"\b(?:is|are|was|has|have|uses|lives?|runs|contains|provides|documents|holds)\b", re.IGNORECASE
 )
+_FORBIDDING = re.compile(
+    r"(?i)\W*(?:don['’]?ts?|do not|never|avoid|forbidden|prohibited|anti-?patterns?|what not to do)\b"
+    r"|.*\b(?:to avoid|never(?: do)?|must not|do not|don['’]t|not allowed)$|.{0,6}禁止"
+)
+_CROSSED_OUT = re.compile(r"\W{0,3}[❌🚫⛔✗✘]")
+_NUMBER = re.compile(r"\A(?:\(?\d{1,3}(?:\.\d+)*[.)] +|\d{1,3}、|\d\ufe0f?\u20e3 *)")
+_ORNAMENT = re.compile(r"\A(?:[^\w`]|ℹ)+")
 _TERM = re.compile(r"`[^`]+`(?: \*?\([^)]*\)\*?)? ?(?:[:：–—-] |$)|\[[^\]]{2,}\]\([^)]*\)(?:$| ?[:–—-])")
 _DEFINITION = re.compile(r"\*\*[^*]+(?::\*\*|\*\*(?: \([^)]*\))? ?[:：–—-] )|[^.`]{1,40}: `[^`]+`$")
 _REFERS_BACK = re.compile(
-    r"(?:this|these|that|those|it|its|they|otherwise|also|then|but|however|instead|if not|if so|exception|except"
-    r"|e\.g|for example|example)\b|.*\b(?:mentioned|described|see) above\b",
+    r"(?:this|these|that|those|it|its|they|otherwise|also|then|but|however|instead|if (?:not|so|that|this)"
+    r"|exception|except|e\.g|for example|example)\b|.*\b(?:mentioned|described|see) above\b",
     re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"(?:`[^`]*`|.)+?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?= |$)|[。！？]|$)")
@@ -40,28 +51,32 @@ _GENERIC = re.compile(
     re.IGNORECASE,
 )
 
-_LABELLED = re.compile(r"(?P<label>[^`]{1,80}?)(?::| with| using| via) `(?P<command>[^`]+)`\.?")
-_EXPLAINED = re.compile(r"`(?P<command>[^`]+)` ?(?:[:–—#-]+|to) (?P<label>[^`]+)")
-_BARE = re.compile(r"(?:[Rr]un )?`(?P<command>[^`]+)`(?P<label>)\.?")
-_PROGRAMS = re.compile(
-    r"(?:[A-Z_]+=\S* +)*(?:(?:\./\S+|make|pytest|tox|nox|mypy|pyright|rake|rspec|ctest|tsc|yarn)(?: |$)"
-    r"|(?:npm|npx|pnpm|bunx?|deno|node|just|task|cargo|go|zig|uvx?|pip3?|poetry|ruff|python3?|docker|git|gh|mvn|gradle"
-    r"|dotnet|bundle|rails|mix|composer|php|swift|cmake|bazel|flutter|terraform|kubectl|prettier|eslint|pre-commit"
-    r"|bash|sh) )"
-)
-_TASK = re.compile(r"\b(?:build|tests?|lint\w*|format\w*|run|install|deploy|start|check\w*)\b", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"<[\w -]+>|\.\.\.|\[--")
-
 
 def opening(markdown: str) -> str:
     """Return the first paragraph as one plain line. Secrets go first, since half of one is not recognised."""
     first = re.split(r"\n\s*(?:\n|[-*+] |\(?\d+[.)] |```|~~~|\|)", redact(markdown)[0], maxsplit=1)[0]
-    return plain(re.sub(r"(?m)^(?:> ?|\[[ xX]\] |</?[\w-]+>$)", "", first))
+    return plain(re.sub(r"(?m)^(?:> ?(?:\[![A-Z]+\])?|\[[ xX]\] |</?[\w-]+>$)", "", first))
+
+
+def sentences(markdown: str) -> list[str]:
+    """Return those of the first paragraph, each with its stop."""
+    return [found.strip() for found in _SENTENCE.findall(unnumbered(opening(markdown))) if found.strip()]
 
 
 def first_sentence(markdown: str) -> str:
-    match = _SENTENCE.match(opening(markdown))
-    return match[0].rstrip(".:：。 ") if match else ""
+    return without_stop("".join(sentences(markdown)[:1]))
+
+
+def unnumbered(text: str) -> str:
+    return _NUMBER.sub("", text)
+
+
+def without_stop(sentence: str) -> str:
+    return sentence.rstrip(".:：。 ")
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
 
 
 def heading_text(heading: str) -> str:
@@ -74,16 +89,25 @@ def is_generic(heading: str) -> bool:
     return bool(_GENERIC.fullmatch(heading))
 
 
-def titled(context: str, sentence: str) -> str:
-    """A sentence is led by its heading, which may be all that says what it is about, or that it is forbidden."""
-    told = sentence.lower().startswith(context.lower())
-    return clip(f"{context}: {sentence}" if sentence and not told else sentence or context, TITLE_SIZE)
+def forbids(lead: str) -> bool:
+    """Whether what stands under this heading or lead-in is what not to do."""
+    return bool(_FORBIDDING.match(lead))
+
+
+def is_crossed_out(markdown: str) -> bool:
+    return bool(_CROSSED_OUT.match(markdown))
 
 
 def rule_type(markdown: str) -> str | None:
     """Return constraint or preference for text that tells its reader what to do."""
-    text = re.sub(r"`[^`]*`", "`", opening(markdown))
-    return "constraint" if _BINDING.search(text) else "preference" if _ADVICE.search(text) else None
+    said = [_ORNAMENT.sub("", without_stop(re.sub(r"`[^`]*`", "`", each))) for each in sentences(markdown)]
+    if _BINDING.search(". ".join(said)):
+        return "constraint"
+    return "preference" if _ADVICE.search(". ".join(said)) else None
+
+
+def strongest(types: Sequence[str | None]) -> str | None:
+    return next((type for type in ("constraint", "preference") if type in types), None)
 
 
 def is_statement(markdown: str) -> bool:
@@ -97,37 +121,5 @@ def is_entry(markdown: str) -> bool:
     return bool(_TERM.match(first)) or (is_row and not rule_type(first_sentence(markdown)))
 
 
-def terms(items: Sequence[str]) -> str:
-    """Return what the first rows of a list are about."""
-    return ", ".join(re.split(r"[:：] | [(–—-]", first_sentence(item))[0] for item in items[:8])
-
-
 def refers_back(markdown: str) -> bool:
     return bool(_REFERS_BACK.match(opening(markdown)))
-
-
-def command_in(markdown: str) -> tuple[str, str] | None:
-    """Return the command and its purpose, if the text opens with those and nothing else."""
-    text = opening(markdown)
-    match = _BARE.fullmatch(text) or _LABELLED.fullmatch(text) or _EXPLAINED.fullmatch(text)
-    if (
-        not match
-        or _BINDING.search(match["label"])
-        or re.search(r"(?i)\b(?:avoid|not|don.t|bad|wrong)\b", match["label"])
-    ):
-        return None
-    command, label = match["command"], match["label"].rstrip(". ")
-    has_arguments = re.match(r"[a-z][\w./-]* +[\w.-]", command) and "(" not in command
-    return (
-        (command, label)
-        if is_runnable(command) and (_PROGRAMS.match(command) or (has_arguments and _TASK.search(label)))
-        else None
-    )
-
-
-def is_runnable(command: str) -> bool:
-    return len(command) <= 200 and not _PLACEHOLDER.search(command)
-
-
-def starts_a_program(command: str) -> bool:
-    return bool(_PROGRAMS.match(command))

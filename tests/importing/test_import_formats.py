@@ -1,11 +1,11 @@
 """What each format's files become."""
 
 import json
+import random
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 FIXTURES = Path(__file__).parents[2] / "fixtures" / "imports"
 FORMATS = sorted(path.name for path in FIXTURES.iterdir() if path.is_dir())
@@ -32,6 +32,7 @@ def has(memory, **fields):
 
 def test_instructions_become_rules_commands_and_facts(repo):
     found = imported(repo, place(repo, "instructions"))
+    releasing = "Releasing: Before tagging a release: the changelog has an entry; staging has sold one ticket"
     assert {title: memory["type"] for title, memory in found.items()} == {
         "Ferry sells tickets for island crossings": "project_fact",
         "make test": "verified_command",
@@ -42,7 +43,7 @@ def test_instructions_become_rules_commands_and_facts(repo):
         "Money: Prefer `Fare.split()` for group bookings": "preference",
         "Money: Refunds are settled by the harbour office": "project_fact",
         "Layout: `api/`, `fares/`, `web/`": "project_fact",
-        "Releasing: Before tagging a release": "project_fact",
+        releasing: "preference",
         "Don't: Call the payment provider from a test": "constraint",
         "Booking pages: Always give a form field a visible label": "constraint",
     }
@@ -51,7 +52,7 @@ def test_instructions_become_rules_commands_and_facts(repo):
     has(found["Booking pages: Always give a form field a visible label"], files=["web"], body="")
     assert "docker compose up db" in found["make test"]["body"]
     assert "remainder" in found["Money: Prefer `Fare.split()` for group bookings"]["body"]
-    assert "staging has sold" in found["Releasing: Before tagging a release"]["body"]
+    has(found[releasing], body="")
 
 
 def test_no_break_and_trailing_spaces_change_no_rule(repo):
@@ -77,7 +78,8 @@ def test_steps_stay_together_and_their_commands_are_found(repo):
     repo.write("AGENTS.md", "## Set up\n\n1. Install:\n   ```sh\n   uv sync\n   ```\n2. Ask for a login.\n")
     found = imported(repo, "AGENTS.md")
     has(found["uv sync"], type="verified_command", purpose="Install")
-    assert "uv sync" in found["Set up"]["body"] and "Ask for a login." in found["Set up"]["body"]
+    steps = found["Set up: Install; Ask for a login"]["body"]
+    assert "uv sync" in steps and "Ask for a login." in steps
 
 
 @pytest.mark.parametrize(
@@ -178,6 +180,8 @@ def test_notes_keep_their_group_and_body_and_rule_files_are_rules(repo):
         "Cancelling for a storm": ("note", "operations", []),
         "儿童票": ("note", "票价", []),
         "Active Context": ("note", "", []),
+        "Print the holder's name on a season ticket": ("todo", "", []),
+        "Price the winter season": ("todo", "", []),
         "operations: Never blame the weather service in a message": ("constraint", "operations", []),
     }
     body = (
@@ -253,6 +257,75 @@ def test_mental_becomes_decisions_attention_facts_and_summaries(repo):
     has(gate, plan="plans/gates.md", resume="Test a ticket scanned at both gates")
 
 
+def test_a_memory_banks_next_steps_are_open_until_they_are_ticked(repo, project):
+    imported(repo, place(repo, "notes"))
+    assert [todo.title for todo in project.resume().todos] == ["Print the holder's name on a season ticket"]
+    imported(repo, place(repo, "notes", lambda text: text.replace("1. Print", "1. [x] Print")))
+    assert project.resume().todos == []
+
+
+def test_a_note_that_a_program_named_is_titled_by_its_heading(repo):
+    repo.write("memory-bank/techContext.md", "# 技術\n\nGo.")
+    repo.write("memory-bank/systemPatterns.md", "One queue.")
+    assert imported(repo, ".").keys() == {"技術", "System patterns"}
+
+
+def test_mulch_records_keep_their_type_files_and_links(repo):
+    found = imported(repo, place(repo, "mulch"))
+    assert len(found) == 5
+    has(found["Never round a fare twice"], type="constraint", body="It drifts by a cent.", files=["fares"])
+    bug, cents = found["A gate let one ticket through twice"], found["Keep fares in cents"]
+    has(bug, type="bug_note", topic="gates", files=["gates/scan.py"], created="2025-05-05T08:00:00Z")
+    assert bug["body"].split("\n\n") == [
+        "Fix: Share the scanned list between gates.",
+        "Outcomes: success held all summer",
+        "Evidence: commit 4c1d2e3",
+    ]
+    has(cents, type="decision", why="Floats drift.", links=[bug["id"]])
+    has(found["Keep fares in euros"], superseded_by=cents["id"])
+    has(found["fare-table: Prices are looked up in one table"], type="project_fact", files=["fares/table.py"])
+
+
+def test_serena_memories_are_linked_notes_and_give_their_checks(repo):
+    found = imported(repo, place(repo, "serena"))
+    assert found.keys() == {"Commands for working on Ferry", "Seat holds", "uv run pytest"}
+    has(found["Seat holds"], type="note", topic="booking", links=[found["Commands for working on Ferry"]["id"]])
+
+
+def test_a_contributing_guide_gives_its_rules_and_checks_alone(repo):
+    assert {title: each["type"] for title, each in imported(repo, place(repo, "contributing")).items()} == {
+        "Code: Do not add a dependency for what the standard library does": "constraint",
+        "Code: Every pull request needs to come with a test": "constraint",
+        "Code: Every pull request needs to keep old ticket links working": "constraint",
+        "make test": "verified_command",
+    }
+
+
+def test_tasks_become_unverified_commands_with_folder_and_purpose(repo):
+    found = imported(repo, place(repo, "tasks"))
+    assert {title: (each["folder"], each["purpose"], each["origin"]) for title, each in found.items()} == {
+        "make test": ("", "Run the tests against a scratch database", "Makefile:5"),
+        "make lint": ("", "Lint the code: Ruff and the type checker", "Makefile:9"),
+        "just seed": ("", "Load the summer timetable", "justfile:4"),
+        "just fmt": ("", "Format the code: ruff format .", "justfile:15"),
+        "tox -e py": ("", "Run the tests: pytest", "tox.ini:4"),
+        "tox -e docs": ("", "Build the documentation: check the manual's links", "tox.ini:7"),
+        "nox -s typing": ("", "Check the types: mypy ferry", "noxfile.py:7"),
+        "pnpm test": ("web", "Run the tests: vitest run", "web/package.json:6"),
+        "pnpm run lint:css": ("web", "Lint the code: stylelint src", "web/package.json:9"),
+        "ruff format --check .": ("", "Check the formatting, as CI does", ".github/workflows/ci.yml:10"),
+        "pnpm exec playwright test": ("web", "Run the end-to-end tests, as CI does", ".github/workflows/ci.yml:13"),
+    }
+    assert {(each["type"], each["exit_code"]) for each in found.values()} == {("verified_command", None)}
+    has(found["pnpm exec playwright test"], body="CI also sets BASE_URL.")
+
+
+def test_an_import_says_which_rules_every_pack_will_have(repo):
+    assert "Pinned 1 rule " in repo.mem("import", place(repo, "path-rules")).err
+    assert "short and polite" in repo.mem("context", "print tickets as PDF").out
+    assert "Not pinned: 4 rules " in repo.mem("import", place(repo, "instructions")).err
+
+
 def test_json_lines_take_the_default_type_only_without_their_own(repo):
     found = imported(repo, place(repo, "jsonl"), "--type", "fact")
     has(found["Round fares half up"], type="project_fact", key="c1", created="2024-02-03T10:00:00Z")
@@ -288,6 +361,11 @@ def test_without_a_path_it_lists_what_the_repository_holds(repo, home):
         ("memory-bank", "instructions"),
         (".clinotes", "clinotes"),
         (".mental", "mental"),
+        (".mulch/expertise", "mulch"),
+        (".serena/memories", "serena"),
+        ("CONTRIBUTING.md", "contributing"),
+        *((path, "tasks") for path in ("Makefile", "justfile", "tox.ini", "noxfile.py", "web/package.json")),
+        (".github/workflows/ci.yml", "tasks"),
         (str(auto), "auto_memory"),
     }
     assert repo.log_files() == []
@@ -308,32 +386,37 @@ MARKUP = [
     '"',
     ",",
     "null",
-    "[]",
     "99:99",
     "*a",
+    "\0",
 ]
-DAMAGE = st.tuples(st.floats(0, 1), st.integers(0, 60), st.sampled_from(MARKUP) | st.text(max_size=4))
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_damaged_files_of_any_format_are_imported_or_named_with_their_cause(repo, project, format):
+def test_damage_to_a_file_costs_no_other_and_never_empties_it_in_silence(repo, project, format):
     path = repo.path / place(repo, format)
     if format == "mcp-memory":  # only its content marks it, so a scan of the repository passes over a ruined one
         path /= "memory.json"
 
-    @settings(max_examples=15)
-    @given(st.lists(DAMAGE, min_size=1, max_size=4))
-    def check(damage):
-        def damaged(text):
-            for where, cut, junk in damage:
-                at = int(where * len(text))
-                text = text[:at] + junk + text[at + min(cut, len(text) // 5) :]  # an emptied file rightly gives nothing
-            return text
+    def by_file(result):
+        found = defaultdict(set)
+        for entry in result.preview:
+            found[entry.origin.rpartition(":")[0]].add(entry.title)
+        return found
 
-        place(repo, format, damaged)
+    clean = by_file(project.import_files(path, dry_run=True))
+    chance = random.Random(format)
+    for name in chance.choices(sorted(clean), k=10):
+        whole = text = (repo.path / name).read_text(encoding="utf-8")
+        for _ in range(chance.randint(1, 3)):
+            at = chance.randrange(len(text))
+            text = text[:at] + chance.choice(MARKUP) + text[at + chance.randint(0, len(text) // 10) :]
+        repo.write(name, text)
         done = project.import_files(path, dry_run=True)
-        assert done.preview or done.problems
-        assert all(entry.title.strip() for entry in done.preview)
-        assert all(problem.cause and (repo.path / problem.file).is_file() for problem in done.problems)
-
-    check()
+        repo.write(name, whole)
+        found = by_file(done)
+        assert all(found[other] >= titles for other, titles in clean.items() if other != name), text
+        assert all(problem.file == name and problem.cause for problem in done.problems), text
+        assert all(title.strip() for title in found[name]), text
+        if format not in ("tasks", "contributing"):  # these are read for what they happen to hold
+            assert found[name] or done.problems, text

@@ -1,0 +1,107 @@
+"""What a task is for, in the words that people ask for it by, and whether it deploys or publishes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from memreplay.importing.tasks.task import Task
+
+TESTS = "Run the tests"
+# The first that a name has counts, so `test:lint` lints.
+_CHECKS = {
+    "Check the types": "typecheck|typechecks|type check|types|typing|mypy|pyright|tsc",
+    "Lint the code": "lint|lints|linting|linters?|style|eslint|stylelint|ruff check|flake8|pylint|clippy|vet|rubocop"
+    "|shellcheck|pre commit|biome",
+    "Check the formatting": "(?:fmt|format|prettier|black) (?:\\w+ )*check|check (?:fmt|format)",
+    "Format the code": "fmt|format|prettier|black",
+    "Measure the tests' coverage": "cov|cover|coverage",
+    "Run the end-to-end tests": "e2e|playwright|cypress",
+    TESTS: "tests?|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|spec|py\\d*|pypy\\d*",
+    "Run the checks": "checks?|verify|validate|ci",
+}
+_OTHERS = {
+    "Run the benchmarks": "bench|benchmarks?",
+    "Build the documentation": "docs?",
+    "Generate code": "generate|gen|codegen",
+    "Build the project": "build|compile",
+    "Start it for development": "dev|start|serve",
+    "Set up for development": "setup|bootstrap|deps",
+}
+# A task such as `docs-clean` or `test-db-reset` may be about one of the above, but removes or changes things.
+_CHORES = re.compile(r"\b(?:clean\w*|update|upgrade|reset|drop|install|uninstall|down|stop|rm|remove|prod\w*)\b")
+_SHIPPING_NAME = re.compile(r"\b(?:pre|post)?(?:deploy|publish|releas|upload|push|ship\b|promote|rollout|bump|pypi)")
+_SHIPPING = re.compile(
+    r"(?i)(?<!--)(?<!--no-)(?<!pre-)(?<!target/)(?<![a-z])(?:deploy|publish|release|upload|push|rollout)(?![a-z])"
+    r"|--(?:push|publish|deploy|upload)\b|--prod\b(?!uction)"
+    r"|\b(?:gh-pages|ghp-import|goreleaser|ansible-playbook|vercel|scp|ssh|np|rsync [^\n]*\w(?=:)|docker login"
+    r"|(?:kubectl|terraform|tofu|pulumi|helm|s3|gsutil)\)? [^\n]*\b"
+    r"(?:apply|up|upgrade|install|sync|rsync|cp|destroy))\b"
+)
+_SAYS_IT_SHIPS = re.compile(r"(?i)(?:^|\band |\bthen |, )(?:deploy|publish|release|upload|push)(?:e?s)?\b")
+_RUNNER = re.compile(r"(?i)\b(?:make|just|npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|turbo|nx|lerna|tox|nox)\b(.*)")
+
+
+def of_name(name: str) -> str:
+    return _first(_CHECKS | _OTHERS, name)
+
+
+def is_chore(name: str) -> bool:
+    return bool(_CHORES.search(_spaced(name)))
+
+
+def of_check(command: str) -> str:
+    """Return the purpose of a command that only checks, or nothing. Its paths and its options' values say nothing."""
+    said = re.sub(r"--(?:group|extra|with|python|project)[ =]\S+|\S+=\S*|(?<= )\S*/\S*|^\S*/", "", command)
+    program = said.split()[0] if said.split() else ""
+    if re.fullmatch(
+        r"echo|test|cat|ls|cp|mv|rm|mkdir|cd|git|gh|curl|wget|sudo|export|source|rustup|docker|\W+", program
+    ):
+        return ""
+    if re.search(r"\b(?:npm ci|add|sync|download|env|version)\b", said):
+        return ""
+    purpose = _first(_CHECKS, re.sub(r"--(?!check)\S+|\.\w+\b", "", said))
+    return "" if purpose == "Format the code" else purpose
+
+
+def shipping(tasks: Sequence[Task]) -> set[str]:
+    """Return the commands of the tasks that deploy or publish, or that run one which does."""
+    callers = defaultdict(list)
+    for task in tasks:
+        for name in _called(task):
+            callers[name].append(task)
+    found = set()
+    waiting = list(filter(ships, tasks))
+    while waiting:
+        task = waiting.pop()
+        found.add(task.command)
+        waiting += [caller for name in _spellings(task.name) if task.name for caller in callers.pop(name, ())]
+    return found
+
+
+def ships(task: Task) -> bool:
+    """In doubt it does: a task that is left out costs little."""
+    said = _SAYS_IT_SHIPS.search(task.description) or _SHIPPING.search(task.does)
+    return bool(said) or names_shipping(" ".join([task.name, *task.needs]))
+
+
+def names_shipping(name: str) -> bool:
+    return bool(_SHIPPING_NAME.search(_spaced(name)))
+
+
+def _called(task: Task) -> set[str]:
+    words = (word for rest in _RUNNER.findall(task.does) for word in re.findall(r"[\w:.*/-]+", rest))
+    return {*task.needs, *(re.sub(r"\*+", "*", word.lstrip(":")) for word in words)}
+
+
+def _spellings(name: str) -> list[str]:
+    """`run-s build:*` runs `build:site`."""
+    return [name, *(f"{name[:at]}*" for at in range(len(name[:100]) + 1))]
+
+
+def _first(purposes: dict[str, str], text: str) -> str:
+    words = "" if is_chore(text) else _spaced(text)
+    return next((purpose for purpose, names in purposes.items() if re.search(rf"\b(?:{names})\b", words)), "")
+
+
+def _spaced(name: str) -> str:
+    return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))

@@ -1,0 +1,116 @@
+"""The environments of tox, the sessions of nox, and pytest where a pyproject.toml sets it up."""
+
+import ast
+import configparser
+import re
+import tomllib
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from eventlog.errors import InvalidInputError, MemError
+from memreplay.importing.sources import Source
+from memreplay.importing.tasks import purposes
+from memreplay.importing.tasks.task import Task, line_of
+
+_LOCKS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
+
+
+def tox_ini(source: Source) -> Iterator[Task]:
+    return _ini(source, source.text)
+
+
+def toml(source: Source) -> Iterator[Task]:
+    try:
+        settings = tomllib.loads(source.text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InvalidInputError(f"Not TOML ({error}).", "Correct it.") from None
+    if source.path.name.lower() == "pyproject.toml":
+        if "pytest" in _table(settings, "tool"):
+            line = line_of(source.text, "[tool.pytest")
+            yield Task("pytest", f"{_launcher(source, 'pytest')}pytest", line, purpose=purposes.TESTS)
+        settings = _table(settings, "tool", "tox")
+    if isinstance(legacy := settings.get("legacy_tox_ini"), str):
+        yield from _ini(source, legacy)
+    base = _table(settings, "env_run_base")
+    tables = {"": base} | {name: _table(settings, "env", name) for name in _table(settings, "env")}
+    launcher = _launcher(source, "tox") if settings else ""
+    for name, table in tables.items():
+        does = _flat(table.get("commands", base.get("commands")))
+        line = line_of(source.text, f"env.{name}]" if name else "env_run_base]")
+        yield from _environment(launcher, name, line, does, str(table.get("description", "")))
+
+
+def sessions(source: Source) -> Iterator[Task]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # such as of an unknown escape in a string
+            module = ast.parse(source.text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise InvalidInputError(f"Not Python that mem can read ({error}).", "Correct it.") from None
+    launcher = _launcher(source, "nox")
+    for function in (node for node in module.body if isinstance(node, ast.FunctionDef)):
+        marks = [each for each in function.decorator_list if _callee(each) == "session"]
+        keywords = (word for mark in marks if isinstance(mark, ast.Call) for word in mark.keywords)
+        settings = {word.arg: _strings(word.value) for word in keywords}
+        name = "".join(settings.get("name", ())) or function.name
+        calls = [node for statement in function.body for node in ast.walk(statement) if isinstance(node, ast.Call)]
+        does = "\n".join(" ".join(_strings(call)) for call in calls if _callee(call) in ("run", "run_always"))
+        notified = (each for call in calls if _callee(call) == "notify" for each in _strings(call))
+        helpers = (call.func.id for call in calls if isinstance(call.func, ast.Name))
+        needs = (*settings.get("requires", ()), *notified, *helpers)
+        description = (ast.get_docstring(function) or "").partition("\n\n")[0]
+        command = f"{launcher}nox -s {name}"
+        yield Task(name, command, function.lineno, does, needs, description, does, offered=bool(marks))
+
+
+def _ini(source: Source, text: str) -> Iterator[Task]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(text, source.name)
+    except configparser.Error as error:
+        raise InvalidInputError(f"Not an INI file ({' '.join(str(error).split())[:200]}).", "Correct it.") from None
+    launcher = _launcher(source, "tox")
+    for section in (each for each in parser.sections() if each.partition(":")[0] == "testenv"):
+        does = parser.get(section, "commands", fallback=parser.get("testenv", "commands", fallback=""))
+        description = parser.get(section, "description", fallback="")
+        line = line_of(source.text, f"[{section}]")
+        yield from _environment(launcher, section.partition(":")[2], line, does, description)
+
+
+def _environment(launcher: str, name: str, line: int, does: str, description: str) -> Iterator[Task]:
+    """The base environment is run as `py`: with the Python at hand, and not with every one in the list."""
+    if does.strip():
+        does, description = (re.sub(r" ?(?:\S+=)?\{[^{}]*\}", "", text).strip() for text in (does, description))
+        purpose = purposes.of_name(name or "py") or purposes.of_check(does.partition("\n")[0])
+        command = f"{launcher}tox -e {name or 'py'}"
+        yield Task(name or "py", command, line, does, (), description, does.replace("\n", "; "), purpose)
+
+
+def _launcher(source: Source, tool: str) -> str:
+    """Return what starts a tool that is among the project's locked dependencies."""
+    with suppress(MemError):
+        if re.search(rf"""(?m)["']{tool}(?![\w-])|^{tool} *=""", source.beside("pyproject.toml").text):
+            return _LOCKS.get(source.nearest(*_LOCKS), "")
+    return ""
+
+
+def _table(value: Any, *names: str) -> dict[str, Any]:
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def _flat(commands: Any) -> str:
+    lists = [each for each in commands if isinstance(each, list)] if isinstance(commands, list) else []
+    return "\n".join(" ".join(word for word in words if isinstance(word, str)) for words in lists)
+
+
+def _callee(node: ast.expr) -> str:
+    node = node.func if isinstance(node, ast.Call) else node
+    return node.attr if isinstance(node, ast.Attribute) else node.id if isinstance(node, ast.Name) else ""
+
+
+def _strings(node: ast.expr) -> list[str]:
+    nodes = node.args if isinstance(node, ast.Call) else node.elts if isinstance(node, ast.List) else [node]
+    return [each.value for each in nodes if isinstance(each, ast.Constant) and isinstance(each.value, str)]
