@@ -18,7 +18,7 @@ _FOR_PEOPLE = re.compile(
 )
 _COURTESY = re.compile(
     r"(?i)\b(?:thanks?|welcome[sd]?|feel free|hesitate|appreciate\w*|happy to|glad|love|don.t (?:worry|be afraid)"
-    r"|code of conduct|discord|slack|mailing list|fork)\b"
+    r"|code of conduct|discord|slack|mailing list|fork|cla|licen[sc]e agreement|want to contribute)\b"
 )
 
 

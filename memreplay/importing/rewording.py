@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from eventlog.events import Scope
+from eventlog.events import Fields, Scope
 from eventlog.ids import content_id
 from memreplay.importing import recutting
 from memreplay.writing.operation import Operation
@@ -59,8 +59,8 @@ def follow(operation: Operation, drafts: list[Draft], files: Collection[File]) -
             followed.add(memory.id)
             cut.update(ids)
             if memory.state == "live" and not later_edits(operation, memory):
-                values = {"type": memory.type, "title": memory.title, "superseded_by": known.get(ids[0], ids[0])}
-                drafts.append(Draft(memory.scope, values, memory.key, id=memory.id))
+                fields = Fields(type=memory.type, title=memory.title, superseded_by=known.get(ids[0], ids[0]))
+                drafts.append(Draft(memory.scope, fields, memory.key, id=memory.id))
             else:  # it was deleted or corrected here, and its pieces would undo that
                 held_back.update(id for id in ids if id not in known)
         new = [draft for draft in stated[file] if draft.first_id() not in known and draft.first_id() not in cut]
@@ -96,7 +96,8 @@ def _recut(operation: Operation, left: list[Memory], drafts: list[Draft]) -> Ite
 
 def _pairs(operation: Operation, left: list[Memory], arrived: Mapping[int, Draft]) -> Iterator[tuple[float, str, int]]:
     """Yield how alike a memory, as it was last imported, is to each draft that may be its new wording."""
-    words = {at: _words(draft.values) for at, draft in arrived.items()}
+    stated = {at: draft.values for at, draft in arrived.items()}
+    words = {at: _words(values) for at, values in stated.items()}
     near = defaultdict(list)
     for at, draft in arrived.items():
         near[draft.values["title"]].append(at)
@@ -109,7 +110,7 @@ def _pairs(operation: Operation, left: list[Memory], arrived: Mapping[int, Draft
         matcher = SequenceMatcher(b=_words(was), autojunk=False)
         few = len(left) * len(arrived) <= _MAX_PAIRS
         for at in arrived if few else [*near[was.get("title")][:20], *near[memory.origin]]:
-            values = arrived[at].values
+            values = stated[at]
             if (memory.key is None) != (arrived[at].key is None):
                 continue
             if memory.exit_code is not None and values["title"] != memory.title:  # its runs were of the old command

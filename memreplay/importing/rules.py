@@ -138,7 +138,13 @@ def _remarks(unit: Unit) -> str:
         return ""
     if not commands.in_line(first.text).whole and len(wording.sentences(first.text)) == 1:
         return text  # one of its alternatives cannot be run as it stands
-    return titles.rest(wording.first_sentence(first.text), text)
+    rest = titles.rest(wording.first_sentence(first.text), text)
+    shown = commands.in_fence(rest, is_menu=True)
+    return (
+        ""
+        if shown.whole and all(f"`{each.text}`" in first.text for each in shown.commands) and shown.commands
+        else rest
+    )
 
 
 def _prose(unit: Unit, context: str, otherwise: str) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Importing files as one operation."""
 
 import os
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -138,15 +138,15 @@ def _notes_stay_notes(store: Store, files: list[_Read]) -> list[_Read]:
 
 def _say_what_always_applies(store: Store, created: Sequence[Draft], files: Sequence[_Read]) -> None:
     """A client gives the whole of AGENTS.md to every session. Pinning all of that would fill every pack."""
-    formats_by_name = {file.source.name: file.format for file in files}
-    rules = defaultdict(list)
-    for values in (draft.values for draft in created if draft.values["type"] in ("constraint", "preference")):
-        rules[formats_by_name.get(origin_file(values.get("origin", "")))].append(values)
-    if count := sum(bool(values.get("pinned")) for values in rules["path_rules"]):
+    loaded = {file.source.name for file in files if file.format == "instructions"}
+    scoped = {file.source.name for file in files if file.format == "path_rules"}
+    fields = (draft.fields for draft in created if draft.fields.type in ("constraint", "preference"))
+    rules = [(origin_file(rule.origin or ""), rule) for rule in fields]
+    if count := sum(file in scoped and rule.pinned is True for file, rule in rules):
         store.warn(
             f"Pinned {counted(count, 'rule')} that the source always applies. `mem update ID --unpin` undoes it."
         )
-    if count := sum(not values["files"] for values in rules["instructions"]):
+    if count := sum(file in loaded and not rule.files for file, rule in rules):
         store.warn(
             f"Not pinned: {counted(count, 'rule')} that agents now get in every session from their instructions. "
             "Before you take one out of its file, `mem update ID --pin` keeps it in every pack."

@@ -43,7 +43,9 @@ _REFERS_BACK = re.compile(
     r"|exception|except|e\.g|for example|example)\b|.*\b(?:mentioned|described|see) above\b",
     re.IGNORECASE,
 )
-_SENTENCE = re.compile(r"(?:`[^`]*`|.)+?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?](?= |$)|[。！？]|$)")
+_SENTENCE = re.compile(
+    r"(?:`[^`]*`|.)+?" r"(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\baka)(?<!\bcf)(?<!\betc)[.!?](?= |$)|[。！？]|$)"
+)
 _GENERIC = re.compile(
     r"|(?:agents|claude|gemini)(?:\.local)?\.md.*"
     r"|(?:(?:general|project|repository|agent|development|other|important) )*"

@@ -303,15 +303,16 @@ def test_a_contributing_guide_gives_its_rules_and_checks_alone(repo):
 
 def test_tasks_become_unverified_commands_with_folder_and_purpose(repo):
     found = imported(repo, place(repo, "tasks"))
+    main = "Run the tests (the main test suite)"
     assert {title: (each["folder"], each["purpose"], each["origin"]) for title, each in found.items()} == {
-        "make test": ("", "Run the tests against a scratch database", "Makefile:5"),
+        "make test": ("", f"{main}: Use a scratch database", "Makefile:5"),
         "make lint": ("", "Lint the code: Ruff and the type checker", "Makefile:9"),
         "just seed": ("", "Load the summer timetable", "justfile:4"),
         "just fmt": ("", "Format the code: ruff format .", "justfile:15"),
-        "tox -e py": ("", "Run the tests: pytest", "tox.ini:4"),
+        "tox -e py": ("", f"{main}: pytest", "tox.ini:4"),
         "tox -e docs": ("", "Build the documentation: check the manual's links", "tox.ini:7"),
         "nox -s typing": ("", "Check the types: mypy ferry", "noxfile.py:7"),
-        "pnpm test": ("web", "Run the tests: vitest run", "web/package.json:6"),
+        "pnpm test": ("web", f"{main}: vitest run", "web/package.json:6"),
         "pnpm run lint:css": ("web", "Lint the code: stylelint src", "web/package.json:9"),
         "ruff format --check .": ("", "Check the formatting, as CI does", ".github/workflows/ci.yml:10"),
         "pnpm exec playwright test": ("web", "Run the end-to-end tests, as CI does", ".github/workflows/ci.yml:13"),

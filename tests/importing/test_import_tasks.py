@@ -75,6 +75,7 @@ def test_asking_to_run_the_tests_finds_the_test_command(repo, project):
     repo.write(
         "pyproject.toml",
         '[dependency-groups]\ndev = ["tox"]\n[tool.tox.env_run_base]\ncommands = [["pytest", {replace = "posargs"}]]\n'
+        '[tool.tox.env.stress]\ndescription = "stress tests for races"\n'
         '[tool.tox.env.style]\ndescription = "run all hooks"\ncommands = [["pre-commit", "run"]]\n',
     )
     project.import_files(repo.path)

@@ -23,6 +23,7 @@ _READERS: dict[str, Callable[[Source], Iterator[Task]]] = {
     "nox": python.sessions,
     "workflow": workflows.steps,
 }
+_MAIN_TESTS = ("test", "tests", "py", "pytest")
 _NAME = re.compile(r"(?:\w[\w:./@+-]*)?")  # any other would need quotes in a shell
 
 
@@ -47,12 +48,21 @@ def read(source: Source) -> Iterator[Record]:
             continue
         if purposes.is_chore(task.name) or task.command in shipping[task.folder]:
             continue
-        detail = clip(one_line(redact(task.description or task.shown)[0]), 200)
-        if purpose and set(purpose.lower().split()) - {"the"} <= set(detail.lower().rstrip(".").split()):
-            purpose = ""  # the description says it already
         fields = {"type": "verified_command", "title": task.command, "body": task.remark}
-        fields["purpose"] = ": ".join(filter(None, [purpose, detail]))
+        fields["purpose"] = _worded(purpose, task)
         yield Record(task.line, fields | {"folder": "/".join(filter(None, [home, task.folder]))})
+
+
+def _worded(purpose: str, task: Task) -> str:
+    """Of a project's many kinds of test, the main one should answer "run the tests"."""
+    detail = clip(one_line(redact(task.description or task.shown)[0]), 200)
+    if purpose == purposes.TESTS and task.name in _MAIN_TESTS:
+        purpose = f"{purpose} (the main test suite)"
+    elif task.description and (
+        purpose == purposes.TESTS or set(purpose.lower().split()) <= set(detail.lower().split())
+    ):
+        purpose = ""  # the description says it better
+    return ": ".join(filter(None, [purpose, detail]))
 
 
 def _defined_in(neighbour: Source) -> list[Task]:
