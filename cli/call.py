@@ -48,6 +48,11 @@ class Call:
         elif if_empty:
             self.note(if_empty)
 
+    def show_saved(self, saved: memreplay.Saved, verb: str | None = None) -> None:
+        self.show(saved, render.saved(saved, verb))
+        for line in [] if self.json else render.losses(saved):
+            self.note(line)
+
     def note(self, message: str) -> None:
         print(render.plain(message), file=sys.stderr)
 

@@ -112,7 +112,7 @@ class Tools:
             saved = p.save(
                 type, title, key=key, scope=scope, supersedes=supersedes, todos=todos, exit_code=exit_code, **fields
             )
-            return render.saved(saved)
+            return "\n".join([render.saved(saved), *render.losses(saved)])
 
         return self.calls.answer(project, save)
 
@@ -140,7 +140,7 @@ class Tools:
                 id, type=type, title=title, superseded_by=superseded_by, exit_code=exit_code, restore=restore,
                 resolve=resolve or answered, as_decision=as_decision, confirm=confirm, **fields,
             )  # fmt: skip
-            return render.saved(saved)
+            return "\n".join([render.saved(saved), *render.losses(saved)])
 
         return self.calls.answer(project, update)
 

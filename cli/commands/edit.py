@@ -1,7 +1,6 @@
 from cli import options, texts
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import render
 
 
 @command(CHANGE, "mem edit k3x9")
@@ -11,4 +10,4 @@ def edit(call: Call, id: options.Id) -> None:
     It is shown as Markdown with front matter.
     """
     saved = call.project.edit(id, texts.edit)
-    call.show(saved, render.saved(saved))
+    call.show_saved(saved)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from cli import options, texts
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import Saved, render
+from memreplay import Saved
 
 
 @command(CHANGE, "mem note docs/queues.md --topic jobs")
@@ -38,4 +38,4 @@ def note(
     text = "" if source is None and sys.stdin.isatty() else texts.read(source or "-")
     wants_editor = source is None and not text and (sys.stdin.isatty() or texts.has_editor())
     saved = texts.edit("", save) if wants_editor else save(text)
-    call.show(saved, render.saved(saved))
+    call.show_saved(saved)

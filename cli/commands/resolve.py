@@ -5,7 +5,6 @@ from typer import Option
 from cli import options
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import render
 
 
 @command(CHANGE, 'mem resolve k3x9 --answer "Retry three times, then park the job" --decision')
@@ -17,4 +16,4 @@ def resolve(
 ) -> None:
     """Close a question, todo, attention item or open decision."""
     saved = call.project.resolve(id, answer, as_decision=decision)
-    call.show(saved, render.saved(saved, "resolved"))
+    call.show_saved(saved, "resolved")

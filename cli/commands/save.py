@@ -5,7 +5,7 @@ from typer import Argument, BadParameter, Option
 from cli import options, texts
 from cli.call import Call
 from cli.command import EVERYDAY, command
-from memreplay import TYPES, FieldValues, render
+from memreplay import TYPES, FieldValues
 
 
 @command(EVERYDAY, 'mem save decision "Use BullMQ for jobs" --why "We run Redis already" --file "src/jobs/**"')
@@ -37,4 +37,4 @@ def save(
     saved = project.save(
         type, title, key=key, scope=scope, supersedes=supersedes or (), todos=todo or (), exit_code=exit_code, **fields
     )
-    call.show(saved, render.saved(saved))
+    call.show_saved(saved)

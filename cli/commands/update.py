@@ -5,7 +5,7 @@ from typer import Option
 from cli import options
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import FieldValues, render
+from memreplay import FieldValues
 
 
 @command(CHANGE, "mem update k3x9 --status rejected")
@@ -23,4 +23,4 @@ def update(
     Only those that you give change. A list is replaced whole, and "" clears a field.
     """
     saved = call.project.update(id, title=title, type=type, superseded_by=superseded_by, exit_code=exit_code, **fields)
-    call.show(saved, render.saved(saved))
+    call.show_saved(saved)

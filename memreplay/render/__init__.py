@@ -1,7 +1,7 @@
 """Results as text, the same for a terminal and for an agent."""
 
 from memreplay.reading.resume import age
-from memreplay.render.memories import cell, conflict, detail, entries, event, listing, local, saved, to_json
+from memreplay.render.memories import cell, conflict, detail, entries, event, listing, local, losses, saved, to_json
 from projections.plain import clip, counted, for_model, one_line, plain
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "for_model",
     "listing",
     "local",
+    "losses",
     "one_line",
     "plain",
     "saved",

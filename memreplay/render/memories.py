@@ -47,10 +47,6 @@ def saved(result: Saved, verb: str | None = None) -> str:
         first += f", which was {result.state} and stays so"
         first += "" if result.state == "purged" else "; restore it to bring it back"
     lines = [first]
-    if result.replaced:
-        lines.append(f"replaced what had this key: {for_model(one_line(result.replaced))}")
-    if result.cleared:
-        lines.append(f"cleared: {', '.join(result.cleared)}")
     if result.also_saved:
         lines.append(f"also saved {', '.join(result.also_saved)}")
     if result.redacted:
@@ -59,6 +55,12 @@ def saved(result: Saved, verb: str | None = None) -> str:
         lines.append("Close to these; update or supersede one if this replaces it:")
         lines += [f"- [{each.id}, {each.type}] {for_model(one_line(each.title))}" for each in result.similar]
     return "\n".join(lines)
+
+
+def losses(result: Saved) -> list[str]:
+    """Say what a write took away, which its writer may not have meant."""
+    replaced = [f"replaced what had this key: {for_model(one_line(result.replaced))}"] if result.replaced else []
+    return replaced + ([f"cleared: {', '.join(result.cleared)}"] if result.cleared else [])
 
 
 def listing(memories: Sequence[Memory]) -> str:

@@ -17,7 +17,8 @@ def test_a_memory_from_save_to_restore(repo):
     ).json
     id = saved["id"]
     assert saved["status"] == "created"
-    assert repo.mem("update", id[:5], "--unpin", "--tag", "", "--status", "rejected").out == f"updated {id}\n"
+    updated = repo.mem("update", id[:5], "--unpin", "--tag", "", "--status", "rejected")
+    assert (updated.out, updated.err) == (f"updated {id}\n", "cleared: tags, pinned\n")
     [shown] = repo.mem("--json", "show", id).json
     assert (shown["why"], shown["tags"], shown["pinned"], shown["status"]) == ("Redis", [], False, "rejected")
     assert repo.mem("search", "redis").out == f"[{id}, decision, rejected] Use BullMQ\n    Redis\n"
