@@ -26,6 +26,7 @@ class Client:
     advice = ""  # what the user must do before it takes up the set-up
     events: tuple[tuple[str, str], ...] = ()  # those that set-up subscribes to, each with its matcher
     output_limit = 10_000  # in UTF-16 code units
+    deaf_to: tuple[type[Moment], ...] = ()  # the moments at which it takes no context; a call can still be held
     repeats = True  # whether it runs a handler again for each of its files that has one
     echoes = False  # whether the text that prolonged a turn comes back as a prompt
     call_id_key = ""  # where an MCP call's `_meta` has the id that its hook got
@@ -34,9 +35,11 @@ class Client:
 
     def parse(self, payload: Payload) -> Firing | None:
         """Return None for an event or a tool that is of no concern."""
-        moment = self.moment(payload)
-        session, cwd, agent = (payload.text(name) for name in ("session_id", "cwd", "agent_id"))
-        return Firing(moment, self.caller, payload.event, session[:200], cwd, agent) if moment else None
+        if not (moment := self.moment(payload)):
+            return None
+        session, cwd = payload.text("session_id", "sessionId")[:200], payload.text("cwd")
+        heard = not isinstance(moment, self.deaf_to)
+        return Firing(moment, self.caller, payload.event, session, cwd, payload.text("agent_id"), heard=heard)
 
     def moment(self, payload: Payload) -> Moment | None:
         return None

@@ -34,7 +34,7 @@ class Cursor(Client):
             return None
         cwd = payload.part("tool_input").text("working_directory") or payload.text("cwd") or _workspace(payload)
         session = payload.text("conversation_id", "session_id")[:200]
-        heard = payload.event.lower() in ("sessionstart", "pretooluse", "posttooluse", "stop")
+        heard = payload.event.lower() in ("sessionstart", "posttooluse", "stop")
         return Firing(moment, self.caller, payload.event, session, cwd, heard=heard)
 
     def moment(self, payload: Payload) -> Moment | None:
@@ -70,8 +70,6 @@ class Cursor(Client):
     def answer(self, firing: Firing, reply: Reply) -> dict[str, object]:
         if isinstance(reply, Hold):
             return {"permission": "deny", "agent_message": reply.text}
-        if isinstance(firing.moment, Before):
-            return {}  # it takes no context here, and an answer outside its schema blocks the call
         return {"followup_message" if isinstance(reply, Continue) else "additional_context": reply.text}
 
     def sent(self, payload: Payload) -> bool:

@@ -26,6 +26,7 @@ class Gemini(Client):
         "`mem setup gemini --personal` serves subfolders too."
     )
     loads = ("GEMINI.md",)
+    deaf_to = (Before,)
     echoes = True
     events = (
         ("SessionStart", ""),

@@ -28,6 +28,7 @@ class Opencode(Client):
         "succeeded, it starts about a minute late when offline."
     )
     loads = ("AGENTS.md", "CLAUDE.md")
+    deaf_to = (Before,)
     repeats = False
 
     def parse(self, payload: Payload) -> Firing | None:

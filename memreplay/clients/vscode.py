@@ -18,14 +18,7 @@ class VSCode(Client):
     signs = (".vscode", ".github/copilot-instructions.md", ".github/instructions")
     advice = "VS Code starts the server and runs hooks only in a trusted workspace."
     loads = ("AGENTS.md", ".github/copilot-instructions.md")
-
-    def parse(self, payload: Payload) -> Firing | None:
-        if not (moment := self.moment(payload)):
-            return None
-        session, heard = payload.text("session_id", "sessionId")[:200], not isinstance(moment, firings.Prompt)
-        return Firing(
-            moment, self.caller, payload.event, session, payload.text("cwd"), payload.text("agent_id"), heard=heard
-        )
+    deaf_to = (firings.Prompt,)
 
     def moment(self, payload: Payload) -> Moment | None:
         given = payload.part("tool_input")

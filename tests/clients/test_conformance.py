@@ -127,6 +127,11 @@ def test_a_hold_denies_the_call_with_its_reason(name, repo):
     assert name == "opencode" or '"deny"' in json.dumps(answer)
 
 
+def test_only_a_client_that_would_pass_it_on_is_given_context_before_a_call(name, repo):
+    [(payload, _), _] = actions(name, repo, Before, Edit)
+    assert known.client(name).parse(Payload(payload)).heard == (name not in ("gemini", "opencode", "cursor"))
+
+
 def test_a_field_of_the_wrong_type_is_no_fault(name, repo):
     client = known.client(name)
 
