@@ -32,6 +32,10 @@ class FolderLog(Struct, frozen=True):
 
     path: str
 
+    @property
+    def place(self) -> str:
+        return self.path
+
     def folder_stamp(self, folder: str) -> str | None:
         """Return None if the folder is not there."""
         return folder_stamp(os.path.join(self.path, folder) if folder else self.path)
@@ -90,6 +94,10 @@ class RevisionLog(Struct, frozen=True):
 
     root: Path
     commit: str
+
+    @property
+    def place(self) -> str:
+        return self.commit
 
     def folder_stamp(self, folder: str) -> str | None:
         return self.commit

@@ -9,7 +9,7 @@ import msgspec
 from eventlog.events import Scope
 from eventlog.folders import UNSETTLED
 from eventlog.logs import FolderLog, Log, size_and_time
-from projections.database import sql
+from projections.database import DamagedError, Database, sql
 
 # The number goes up when rows are made in a new way. Hashes of terms are DuckDB's own, so its version counts too.
 CACHE_FORMAT = f"3 duckdb {duckdb.__version__} schema {zlib.crc32(sql('schema').encode()):08x}"
@@ -23,16 +23,17 @@ Logs = tuple[tuple[Scope, Log], ...]
 class Seen(msgspec.Struct):
     """The stamps of one log's folders, and of the files that could change without their folder doing so."""
 
+    place: str = ""  # stamps from another worktree say nothing of this one
     folders: dict[str, str | None] = {}
     watched: dict[str, str] = {}
     troubled: set[str] = set()
 
     def changed_folders(self, log: Log) -> list[str]:
         """Return the folders whose files need a look. The log's own folder leads to any new ones."""
+        if self.place != log.place:
+            return ["", *self.folders]
         changed = [
-            folder
-            for folder, stamp in (self.folders or {"": UNSETTLED}).items()
-            if stamp == UNSETTLED or log.folder_stamp(folder) != stamp
+            folder for folder, stamp in self.folders.items() if stamp == UNSETTLED or log.folder_stamp(folder) != stamp
         ]
         if isinstance(log, FolderLog):
             changed += [
@@ -73,6 +74,21 @@ class Manifest(msgspec.Struct):
     next_doc: int = 0
     memories: int = 0
     problems: int = 0
+
+    @staticmethod
+    def of(db: Database) -> "Manifest | None":
+        """Return None for a database that is still empty."""
+        try:
+            [(json,)] = db.rows("refresh.manifest")
+        except duckdb.CatalogException:
+            return None
+        manifest = msgspec.json.decode(json, type=Manifest)
+        if manifest.format != CACHE_FORMAT:
+            raise DamagedError("The cache is of another format.")
+        return manifest
+
+    def is_about(self, logs: Logs) -> bool:
+        return all((seen := self.logs.get(scope)) and seen.place == log.place for scope, log in logs)
 
     def is_current(self, logs: Logs) -> bool:
         return all(

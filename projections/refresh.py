@@ -1,5 +1,6 @@
 """Bringing the cache up to date: find the files that changed, then fold again the memories they touch."""
 
+import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -30,6 +31,7 @@ class _Changes(msgspec.Struct):
     folders: dict[str, str]  # of each file to read
     to_read: dict[str, str]  # with its stamp
     to_forget: list[str]
+    restamped: dict[str, str]  # with a new stamp and the same bytes, as after a checkout
 
 
 def refresh(db: Database, logs: Logs, manifest: Manifest, progress: Progress | None = None) -> None:
@@ -39,14 +41,17 @@ def refresh(db: Database, logs: Logs, manifest: Manifest, progress: Progress | N
         seen = manifest.logs.setdefault(scope, Seen())
         scanned = time.time_ns()
         changes = _scan(db, scope, log, seen)
+        seen.place = log.place
+        db.load("refresh.restamp_files", ((scope, file, stamp) for file, stamp in changes.restamped.items()))
         if changes.to_read or changes.to_forget:
             with Loader(db.connection) if from_nothing else nullcontext(db) as target:
                 _Update(target, scope, manifest, progress).apply(log, seen, changes, from_nothing)
             [(manifest.problems,)] = db.rows("refresh.count_problems")
         if isinstance(log, FolderLog):
-            forgotten = set(changes.to_forget)
+            forgotten = {*changes.to_forget, *changes.restamped}
             kept = {file: stamp for file, stamp in seen.watched.items() if file not in forgotten}
-            seen.watched = seen.watchlist(kept | changes.to_read, scanned)
+            whole = seen.watchlist(changes.restamped, now=0)  # however recent, they are not being written
+            seen.watched = seen.watchlist(kept | whole | changes.to_read, scanned)
     db.rows("refresh.set_manifest", json=msgspec.json.encode(manifest).decode())
 
 
@@ -71,12 +76,23 @@ def _scan(db: Database, scope: str, log: Log, seen: Seen) -> _Changes:
             for known in [known for known in seen.folders if f"{known}/".startswith(f"{gone}/")]:
                 del seen.folders[known]
                 looked_at.add(known)
-    stored = dict(db.rows("refresh.files_in_folders", scope=scope, folders=list(looked_at))) if looked_at else {}
-    return _Changes(
-        folders,
-        to_read=dict(sorted(present.items() - stored.items())),
-        to_forget=[file for file, _ in stored.items() - present.items()],
-    )
+    stored = db.rows("refresh.files_in_folders", scope=scope, folders=list(looked_at)) if looked_at else []
+    doubted = {}
+    for file, stamp, checksum in stored:
+        if seen.place == log.place and present.get(file) == stamp:
+            del present[file]
+        else:
+            doubted[file] = checksum
+    restamped = {
+        file: present.pop(file)
+        for file, content in log.read({file: present[file] for file in doubted if file in present})
+        if doubted[file] and doubted[file] == _checksum(content)
+    }
+    return _Changes(folders, dict(sorted(present.items())), list(doubted.keys() - restamped.keys()), restamped)
+
+
+def _checksum(content: bytes | Problem) -> str | None:
+    return hashlib.sha256(content).hexdigest()[:24] if isinstance(content, bytes) else None
 
 
 class _Update:
@@ -113,19 +129,25 @@ class _Update:
     def _read_files(self, log: Log, seen: Seen, changes: _Changes) -> list[Line]:
         lines: list[Line] = []
         problems: list[Problem] = []
+        checksums: dict[str, str | None] = {}
         scope = self.scope
 
+        def contents() -> Iterator[tuple[str, bytes | Problem]]:
+            for file, content in self._tracked("Reading", log.read(changes.to_read), len(changes.to_read)):
+                checksums[file] = _checksum(content)
+                yield file, content
+
         def read() -> Iterator[tuple[object, ...]]:
-            for item in parse(self._tracked("Reading", log.read(changes.to_read), len(changes.to_read))):
+            for item in parse(contents()):
                 if isinstance(item, Line):
                     lines.append(item)
                     yield scope, item.file, item.number, item.event.id, item.event.memory, item.raw.decode()
                 else:
                     problems.append(item)
 
-        files = ((scope, changes.folders[file], file, stamp) for file, stamp in changes.to_read.items())
-        self.db.load("refresh.add_files", files)
         self.db.load("refresh.add_lines", read())
+        files = ((scope, changes.folders[f], f, stamp, checksums.get(f)) for f, stamp in changes.to_read.items())
+        self.db.load("refresh.add_files", files)
         self.db.load("refresh.add_bad_lines", [(scope, bad.file, bad.line, bad.cause, None) for bad in problems])
         seen.troubled.update(problem.file for problem in problems)
         return lines

@@ -1,4 +1,4 @@
-"""Finishing a cache that a hook had no time for, in a process that ends when it is built."""
+"""Building the cache ahead of the hooks: in a new clone, or in a process that finishes what one had no time for."""
 
 import os
 import sys
@@ -26,18 +26,20 @@ def start(places: Places) -> None:
         children.start(__name__, places.root)
 
 
-def _build(places: Places) -> None:
+def warm(places: Places) -> None:
+    """Build the cache and the hooks' index now. Hooks that fire meanwhile leave the work to this."""
     import threading
 
     done = threading.Event()
 
     def keep_touching() -> None:
-        while not done.wait(1):
+        with suppress(OSError):  # in a read-only checkout there is no mark, and nothing to wait for
             _touch(places)
-        with suppress(OSError):
+            while not done.wait(1):
+                _touch(places)
             os.remove(_mark(places))
 
-    threading.Thread(target=keep_touching).start()
+    (marking := threading.Thread(target=keep_touching)).start()
     try:
         from memreplay.hooks.briefing import index_paths
         from memreplay.store.store import Caller, Store
@@ -47,6 +49,7 @@ def _build(places: Places) -> None:
         index_paths(store)
     finally:
         done.set()
+        marking.join()
 
 
 def _mark(places: Places) -> str:
@@ -60,4 +63,4 @@ def _touch(places: Places) -> None:
 
 
 if __name__ == "__main__":
-    _build(finding.find(sys.argv[1]))
+    warm(finding.find(sys.argv[1]))

@@ -5,7 +5,7 @@ SELECT json FROM manifest
 UPDATE manifest SET json = $json
 
 -- name: files_in_folders
-SELECT file, stamp FROM log_file WHERE scope = $scope AND folder IN (SELECT unnest($folders::VARCHAR[]))
+SELECT file, stamp, checksum FROM log_file WHERE scope = $scope AND folder IN (SELECT unnest($folders::VARCHAR[]))
 
 -- name: forget_files
 DELETE FROM log_file WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[]))
@@ -18,6 +18,11 @@ DELETE FROM log_line WHERE scope = $scope AND file IN (SELECT unnest($files::VAR
 
 -- name: add_files
 INSERT INTO log_file FROM loaded
+
+-- name: restamp_files
+UPDATE log_file SET stamp = new.stamp
+FROM loaded AS new(scope, file, stamp)
+WHERE log_file.scope = new.scope AND log_file.file = new.file
 
 -- name: add_lines
 INSERT INTO log_line FROM loaded

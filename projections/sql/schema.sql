@@ -4,8 +4,8 @@
 CREATE TABLE manifest (json VARCHAR);
 INSERT INTO manifest VALUES (NULL);
 
--- Each log file that was read, so that a change or a removal can be noticed.
-CREATE TABLE log_file (scope VARCHAR, folder VARCHAR, file VARCHAR, stamp VARCHAR);
+-- Each log file that was read, so that a change or a removal can be noticed. One that could not be has no checksum.
+CREATE TABLE log_file (scope VARCHAR, folder VARCHAR, file VARCHAR, stamp VARCHAR, checksum VARCHAR);
 
 -- Every valid line, copies and rivals included.
 CREATE TABLE log_line (
