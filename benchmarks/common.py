@@ -2,10 +2,12 @@
 
 import json
 import os
+import random
 import statistics
 import subprocess
 import sys
 import time
+from itertools import accumulate
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
@@ -15,6 +17,31 @@ PEER_BIN = Path(os.environ.get("PEER_BIN", Path(__file__).parents[1] / ".bench" 
 
 def read_jsonl(path):
     return [json.loads(line) for line in Path(path).read_text(encoding="utf-8-sig").split("\n") if line.strip()]
+
+
+def generated():
+    """Return memories and queries in made-up words, whose frequencies fall with their rank as a language's do."""
+    chance = random.Random(0)
+    syllables = [first + second for first in "bdfgklmnprstvz" for second in "aeiou"]
+    words = ["".join(chance.choices(syllables, k=chance.randint(2, 4))) for _ in range(20_000)]
+    weights = list(accumulate(1 / rank for rank in range(20, 20 + len(words))))  # the first 20 would be stop words
+
+    def text(least, most, between=" "):
+        return between.join(chance.choices(words, cum_weights=weights, k=chance.randint(least, most)))
+
+    def sentence():
+        return f"The {text(2, 5)} of {text(2, 2, '_')}() is {text(2, 6)}."
+
+    paths = [f"src/{text(1, 3, '/')}.py" for _ in range(2_000)]
+    memories = [
+        {
+            "title": text(4, 10).capitalize(),
+            "body": " ".join(sentence() for _ in range(chance.randint(0, 5))),
+            "files": chance.sample(paths, chance.randint(0, 4)),
+        }
+        for _ in range(8_000)
+    ]
+    return memories, [text(3, 8) for _ in range(100)]
 
 
 def isolate(scratch):

@@ -1,6 +1,6 @@
 """Speed, as ratios within one run, on logs of one file per event with a tenth of the memories edited.
 
-The text comes from a folder that holds memories.jsonl and queries.jsonl; its memories are mixed to make more.
+The text is generated, or comes from a folder that holds memories.jsonl and queries.jsonl, and is mixed to make more.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from common import (
     BIN,
     FLOOR,
     Peer,
+    generated,
     isolate,
     measured,
     medians,
@@ -33,6 +34,8 @@ import memreplay
 from eventlog.append import pack_files
 from eventlog.events import Event, Fields, Source
 from eventlog.ids import event_id, keyed_id
+from memreplay.hooks import building
+from memreplay.store import places
 
 SOURCE = Source("mcp", "claude-code", "0" * 36, "Bench", "main", "0" * 40)
 
@@ -86,6 +89,23 @@ def until_tool_list(root):
     return taken
 
 
+def first_hook(root, number, prompt):
+    """Return the seconds that a new worktree's first hook takes, or None if it gives up."""
+    worktree = root.with_name(f"{root.name}-{number}")
+    run(root, "git", "worktree", "add", "-q", "--detach", worktree)
+    payload = {"session_id": worktree.name, "cwd": str(worktree), "hook_event_name": "UserPromptSubmit"}
+    start = time.perf_counter()
+    done = subprocess.run(
+        [BIN / "mem", "hook"], input=json.dumps(payload | {"prompt": prompt}).encode(), stdout=subprocess.PIPE
+    )
+    taken = time.perf_counter() - start
+    memreplay.open(worktree).count()  # a hook that gave up has left a builder, which must not run beside what follows
+    while building.is_running(places.find(worktree)):
+        time.sleep(0.1)
+    run(root, "git", "worktree", "remove", "--force", worktree)
+    return taken if done.stdout else None
+
+
 def column(scratch, seeds, queries, count, days):
     large = count >= 100_000
     memories = list(records(seeds, count))
@@ -114,6 +134,10 @@ def column(scratch, seeds, queries, count, days):
     saving = statistics.median(seconds(lambda n=number: save_and_search(n)) for number in range(21))
     commit(root)
 
+    first_hooks = [first_hook(root, number, memories[number]["title"]) for number in range(1 if large else 3)]
+    check = measured(root, BIN / "mem", "check")[0]
+    check_change = measured(root, BIN / "mem", "check", "--base", "HEAD~1")[0]
+
     merges, switches = [], []
     for number in range(3):
         run(root, "git", "switch", "-qc", f"side{number}")
@@ -133,16 +157,21 @@ def column(scratch, seeds, queries, count, days):
         for _ in range(7)
     ]
     cells = {
-        "Warm keyword search": ratio(search, theirs, "ctxmem", 0.2 if large else 0.75),
+        "Warm keyword search": ratio(search, theirs, "ctxmem", 0.1 if large else 1 if count < 10_000 else 0.75),
         "Warm context pack": ratio(pack, search, "our search", 2),
-        "A save and the next search": ratio(saving, search, "our search", 4),
+        "A save and the next search": ratio(saving, search, "our search", 3),
         "`mem search` from a shell": ratio(shell["ours"], shell["floor"], "the floor", 2 if large else 1.8),
-        "`mem replay`": ratio(replay, peer.sync_seconds, "`ctxmem sync`", 2.5 if large else None)
+        "`mem replay`": ratio(replay, peer.sync_seconds, "`ctxmem sync`", 2 if large else None)
         + f"; {peak / 1e6:,.0f} MB",
         "First read after a merge": ratio(statistics.median(merges), replay, "a replay", 0.1 if large else None),
         "First read after a branch switch": ratio(
             statistics.median(switches), replay, "a replay", 0.1 if large else None
         ),
+        "First hook in a new worktree": "**gave up**"
+        if None in first_hooks
+        else ratio(statistics.median(first_hooks), replay, "a replay", 0.25 if count == 10_000 else None),
+        "`mem check`": ratio(check, replay, "a replay", 1 if large else None),
+        "`mem check --base`, for 21 saves": ratio(check_change, replay, "a replay"),
         "`mem mcp` to its tool list": ratio(
             *map(statistics.median, zip(*starts, strict=True)), "importing fastmcp", 1.2
         ),
@@ -164,13 +193,16 @@ def growth(scratch, seeds, queries, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("folder", type=Path, nargs="?")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 10_000, 100_000])
     parser.add_argument("--days", type=float, default=730, help="the age of the log; 0 puts it all in one folder")
     parser.add_argument("--growth", action="store_true", help="only import and replay, at each size")
     arguments = parser.parse_args()
-    seeds = read_jsonl(arguments.folder / "memories.jsonl")
-    queries = [query["query"] for query in read_jsonl(arguments.folder / "queries.jsonl")]
+    if arguments.folder:
+        seeds = read_jsonl(arguments.folder / "memories.jsonl")
+        queries = [query["query"] for query in read_jsonl(arguments.folder / "queries.jsonl")]
+    else:
+        seeds, queries = generated()
     with tempfile.TemporaryDirectory() as scratch:
         isolate(scratch)
         if arguments.growth:

@@ -10,13 +10,19 @@ _FINE_TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 
 
-def folder_stamp(path: str) -> str | None:
-    """Return text that changes whenever a file comes or goes, or None if the folder is not there."""
+def folder_stamp(path: str, *, wait: bool = False) -> str | None:
+    """Return text that changes whenever a file comes or goes, or None if the folder is not there.
+
+    With `wait`, a folder that has just changed gets some milliseconds to settle, if those are enough.
+    """
     try:
         status = os.lstat(path)
     except OSError:
         return None
     tick = _FINE_TICK_NS if status.st_mtime_ns % 10**9 else _COARSE_TICK_NS
-    if abs(time.time_ns() - status.st_mtime_ns) < tick:
-        return UNSETTLED
-    return f"{status.st_mtime_ns} {status.st_ctime_ns}"
+    if (age := abs(time.time_ns() - status.st_mtime_ns)) >= tick:
+        return f"{status.st_mtime_ns} {status.st_ctime_ns}"
+    if wait and tick == _FINE_TICK_NS:
+        time.sleep((tick - age) / 1e9)
+        return folder_stamp(path)
+    return UNSETTLED

@@ -18,6 +18,10 @@ from eventlog.folders import folder_stamp
 PROJECT_LOG = ".mem/log"
 
 _LINK = "a symbolic link, which mem does not follow"
+_NOT_FILES = {"link": _LINK, "unreadable": "not a file that can be read"}  # by their stamps
+
+# Whatever has taken a file's place since it was stamped is neither followed nor waited for.
+_READING = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 
 
 class Listing(Struct):
@@ -36,14 +40,14 @@ class FolderLog(Struct, frozen=True):
     def place(self) -> str:
         return self.path
 
-    def folder_stamp(self, folder: str) -> str | None:
+    def folder_stamp(self, folder: str, *, wait: bool = False) -> str | None:
         """Return None if the folder is not there."""
-        return folder_stamp(os.path.join(self.path, folder) if folder else self.path)
+        return folder_stamp(os.path.join(self.path, folder) if folder else self.path, wait=wait)
 
     def file_stamp(self, file: str) -> str | None:
         """Return None if the file is not there."""
         try:
-            return _stamp(os.lstat(os.path.join(self.path, file)))
+            return _stamp(os.lstat(f"{self.path}/{file}"))
         except OSError:
             return None
 
@@ -73,16 +77,14 @@ class FolderLog(Struct, frozen=True):
         return listing
 
     def read(self, files: dict[str, str]) -> Iterator[tuple[str, bytes | Problem]]:
-        """Yield the content of each file, given with its stamp, or why it has none."""
-        for file in files:
-            path = f"{self.path}/{file}".removesuffix("/.")
+        """Yield the content of each file, given with its stamp or "", or why it has none."""
+        for file, given in files.items():
+            stamp = given or self.file_stamp(file)
             try:
-                mode = os.lstat(path).st_mode
-                if stat.S_ISREG(mode):
-                    with open(path, "rb", buffering=0) as stream:
-                        yield file, stream.readall()
-                else:
-                    yield file, Problem(file, 0, _LINK if stat.S_ISLNK(mode) else "not a file that can be read")
+                if stamp in _NOT_FILES:
+                    yield file, Problem(file, 0, _NOT_FILES[stamp])
+                elif stamp:
+                    yield file, _content(f"{self.path}/{file}", size_and_time(stamp)[0])
             except FileNotFoundError:
                 continue  # git removed it just now; its folder's stamp has changed too
             except OSError as error:
@@ -99,7 +101,7 @@ class RevisionLog(Struct, frozen=True):
     def place(self) -> str:
         return self.commit
 
-    def folder_stamp(self, folder: str) -> str | None:
+    def folder_stamp(self, folder: str, *, wait: bool = False) -> str | None:
         return self.commit
 
     def listing(self, folder: str) -> Listing:
@@ -148,4 +150,18 @@ def size_and_time(stamp: str) -> tuple[int, int]:
 
 
 def _stamp(status: os.stat_result) -> str:
-    return f"{status.st_size} {status.st_mtime_ns}"
+    if stat.S_ISREG(status.st_mode):
+        return f"{status.st_size} {status.st_mtime_ns}"
+    return "link" if stat.S_ISLNK(status.st_mode) else "unreadable"
+
+
+def _content(path: str, size: int) -> bytes:
+    """A log is many small files, and this takes a third of the time that `open` does."""
+    descriptor = os.open(path, _READING)
+    try:
+        content = os.read(descriptor, size + 1)
+        while len(content) != size and (more := os.read(descriptor, 2**24)):
+            content += more
+        return content
+    finally:
+        os.close(descriptor)

@@ -41,14 +41,16 @@ class CacheFile:
         self.path = path
         self.mutex = _mutex(path)
         self._connection: duckdb.DuckDBPyConnection | None = None
+        self._attached = False
 
     def attach(self, *, write: bool) -> Database:
         return self._attach(self.path, _FOR_WRITING if write else "READ_ONLY")
 
     def detach(self) -> None:
-        if self._connection:
+        if self._connection and self._attached:
             try:
                 self._connection.execute("USE memory; DETACH DATABASE IF EXISTS cache")
+                self._attached = False
             except duckdb.Error:
                 self._close()  # the one sure way to let go of the file, whatever state it is in
 
@@ -90,6 +92,7 @@ class CacheFile:
     def _attach(self, path: Path, options: str) -> Database:
         self.detach()
         connection = self._connection = self._connection or connect()
+        self._attached = True
         try:
             connection.execute(f"ATTACH {quoted(str(path))} AS cache (TYPE duckdb, {options}); USE cache")
         except duckdb.Error as error:

@@ -4,7 +4,6 @@ import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ import duckdb
 
 from eventlog.errors import StorageError
 
-_ROWS_PER_LOAD = 20_000
 _MOST_PENDING = 6
 
 
@@ -28,6 +26,7 @@ def connect() -> duckdb.DuckDBPyConnection:
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": "",
+            "write_buffer_row_group_count": 1,  # rows go to disk sooner, which lowers a replay's peak memory
         }
     )
 
@@ -83,8 +82,7 @@ class Database:
 
     def load(self, name: str, rows: Iterable[Sequence[Any]]) -> None:
         """Run a named statement that reads `rows` as `loaded`. Binding a list a column is far quicker than a row."""
-        remaining = iter(rows)
-        while columns := [list(column) for column in zip(*islice(remaining, _ROWS_PER_LOAD), strict=True)]:
+        if columns := [list(column) for column in zip(*rows, strict=True)]:
             loaded = ", ".join(["unnest(?)"] * len(columns))
             self._write(f"WITH loaded AS (SELECT {loaded}) {sql(name)}", columns)
 

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from itertools import islice
 from typing import TypeVar
 
 import msgspec
@@ -22,9 +22,13 @@ T = TypeVar("T")
 # Called with a stage's name, the steps done and the steps in all.
 Progress = Callable[[str, int, int], None]
 
+# The event id and memory id of some lines.
+Touched = list[tuple[str, str]]
+
 _DOC_TABLES = ("memory", "posting", "cited_path", "dispute", "verification")
 _RIVAL = "another line has the same event id and different content; the bytewise smaller one counts"
-_STEP = 6_500  # memories, whose three fields fill one load
+_ROWS_PER_LOAD = 4_000  # DuckDB holds several copies of a load while it takes it in
+_STEP = 6_500  # memories whose postings are sorted together
 
 
 class _Changes(msgspec.Struct):
@@ -44,8 +48,15 @@ def refresh(db: Database, logs: Logs, manifest: Manifest, progress: Progress | N
         seen.place = log.place
         db.load("refresh.restamp_files", ((scope, file, stamp) for file, stamp in changes.restamped.items()))
         if changes.to_read or changes.to_forget:
-            with Loader(db.connection) if from_nothing else nullcontext(db) as target:
-                _Update(target, scope, manifest, progress).apply(log, seen, changes, from_nothing)
+            update = _Update(db, scope, manifest, progress)
+            if from_nothing:
+                with Loader(db.connection) as loader:
+                    loading = _Update(loader, scope, manifest, progress)
+                    touched = loading.replay(loading.read_files(log, seen, changes))
+            else:
+                touched = update.forget_files(seen, changes.to_forget)
+                touched += [(line.event.id, line.event.memory) for line in update.read_files(log, seen, changes)]
+            update.mend(touched)
             [(manifest.problems,)] = db.rows("refresh.count_problems")
         if isinstance(log, FolderLog):
             forgotten = {*changes.to_forget, *changes.restamped}
@@ -66,7 +77,8 @@ def _scan(db: Database, scope: str, log: Log, seen: Seen) -> _Changes:
         if folder in looked_at:
             continue
         looked_at.add(folder)
-        seen.folders[folder] = log.folder_stamp(folder)  # before the listing, so that no change falls in between
+        # Before the listing, so that no change falls in between. An unsettled stamp costs the next read a refresh.
+        seen.folders[folder] = log.folder_stamp(folder, wait=True)
         listing = log.listing(folder)
         present |= listing.files
         folders |= dict.fromkeys(listing.files, folder)
@@ -101,15 +113,23 @@ class _Update:
     def __init__(self, db: Database, scope: str, manifest: Manifest, progress: Progress | None) -> None:
         self.db, self.scope, self.manifest, self.progress = db, scope, manifest, progress
 
-    def apply(self, log: Log, seen: Seen, changes: _Changes, from_nothing: bool) -> None:
-        removed = self._forget_files(changes.to_forget)
-        seen.troubled.difference_update(changes.to_forget)
-        if from_nothing:
-            events = self._counted_events(self._read_files(log, seen, changes))
-            folded = self._fold(events)
-        else:
-            added = [(line.event.id, line.event.memory) for line in self._read_files(log, seen, changes)]
-            events, folded = self._fold_again([*removed, *added])
+    def replay(self, lines: Iterable[Line]) -> Touched:
+        """Fold a log that is new to the cache, without reading a table. Return the lines that repeat an event id."""
+        events, repeated, known = defaultdict(list), [], set()
+        for line in lines:  # not kept, since their bytes are a third of the memory that a replay takes
+            if (event := line.event).id in known:
+                repeated.append((event.id, event.memory))
+            else:
+                known.add(event.id)
+                events[event.memory].append(event)
+        self._add(events, self._fold(events))
+        return repeated
+
+    def mend(self, touched: Touched) -> None:
+        if touched:
+            self._add(*self._fold_again(touched))
+
+    def _add(self, events: dict[str, list[Event]], folded: dict[str, Folded]) -> None:
         break_cycles(folded, events)
         ids = list(folded)
         for start in range(0, len(ids), _STEP):
@@ -118,41 +138,39 @@ class _Update:
             add_memories(self.db, self.manifest, [(folded.pop(id), events.pop(id)) for id in batch])
         self._report("Indexing", len(ids), len(ids))
 
-    def _forget_files(self, files: list[str]) -> list[tuple[str, str]]:
-        """Return the event id and memory id of each line that went."""
+    def forget_files(self, seen: Seen, files: list[str]) -> Touched:
+        """Return the lines that went."""
         if not files:
             return []
+        seen.troubled.difference_update(files)
         self.db.rows("refresh.forget_files", scope=self.scope, files=files)
         self.db.rows("refresh.forget_bad_lines", scope=self.scope, files=files)
         return self.db.rows("refresh.forget_lines", scope=self.scope, files=files)
 
-    def _read_files(self, log: Log, seen: Seen, changes: _Changes) -> list[Line]:
-        lines: list[Line] = []
-        problems: list[Problem] = []
-        checksums: dict[str, str | None] = {}
+    def read_files(self, log: Log, seen: Seen, changes: _Changes) -> Iterator[Line]:
+        """Store the new files, and yield their valid lines."""
         scope = self.scope
+        checksums: dict[str, str | None] = {}
+        problems: list[Problem] = []
 
         def contents() -> Iterator[tuple[str, bytes | Problem]]:
             for file, content in self._tracked("Reading", log.read(changes.to_read), len(changes.to_read)):
                 checksums[file] = _checksum(content)
                 yield file, content
 
-        def read() -> Iterator[tuple[object, ...]]:
-            for item in parse(contents()):
-                if isinstance(item, Line):
-                    lines.append(item)
-                    yield scope, item.file, item.number, item.event.id, item.event.memory, item.raw.decode()
-                else:
-                    problems.append(item)
-
-        self.db.load("refresh.add_lines", read())
+        for batch in _batches(parse(contents())):
+            lines = [item for item in batch if isinstance(item, Line)]
+            problems += [item for item in batch if isinstance(item, Problem)]
+            rows = ((scope, one.file, one.number, one.event.id, one.event.memory, one.raw.decode()) for one in lines)
+            self.db.load("refresh.add_lines", rows)
+            yield from lines
         files = ((scope, changes.folders[f], f, stamp, checksums.get(f)) for f, stamp in changes.to_read.items())
-        self.db.load("refresh.add_files", files)
+        for some in _batches(files):
+            self.db.load("refresh.add_files", some)
         self.db.load("refresh.add_bad_lines", [(scope, bad.file, bad.line, bad.cause, None) for bad in problems])
         seen.troubled.update(problem.file for problem in problems)
-        return lines
 
-    def _fold_again(self, touched: list[tuple[str, str]]) -> tuple[dict[str, list[Event]], dict[str, Folded]]:
+    def _fold_again(self, touched: Touched) -> tuple[dict[str, list[Event]], dict[str, Folded]]:
         """Fold the touched memories anew, with the others of any cycle of supersession that they form or break."""
         sharing_an_id = self.db.rows("refresh.memories_of_events", scope=self.scope, events=[e for e, _ in touched])
         ids = {memory for _, memory in touched} | {memory for (memory,) in sharing_an_id}
@@ -208,6 +226,11 @@ class _Update:
     def _report(self, stage: str, done: int, total: int) -> None:
         if self.progress:
             self.progress(f"{stage} {self.scope}", done, total)
+
+
+def _batches(items: Iterator[T]) -> Iterator[list[T]]:
+    while batch := list(islice(items, _ROWS_PER_LOAD)):
+        yield batch
 
 
 def _in_cycles(successors: dict[str, str], starts: Iterable[str]) -> set[str]:

@@ -1,4 +1,4 @@
--- The cache's private tables. Any change here needs a new CACHE_FORMAT in manifest.py.
+-- The cache's private tables. A checksum of this file is part of CACHE_FORMAT, so any change rebuilds every cache.
 -- Long JSON is stored uncompressed: fetching ten rows of it is then as quick as fetching one.
 
 CREATE TABLE manifest (json VARCHAR);
