@@ -63,8 +63,6 @@ def _answer(job: Job, limits: Limits) -> bytes:
         answer = pickle.dumps(user_sql.run(job, limits))
     except MemError as error:
         return pickle.dumps(error)
-    except Exception as error:  # such as a value that Python cannot hold
-        return pickle.dumps(InvalidInputError(f"The query failed: {str(error)[:400]}."))
     if len(answer) * _RESULT_SHARE > limits.megabytes * 10**6:
         problem = f"The result is over {limits.megabytes / _RESULT_SHARE:g} MB."
         return pickle.dumps(InvalidInputError(problem, "Select fewer columns, or shorten them with left()."))

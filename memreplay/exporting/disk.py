@@ -45,7 +45,7 @@ def write_folder(folder: Path, texts: Mapping[str, str], warn: Callable[[str], N
     wanted = {name: _hash(text.encode()) for name, text in texts.items()}
     present = {name: _present(folder, name) for name in wanted.keys() | recorded.keys()}
     if foreign := sorted(name for name in wanted if present[name] not in (None, wanted[name], recorded.get(name))):
-        more = f" and {len(foreign) - 1} more" * (len(foreign) > 1)
+        more = f" and {len(foreign) - 1} more" if len(foreign) > 1 else ""
         raise InvalidInputError(
             f"Nothing was exported: it would overwrite {folder / foreign[0]}{more}, which mem did not write that way.",
             "Import what you want to keep and remove those files, or give another folder.",

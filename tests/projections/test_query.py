@@ -80,6 +80,11 @@ def test_a_pivot_finds_its_own_columns(project):
         assert project.query(sql).dicts() == [{"scope": "project", "note": 1, "todo": 1}]
 
 
+def test_a_value_beyond_python_is_an_error_of_the_query(project):
+    with pytest.raises(memreplay.InvalidInputError, match="Cast it"):
+        project.query("SELECT INTERVAL 2000000000 MONTH")
+
+
 def test_files_can_be_allowed(project, tmp_path):
     project.save("note", "Out and back")
     project.query(f"COPY (FROM memories) TO '{tmp_path}/m.parquet'", allow_files=True)

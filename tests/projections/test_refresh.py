@@ -1,5 +1,6 @@
 """Catching up with a changed log gives what a replay gives, and redoes only what the change touches."""
 
+import os
 import random
 
 from helpers import event
@@ -20,6 +21,15 @@ def test_an_edit_to_a_chain_of_superseded_memories_folds_one(repo, project):
     assert folds(project) == 300
     project.update("0000000001", why="Edited")
     assert folds(project) == 301
+
+
+def test_a_file_that_is_written_again_as_it_was_is_not_folded_again(repo, project):
+    file = repo.write_events(link(1, 1, None))
+    assert folds(project) == 1
+    os.utime(file, (1e9, 1e9))
+    assert folds(project) == 1
+    repo.write_events(link(1, 1, 2))
+    assert folds(project) == 2
 
 
 def test_cycles_form_and_break_as_in_a_replay(repo, project):
