@@ -334,6 +334,11 @@ def test_a_key_of_an_unlisted_provider_is_known_by_its_shape():
     assert redact(f"it printed acme_{made_up(12, 40)}.") == ("it printed [REDACTED:api-key].", {"api-key"})
 
 
+@pytest.mark.parametrize("form", ['{"password": "§', "DB_PASSWORD='§"])
+def test_a_value_that_was_cut_short_goes_too(form):
+    assert made_up(13, 12) not in redact(form.replace("§", made_up(13, 12)))[0]
+
+
 def test_a_uuid_is_a_secret_only_under_a_clear_name():
     value = str(uuid.UUID(int=random.Random(1).getrandbits(128)))
     assert value not in redact(f"api_key: {value}")[0]

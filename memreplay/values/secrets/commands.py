@@ -27,7 +27,7 @@ _POSITIONS = (
     _Position(
         ("://",),
         r"://[^\s:/@]{0,200}+(?:@[\w.-]{1,80}+)?:"
-        r"(?!\d*+[/?#]|\$\w+/)(?P<value>[^\s\"'<>]{1,300}?)"
+        r"(?!\d++[/?#]|\$\w+/)(?P<value>[^\s\"']{1,300}?)"
         r"@(?=[\w\[$<{][^\s@/\"']{0,200}+(?!@))",
     ),
     _Position(("://",), r"://(?P<value>[\w-]{12,300}+):?@", Look.GENERATED, kind="token"),
@@ -73,13 +73,15 @@ _POSITIONS = (
     _Position((":5432:",), r"(?m):5432:[\w*-]{1,60}+:[\w*-]{1,60}+:"),
     _Position(("akia", "asia"), r"\bA[KS]IA[A-Z0-9]{16}\W{1,5}(?=[\w/+]{40})", Look.GENERATED, kind="aws-key"),
 )
+_CUES = {cue for position in _POSITIONS for cue in position.cues}
 _COMMAND = 300  # characters in which to look for the program
 
 
 def by_position(text: str, lowered: str) -> Iterator[Found]:
-    for position in _POSITIONS:
-        if any(map(lowered.__contains__, position.cues)):
-            yield from _at(position, text)
+    if cues := set(filter(lowered.__contains__, _CUES)):
+        for position in _POSITIONS:
+            if not cues.isdisjoint(position.cues):
+                yield from _at(position, text)
 
 
 def _at(position: _Position, text: str) -> Iterator[Found]:

@@ -35,7 +35,7 @@ _JUDGED = 200  # characters of a value
 _UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff\uff00-\uffef"  # scripts whose prose runs into a value with no space between
 _QUOTED = (
     r"""(?:[bBrRuUfLN@]|[\w.]{1,30}+\((?=["'][^"'\n]{6,200}+["']\)))?(?:(?P<quote>\\{1,3}["']|&quot;|"{3}|["'`])"""
-    r"""(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4096}+)(?P=quote)(?![^\W_])|[“‘「](?P<curly>[^“”‘’「」\n]++)[”’」])"""
+    r"""(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n]))++)(?P=quote)(?![^\W_])|[“‘「](?P<curly>[^“”‘’「」\n]++)[”’」])"""
 )
 # Up to a space, a closing tag or the next setting of a URL, a list or a connection string.
 _BARE = (
@@ -43,7 +43,7 @@ _BARE = (
 )
 
 _REFERENCE = r"""(?ix) .*(?: \$\{.*\} | \{\{.*\}\} | \#\{.*\} | \.\.\.(?!\w) | … | x{6} | \*{3} | \[redacted ).*
-    | (?: \$[{(] | \{[{%] | <% | %\( | [a-z][a-z0-9+]*:// | arn: | (?:vault|env|file|ref|ssm|secretsmanager): ).*"""
+    | (?: \$[{(][\w\s{(] | \{[{%] | <% | %\( | [a-z][a-z0-9+]*:// | arn: | (?:vault|env|file|ref|ssm|secretsmanager): ).*"""
 _STAND_IN = r"""(?x) \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:[\s:/.\[-].*)? | \$env:\w+  # variables
     | %\w+% | (?:%[sdvr]\W*)+ | :[a-z_]+ | ![A-Za-z]+ | <[^>]*>? | \{[^}]*\}? | \[[^]]*\]? | \([^)]*\)?  # blanks
     | --[a-z][a-z\d-]*(?:=.*)? | -[a-z]{1,3} | [a-z]+=[^=,]+,[a-z]+=.*  # options
@@ -86,6 +86,8 @@ def value_at(text: str, start: int) -> Value | None:
         if (match["quote"] == "`" and " " in value) or (wrapped and re.search(SECRET_WORD, value)):
             return None
         return Value(start, end, value, True, look(value, quoted=True))
+    if re.match(r"""["'][^\W_]""", text[start : start + 2]):  # the closing quote was cut off
+        start += 1
     if not (match := re.compile(f"{_BARE}{{1,{_JUDGED}}}+").match(text, start)):
         return None
     whole = re.split(f"[{_UNSPACED}]", match[0], maxsplit=1)[0] if not match[0].isascii() else match[0]
@@ -112,18 +114,22 @@ def look(value: str, *, quoted: bool = False) -> Look:
         sentence = value[0].isupper() or value[0] in " ,+" or re.search(SECRET_WORD, value)
         return Look.WORDS if odd or not (sentence or re.fullmatch(_STAND_IN, value)) else Look.STAND_IN
     code = not quoted and re.fullmatch(_CODE, value)
-    if is_generated(re.split(r"[(\[]", value)[0] if code and len(re.split(r"[(\[]", value)[0]) > 4 else value):
+    callee = re.split(r"[(\[<{]", value)[0]
+    if code and len(callee) > 4 and not _is_scrambled(callee, 3, 0.6):
+        return Look.STAND_IN
+    if is_generated(value):
         return Look.GENERATED
+    rest = re.sub(_TERM, "", value)
+    names_one = re.search(SECRET_WORD, rest)
+    if len(value) >= 8 and rest.lower() != rest != rest.upper() and _is_scrambled(rest, 5, 0.45) and not names_one:
+        return Look.CHOSEN  # whatever bracket or slash it has
     if code or re.fullmatch(_STAND_IN, value) or (not value.isascii() and re.search(f"[{_UNSPACED}]", value)):
         return Look.STAND_IN
-    rest = re.sub(_TERM, "", value)
-    if not quoted and re.fullmatch(_MEMBER, value):
-        return Look.WORDS
-    if re.fullmatch(r"[A-Za-z_]+\d?", rest) and re.search(SECRET_WORD, rest):
-        return Look.WORDS  # a variable, such as password2
+    if (not quoted and re.fullmatch(_MEMBER, value)) or (names_one and re.fullmatch(r"[A-Za-z_]+\d?", rest)):
+        return Look.WORDS  # or a variable, such as form.pw2 or password2
     mixed = re.search(r"[^\W\d_]", rest) and re.search(r"\d|\w[!@#$%^&*+~]", rest)
-    pairs, usual = _pairs(rest)
-    return Look.CHOSEN if len(value) >= 6 and (mixed or (pairs >= 7 and usual < 0.4 * pairs)) else Look.WORDS
+    no_word = _is_scrambled(rest, 7, 0.5) or (re.fullmatch("[a-z]{19,}", rest) and not names_one)
+    return Look.CHOSEN if len(value) >= 6 and (mixed or no_word) else Look.WORDS
 
 
 def is_generated(value: str, *, surely: bool = False) -> bool:
@@ -132,14 +138,13 @@ def is_generated(value: str, *, surely: bool = False) -> bool:
         return False
     if not surely and re.search(rf"(?<![0-9a-fA-F])(?=\d*+[a-fA-F])(?=[a-fA-F]*+\d)[0-9a-fA-F]{{16}}|{UUID}", value):
         return True
-    pairs, usual = _pairs(value[:_JUDGED])
-    return pairs >= 9 and usual < pairs * (0.45 if pairs < 15 else 0.52 if surely else 0.6)
+    return _is_scrambled(value, 9, 0.45) or _is_scrambled(value, 15, 0.52 if surely else 0.6)
 
 
-def _pairs(value: str) -> tuple[int, int]:
-    """Count the neighbouring letters and digits, numbers aside, and how many of those pairs are usual in words."""
-    pairs = re.findall(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))", value)
-    return len(pairs), sum(map(_usual().__contains__, pairs))
+def _is_scrambled(value: str, least: int, share: float) -> bool:
+    """Whether it has so many neighbouring letters and digits, numbers aside, and under that share is usual in words."""
+    pairs = re.findall(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))", value[:_JUDGED])
+    return len(pairs) >= least and sum(map(_usual().__contains__, pairs)) < share * len(pairs)
 
 
 @functools.cache

@@ -1,5 +1,6 @@
 """Secrets that have a name beside them. The name, and what ties it to the value, set the look that the value needs."""
 
+import functools
 import re
 from collections.abc import Iterator
 from string import ascii_letters, digits
@@ -158,8 +159,8 @@ def _words(name: str) -> list[str]:
 
 
 def _named(text: str, name: _Name) -> Found | None:
-    for tie, pattern in _TIES:
-        gap = re.compile(pattern).match(text, name.end)
+    for tie, pattern in _ties():
+        gap = pattern.match(text, name.end)
         value = gap and value_at(text, gap.end())
         if gap and value and value.look and _is_secret(text, name, tie, gap[0], value):
             variable = name.text.isupper() and not value.text.isdigit()
@@ -173,6 +174,11 @@ def _named(text: str, name: _Name) -> Found | None:
             if value and value.look == Look.GENERATED and not re.match(r"(?i)sha\d+-", word[0]):
                 return found(text, value, "secret")
     return None
+
+
+@functools.cache
+def _ties() -> list[tuple[_Tie, re.Pattern[str]]]:
+    return [(tie, re.compile(pattern)) for tie, pattern in _TIES]
 
 
 def _is_verb(name: _Name) -> bool:
@@ -218,9 +224,13 @@ def _takes_words(name: _Name, tie: _Tie, gap: str, value: Value, before: str, af
     if tie == "space":
         setting = re.search(r"(?i)(?:^ENV|\blogin \S+|\b(?:with|encrypted|login|(?:user|role) \S+)) $", before)
         sql_or_file = setting and (value.quoted or re.match(r"\s*(?:ENV|machine|default) ", before))
-        return password and bool(sql_or_file or gap == "(" or (name.text == "requirepass" and not before))
+        return password and bool(
+            sql_or_file or (gap == "(" and not names_one) or (name.text == "requirepass" and not before)
+        )
     if name.text.isupper() and re.match(r"""["'\]]*(?:=|:-| \?=)""", gap) and not (names_one and value.text.isupper()):
         return value.quoted or not (after.startswith((",", ")")) and names_one)
+    if value.quoted and re.search(r"(?i)\w.?(?:key|secret)$", name.text) and re.fullmatch("[A-Za-z]{8,}", value.text):
+        return not names_one
     if not password or (names_one and not (name.text.isupper() and value.text.islower() and "." not in value.text)):
         return False
     if value.quoted or gap.endswith(">") or "value" in gap:

@@ -14,7 +14,7 @@ _PROVIDERS = {
     "stripe-key": r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}+|whsec_[A-Za-z0-9+/]{24,}+",
     "slack-token": r"(?:xox[abceoprs]|xapp)-\d[A-Za-z0-9-]{9,}+|xoxd-[\w/+%=-]{30,}+",
     "webhook": r"(?:hooks\.slack\.com/(?:services|workflows|triggers)|discord(?:app)?\.com/api/webhooks)/[\w/-]{20,}+"
-    r"|[a-z0-9]{1,60}+\.webhook\.office\.com/webhookb2/[\w/-]{20,}+",
+    r"|[a-z0-9]{1,60}+\.webhook\.office\.com/webhookb2/[\w/@-]{20,}+",
     "google-key": r"AIza[\w-]{35,}+|ya29\.[\w.-]{20,}+|GOCSPX-[\w-]{20,}+",
     "npm-token": r"npm_[A-Za-z0-9]{36,}+",
     "pypi-token": r"pypi-Ag[\w-]{40,}+",
@@ -34,7 +34,10 @@ _PROVIDERS = {
 
 _ANY_PROVIDER = "|".join(f"(?P<{kind.replace('-', '_')}>{pattern})" for kind, pattern in _PROVIDERS.items())
 _START = r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-_LONG_WORD = re.compile(r"(?<![\w./+:=~-])[\w./+:=~-]{15,}+", re.ASCII)
+_LONG_WORD = re.compile(r"(?<![\w./+:=~@%-])[\w./+:=~@%-]{15,}+", re.ASCII)
+_COULD_BE_TOKEN = re.compile(
+    r"^(?:[^0-9A-Z]*+[0-9A-Z]){4}|(?<![A-Za-z0-9])[A-Za-z0-9]{16}"
+)  # as few paths and names are
 
 # Most providers issue a short prefix and a long random body, so one that is not listed is known by that.
 _PREFIXED = (
@@ -59,7 +62,7 @@ def by_shape(text: str) -> Iterator[Found]:
         if cue in text:
             yield from (Found(*match.span(), kind) for match in re.finditer(pattern, text))
     for word in _LONG_WORD.finditer(text):
-        if re.search(r"[0-9]|[A-Z].?[A-Z]|[A-Za-z]{20}", word[0]):  # else a path or a name
+        if _COULD_BE_TOKEN.search(word[0]):
             yield from _tokens(text, *word.span())
 
 
