@@ -162,7 +162,10 @@ def main():
     parser.add_argument("--show", action="store_true", help="print the misses and the changed lines")
     options = parser.parse_args()
     if options.scanner:
-        misses(reported_examples(options.scanner, options.seed), options.show)
+        drawn = reported_examples(options.scanner, options.seed)
+        misses(drawn, options.show)
+        print("The same secrets, each as the value of API_KEY:")
+        misses([(rule, f"API_KEY='{secret}'", secret) for rule, _, secret in drawn], options.show)
     if options.texts:
         print("| Text | Lines | Redactions | Per 100,000 lines | MB a CPU second |\n|---|---|---|---|---|")
     for name, _, path in (each.partition("=") for each in options.texts):

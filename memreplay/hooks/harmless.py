@@ -95,7 +95,7 @@ def _tracked_names(root: Path, folder: str) -> set[str]:
     try:
         paths = git.paths(root, "ls-files")
         wanted = {posixpath.join(place, name) for place in ("", folder) for name in _MANIFESTS.split()}
-        manifests = git.blobs(root, [f":./{path}" for path in wanted.intersection(paths)])
+        manifests = git.blobs(root, [f":./{path}" for path in wanted.intersection(paths)], git.OFFLINE)
     except StorageError:
         return set()
     names = {name for path in paths for name in path.split("/")}

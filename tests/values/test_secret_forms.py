@@ -266,6 +266,11 @@ The token bug was fixed in 5c61e168698a72b87437d58ed728bcdea6d5db42
 Token refresh, session 123e4567-e89b-12d3-a456-426614174000
 "jsonwebtoken": "^9.0.2", "js-tokens": "4.0.0-beta1"
 id-token: write
+my $pwd = CPAN::anycwd();
+int EVP_PKEY_CTX_set0_ecdh_kdf_ukm(EVP_PKEY_CTX *ctx);
+access_token = f"test_{secrets.token_hex(32)}"
+token = getenv("GH_PAT_2024")
+read.password('Password:', creds.password)
 token: cl100k_base
 secret: db-creds-2024
 design token: color.blue.500

@@ -42,8 +42,11 @@ _BARE = (
     r"""(?:[^\s"'`;&,<\\%“”…]|[;&,](?![\w .-]{1,30}[=:]|[\s&"']|quot;|$)|<(?!/|br)|\\(?![nrt"'\s]|$)|%(?!2[26])|…)"""
 )
 
-_REFERENCE = r"""(?ix) .*(?: \$\{.*\} | \{\{.*\}\} | \#\{.*\} | \.\.\.(?!\w) | … | x{6} | \*{3} | \[redacted ).*
-    | (?: \$[{(][\w\s{(] | \{[{%] | <% | %\( | [a-z][a-z0-9+]*:// | arn: | (?:vault|env|file|ref|ssm|secretsmanager): ).*"""
+# A template, a blanked value or an address is no secret, however random the rest of it looks.
+_REFERENCE = r"""(?ix) .*(?: \$\{.*\} | \{\{.*\}\} | \#\{.*\} | \{[a-z_]{3}[\w.]*(?:\([^)]*\))?\}
+        | \.\.\.(?!\w) | … | x{6} | \*{3} | \[redacted | (?:\\x[0-9a-f]{2}){3} ).*
+    | (?: \$[{(][\w\s{(] | \{[{%] | <% | %\(
+        | [a-z][a-z0-9+]*:// | (?:arn|vault|env|file|ref|ssm|secretsmanager): ).*"""
 _STAND_IN = r"""(?x) \$(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?|\d)(?:[\s:/.\[-].*)? | \$env:\w+  # variables
     | %\w+% | (?:%[sdvr]\W*)+ | :[a-z_]+ | ![A-Za-z]+ | <[^>]*>? | \{[^}]*\}? | \[[^]]*\]? | \([^)]*\)?  # blanks
     | --[a-z][a-z\d-]*(?:=.*)? | -[a-z]{1,3} | [a-z]+=[^=,]+,[a-z]+=.*  # options
@@ -83,9 +86,10 @@ def value_at(text: str, start: int) -> Value | None:
         start, end = match.span("text" if match["quote"] else "curly")
         value = text[start:end][:_JUDGED]
         wrapped = "(" in match.string[match.start() : start]  # SecretStr("…") holds one, and getenv("…") names one
-        if (match["quote"] == "`" and " " in value) or (wrapped and re.search(SECRET_WORD, value)):
+        seems = look(value, quoted=True)
+        if wrapped and (seems < Look.CHOSEN or re.fullmatch(r"[A-Z0-9]+(?:_[A-Z0-9]+)+", value)):
             return None
-        return Value(start, end, value, True, look(value, quoted=True))
+        return None if match["quote"] == "`" and " " in value else Value(start, end, value, True, seems)
     if re.match(r"""["'][^\W_]""", text[start : start + 2]):  # the closing quote was cut off
         start += 1
     if not (match := re.compile(f"{_BARE}{{1,{_JUDGED}}}+").match(text, start)):
@@ -115,7 +119,7 @@ def look(value: str, *, quoted: bool = False) -> Look:
         return Look.WORDS if odd or not (sentence or re.fullmatch(_STAND_IN, value)) else Look.STAND_IN
     code = not quoted and re.fullmatch(_CODE, value)
     callee = re.split(r"[(\[<{]", value)[0]
-    if code and len(callee) > 4 and not _is_scrambled(callee, 3, 0.6):
+    if code and (value.endswith(("(", "()")) or (len(callee) > 4 and not _is_scrambled(callee, 3, 0.6))):
         return Look.STAND_IN
     if is_generated(value):
         return Look.GENERATED
@@ -134,7 +138,7 @@ def look(value: str, *, quoted: bool = False) -> Look:
 
 def is_generated(value: str, *, surely: bool = False) -> bool:
     """Whether a machine drew the characters. Words are told from that by their pairs of letters, in any case style."""
-    if len(value) < 12:
+    if len(value) < 12 or len(set(value[:_JUDGED])) < 7:
         return False
     if not surely and re.search(rf"(?<![0-9a-fA-F])(?=\d*+[a-fA-F])(?=[a-fA-F]*+\d)[0-9a-fA-F]{{16}}|{UUID}", value):
         return True
