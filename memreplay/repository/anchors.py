@@ -1,6 +1,8 @@
 """Anchors record what a cited file held, so that a memory can be checked against the code.
 
 An anchor is `HASH:BYTES CITATION`. The hash starts git's blob id of the cited file or lines, with LF line ends.
+For `path::Name` it is of the lines that define the name, and has `+` for the colon: a release that knows no such
+citations then passes over the anchor, and does not report a missing file.
 """
 
 import hashlib
@@ -13,13 +15,14 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from memreplay.repository.cited_files import CitedFiles
+from memreplay.repository.definitions import span_of
 from memreplay.store.store import Store
-from projections.citations import is_glob, split_lines
+from projections.citations import cited_name, is_glob, split_lines
 from projections.memory import Memory, Staleness
 
 M = TypeVar("M", bound=Memory)
 
-_ANCHOR = re.compile(r"([0-9a-f]{12}):(\d{1,9}) (.+)")
+_ANCHOR = re.compile(r"([0-9a-f]{12})[:+](\d{1,9}) (.+)")
 _STALE_WEIGHT = 0.5
 
 
@@ -29,14 +32,24 @@ class Anchor(NamedTuple):
     citation: str
 
     def __str__(self) -> str:
-        return f"{self.hash}:{self.size} {self.citation}"
+        return f"{self.hash}{'+' if cited_name(self.citation) else ':'}{self.size} {self.citation}"
 
     def holds(self, content: bytes) -> bool:
         """Whether `content` is the file that was cited, or has the cited lines anywhere."""
-        if split_lines(self.citation)[1] is None:
+        if _is_of_whole_file(self.citation):
             return len(content) == self.size and _hash(content) == self.hash
-        starts = {0, *itertools.accumulate(map(len, content.splitlines(keepends=True)))}
-        return any(_hash(content[at : at + self.size]) == self.hash for at in starts if at + self.size in starts)
+        if cited_name(self.citation):
+            return _hash(_cited_part(self.citation, content)) == self.hash
+        return self.found_in(content) is not None
+
+    def found_in(self, content: bytes) -> tuple[int, int] | None:
+        """Return the first and last line of the cited lines, wherever they are now."""
+        offsets = [0, *itertools.accumulate(map(len, content.splitlines(keepends=True)))]
+        line_at = {offset: number for number, offset in enumerate(offsets, start=1)}
+        starts = (
+            at for at in offsets if at + self.size in line_at and _hash(content[at : at + self.size]) == self.hash
+        )
+        return next(((line_at[at], line_at[at + self.size] - 1) for at in starts), None)
 
 
 def anchors_of(memory: Memory) -> dict[str, list[Anchor]]:
@@ -89,6 +102,13 @@ def with_staleness(store: Store, memories: Sequence[M]) -> list[M]:
     ]
 
 
+def lines_now(files: CitedFiles, memory: Memory, citation: str) -> tuple[int, int] | None:
+    """Return the lines that a citation stands for in today's file, or None if it is of the whole."""
+    content = b"" if _is_of_whole_file(citation) else files.read(split_lines(citation)[0]) or b""
+    anchors = anchors_of(memory).get(citation, []) if content and not cited_name(citation) else []
+    return next(filter(None, (anchor.found_in(content) for anchor in anchors)), None) or _span(citation, content)
+
+
 def rank_weight(memory: Memory) -> float:
     """A changed file is only a hint; changed lines or a missing file lower the rank."""
     return _STALE_WEIGHT if any(stale.change != "file changed" for stale in memory.stale) else 1.0
@@ -97,14 +117,13 @@ def rank_weight(memory: Memory) -> float:
 def _staleness(files: CitedFiles, memory: Memory) -> list[Staleness]:
     found = []
     for citation, anchors in anchors_of(memory).items():
-        path, lines = split_lines(citation)
+        path = split_lines(citation)[0]
         now = _whereabouts(files, path, anchors)
         if now is None:
             found.append(Staleness(citation, "missing"))
         elif not _any_holds(files, now, anchors):
-            found.append(
-                Staleness(citation, "lines changed" if lines else "file changed", None if now == path else now)
-            )
+            whole, moved = _is_of_whole_file(citation), None if now == path else now
+            found.append(Staleness(citation, "file changed" if whole else "lines changed", moved))
     return found
 
 
@@ -122,15 +141,31 @@ def _any_holds(files: CitedFiles, path: str, anchors: list[Anchor]) -> bool:
 
 def _renewed(files: CitedFiles, citation: str, anchors: list[Anchor]) -> list[Anchor]:
     """Keep an anchor that holds, since its lines may have moved; otherwise take what is at the cited place now."""
-    path, lines = split_lines(citation)
+    path = split_lines(citation)[0]
     content = None if is_glob(path) else files.read(path)
     if content is None:
         return []
     if holding := [anchor for anchor in anchors if anchor.holds(content)]:
         return holding
-    if lines:
-        content = b"".join(content.splitlines(keepends=True)[lines[0] - 1 : lines[1]])
+    content = _cited_part(citation, content)
     return [Anchor(_hash(content), len(content), citation)] if content else []
+
+
+def _is_of_whole_file(citation: str) -> bool:
+    return split_lines(citation)[0] == citation
+
+
+def _span(citation: str, content: bytes) -> tuple[int, int] | None:
+    if name := cited_name(citation):
+        return span_of(name, content.decode(errors="replace").split("\n"))
+    return split_lines(citation)[1]
+
+
+def _cited_part(citation: str, content: bytes) -> bytes:
+    if _is_of_whole_file(citation):
+        return content
+    first, last = _span(citation, content) or (1, 0)
+    return b"".join(content.splitlines(keepends=True)[first - 1 : last])
 
 
 def _hash(content: bytes) -> str:
