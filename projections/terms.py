@@ -13,6 +13,13 @@ _NAME = re.compile(f"([{_UNSPACED}]+)|{_LETTER}+(?:[-_.]+{_LETTER}+)*")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z\x80-\U0010ffff])|[A-Z]?[^-_.A-Z0-9]+|[0-9]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
+# Letters that Unicode does not take apart into a plain one and a mark.
+_PLAIN_LETTERS = str.maketrans(
+    dict(zip("øØłŁđĐðÐıħĦŧŦ", "oOlLdDdDihHtT", strict=True))
+    | {"æ": "ae", "Æ": "Ae", "œ": "oe", "Œ": "Oe", "þ": "th", "Þ": "Th", "ß": "ss"}
+)
+_SYMBOL_NAME = re.compile(r"(?<![\w+#])(?:c\+\+|[cf]#(?!\w{3}))|(?:(?<![\w.])|(?<=asp)|(?<=vb))\.net\b", re.I | re.A)
+_SYMBOL_NAMES = {"c++": "cpp", "c#": "csharp", "f#": "fsharp", ".net": "dotnet"}
 _LONGEST_TERM = 80
 _MOST_REMEMBERED = 500_000
 
@@ -44,11 +51,12 @@ _analysed = _Analysed()
 def _words(chunk: str) -> list[str]:
     if chunk.isascii() and chunk.isalpha() and chunk[1:].islower():
         return [chunk.lower()[:_LONGEST_TERM]]
+    words = [_SYMBOL_NAMES[name.lower()] for name in _SYMBOL_NAME.findall(chunk)]
     chunk = _CONTRACTION.sub("", chunk)
     if not chunk.isascii():
         bare = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", chunk)))
+        bare = bare.translate(_PLAIN_LETTERS)
         chunk = "".join(char if char.isascii() or unicodedata.category(char)[0] in "LMN" else " " for char in bare)
-    words: list[str] = []
     for match in _NAME.finditer(chunk):
         name = match.group()
         if match.group(1):
@@ -58,6 +66,7 @@ def _words(chunk: str) -> list[str]:
         # The parts run together are the whole name, so `userId`, `user_id` and `user-id` find each other.
         parts = _PART.findall(name)
         pieces = re.split(r"[-_.]+", name)
+        pieces += [piece.rstrip("0123456789") for piece in pieces]  # OAuth2 is also OAuth
         segments = [re.sub(r"[-_]+", "", segment) for segment in name.split(".")]
         words += dict.fromkeys(
             word.casefold()[:_LONGEST_TERM] for word in [*parts, *pieces, *segments, "".join(parts)] if word
@@ -68,6 +77,12 @@ def _words(chunk: str) -> list[str]:
 def analyse(text: str) -> str:
     """Return the terms of `text`, separated by one or more spaces."""
     return " ".join(map(_analysed.__getitem__, text.split()))
+
+
+def stems(words: list[str]) -> list[str]:
+    """Return the term of each plain lower-case word, for guesses that are not worth remembering."""
+    with _stemming:
+        return list(_stemmer.stemWords(words))
 
 
 STOP_TERMS = frozenset(analyse(_STOP_WORDS).split())
