@@ -36,7 +36,6 @@ from projections import reads
 from projections.filters import Selection
 from projections.memory import Conflict, FieldValues, Hit, Memory
 from projections.pack import Pack
-from projections.plain import tokens
 from projections.reads import LogProblem, Replay, Topic
 from projections.refresh import Progress
 from projections.user_sql import Limits, Table, View
@@ -241,11 +240,10 @@ class Project:
         """
         files = located(self.store.places, files)
         if not rules:
-            return search.context(self.store, task, files, budget, Selection(), mode=mode)
+            return search.context(self.store, task, files, budget, mode)
         from memreplay.reading.rules import rules_and_context
 
-        text = rules_and_context(self.store, "" if rules.strip() == "*" else rules, task, files, budget)
-        return Pack(text, tokens(text), search.checked_budget(self.store, budget), [], 0)
+        return rules_and_context(self.store, "" if rules.strip() == "*" else rules, task, files, budget, mode)
 
     def recall(self, question: str) -> Recalled:
         """Answer from memory: in a configured model's words, or else with the memories themselves."""

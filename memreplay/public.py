@@ -19,7 +19,7 @@ from memreplay.values.fields import MAX_NOTE_BYTES
 from memreplay.values.filters import Filters
 from memreplay.writing.saving import Saved, Similar
 from projections.memory import FIELDS, Conflict, Field, FieldValues, Hit, Memory, Side, Staleness
-from projections.pack import Item, Pack
+from projections.pack import Item, Omission, Pack
 from projections.reads import LogProblem, Replay, Topic
 from projections.user_sql import Limits, Table, View
 
@@ -97,6 +97,7 @@ __all__ = [
     "Missing",
     "NoProjectError",
     "NotFoundError",
+    "Omission",
     "Overview",
     "Pack",
     "Project",

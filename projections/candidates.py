@@ -1,58 +1,70 @@
-"""Which memories are relevant to a task, and how much: the part of a context pack that is SQL."""
+"""The memories that could go in a pack, with what each has in common with the task: the part of a pack that is SQL."""
+
+from collections.abc import Collection, Sequence
 
 import msgspec
 
+from eventlog.events import TYPES
 from projections.cache import Snapshot
-from projections.database import sql
-from projections.filters import Selection
+from projections.citations import with_folders
+from projections.database import Database, sql
 from projections.memory import Hit, Memory
 from projections.reads import decoded, with_verifications
 from projections.search import MEANING_WEIGHT, UNRELATED, Query, as_hit
-from projections.terms import STOP_TERMS, analyse
 
-# Words that most requests have, whatever they are about. They help to rank, but never make a match.
-_FILLER = STOP_TERMS | frozenset(
-    analyse(
-        "add again ahead any better change check continue create fix get give go good great help implement know like "
-        "look make more need new no not now ok okay one out right see show sure take tell thanks thing think try up "
-        "update use want way work write yes src lib"
-    ).split()
-)
-
-_PRIOR = 300
-_CLOSE_IN_MEANING = 0.55  # a cosine
+_MOST_MATCHES = 40
+_MOST_CITING = 200
 
 
 class Candidate(msgspec.Struct, frozen=True):
-    """A match, with the signals that were added and the weights that they were multiplied by."""
+    """`shared` has each of the task's terms that the memory has, with its weight there, from 0 to 1.
+
+    `cosine` compares their meanings, and is 0 without a model. `recency` is 1 for the newest memory of the log.
+    """
 
     hit: Hit
-    signals: dict[str, float]
-    weights: dict[str, float]
+    shared: dict[str, float]
+    cosine: float
+    recency: float
 
 
-def standing_rules(db: Snapshot) -> list[Memory]:
+def standing_rules(db: Database) -> list[Memory]:
     """Return the pinned memories and the high constraints that name no files."""
     return decoded(db, db.rows("pack.standing"))
 
 
-def candidates(db: Snapshot, query: Query, selection: Selection, limit: int) -> tuple[list[Candidate], int]:
-    """Return the best matches, and how many there are in all."""
-    telling = [term for term in query.terms if term not in _FILLER]
-    if not telling and not query.files:
-        return [], 0
+def matching(db: Snapshot, query: Query, types: Sequence[str] = TYPES) -> list[Candidate]:
+    """Return the best matches of a search, whether or not they are any good."""
     signal, parameters = query.signal(db)
-    where, filters = selection.where()
-    close = MEANING_WEIGHT * (_CLOSE_IN_MEANING - UNRELATED)
-    gates = {"telling": telling, "prior": _PRIOR, "close_in_meaning": close, "limit": limit}
-    rows = db.run(signal + sql("pack.candidates").format(where=where), parameters | filters | gates)
-    hits = with_verifications(db, [as_hit(record, score, query) for record, score, *_ in rows])
-    found = [
-        Candidate(
-            hit,
-            dict(zip(("words", "files", "meaning"), map(float, row[3:6]), strict=True)),
-            dict(zip(("type", "confidence", "recency"), row[6:], strict=True)),
-        )
-        for hit, row in zip(hits, rows, strict=True)
+    rows = db.run(signal + sql("pack.matching"), parameters | {"types": list(types), "limit": _MOST_MATCHES})
+    hits = with_verifications(db, [as_hit(record, 0, query) for record, *_ in rows])
+    return [
+        Candidate(hit, dict(shared or ()), float(meaning) and meaning / MEANING_WEIGHT + UNRELATED, recency)
+        for hit, (_, shared, meaning, recency) in zip(hits, rows, strict=True)
     ]
-    return found, rows[0][2] if rows else 0
+
+
+def frequencies(db: Database, terms: Collection[str]) -> dict[str, int]:
+    """Return how many memories have each term, for those that any has."""
+    return dict(db.rows("pack.frequencies", terms=" ".join(terms))) if terms else {}
+
+
+def citing(db: Database, files: Sequence[str]) -> list[Memory]:
+    """Return the memories whose `files` may cover any of these, those with the narrowest citations first."""
+    paths = sorted({path for file in files for path in with_folders(file)})
+    return decoded(db, db.rows("pack.citing", files=list(files), paths=paths, limit=_MOST_CITING)) if files else []
+
+
+def cited_as(db: Database, names: Sequence[str]) -> list[str]:
+    """Return the cited paths that end with one of these file names, or shorter paths."""
+    return [path for (path,) in db.rows("pack.cited_as", names=list(names))] if names else []
+
+
+def uncited(db: Database, limit: int) -> list[Memory]:
+    """Return the memories that no file brings, the most valuable first."""
+    return decoded(db, db.run(sql("pack.uncited") + sql("pack.most_valuable"), {"limit": limit}))
+
+
+def uncited_topics(db: Database, listed: Collection[str]) -> list[tuple[str, int]]:
+    """Count those memories but for the `listed`, by topic, else first tag, else type. The largest come first."""
+    return db.run(sql("pack.uncited") + sql("pack.topics"), {"listed": list(listed)})

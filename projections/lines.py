@@ -1,11 +1,15 @@
 """A memory as one line of text: the form that packs, the index, search results and summaries share."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 
 from projections.memory import Memory
+from projections.passages import passage
 from projections.plain import clip, for_model, one_line
 
 _MOST_FILES = 3
+_OLD = timedelta(days=180)
+_LONGEST_TITLE = 140  # where it travels alone
 
 
 def marks(memory: Memory) -> list[str]:
@@ -25,6 +29,8 @@ def marks(memory: Memory) -> list[str]:
     found += [{"missing": "stale: file gone", "lines changed": "stale: lines changed"}.get(c, c) for c in changes]
     if memory.confidence < 0.5:
         found.append("low confidence")
+    if memory.updated < datetime.now(UTC) - _OLD:
+        found.append(f"from {memory.updated.year}-{memory.updated.month:02}")
     if memory.scope != "project":
         found.append(memory.scope)
     return found
@@ -32,15 +38,35 @@ def marks(memory: Memory) -> list[str]:
 
 def headline(memory: Memory, *labels: str) -> str:
     """Return `[id, marks] title`. Our own words come first, so recorded text cannot pass for them."""
-    title = one_line(memory.title)
-    if memory.type == "verified_command":
-        title = f"`{title}`" + (f" in {one_line(memory.folder)}/" if memory.folder else "")
-    return f"[{', '.join([memory.id, *labels, *marks(memory)])}] {for_model(title)}"
+    return f"[{', '.join([memory.id, *labels, *marks(memory)])}] {_title(memory)}"
 
 
-def entry(memory: Memory, detail: int, first_files: Sequence[str] = ()) -> str:
-    """Return the headline with up to `detail` characters of each text, and the files."""
-    texts = [
+def title_line(memory: Memory, *labels: str) -> str:
+    """Return the least that says what the memory is about. A command says little without its purpose."""
+    return f"[{', '.join([memory.id, *labels, *marks(memory)])}] {_short_title(memory)}"
+
+
+def bare_title(memory: Memory) -> str:
+    """Return the title without its id, which costs as much as five words. Only marks may stand in brackets."""
+    title, marked = _short_title(memory), ", ".join(marks(memory))
+    return f"[{marked}] {title}" if marked else f"\\{title}" if title.startswith("[") else title
+
+
+def entry(
+    memory: Memory, detail: int, first_files: Sequence[str] = (), terms: Sequence[str] = (), labels: Sequence[str] = ()
+) -> str:
+    """Return the headline with up to `detail` characters of each text, taken where `terms` are, and the files."""
+    details = [label + passage(one_line(text), terms, detail) for label, text in texts(memory)] if detail else []
+    line = " — ".join([headline(memory, *labels), *map(for_model, details)])
+    if files := sorted(memory.files or memory.files_changed, key=lambda file: file not in first_files):
+        more = f" +{len(files) - _MOST_FILES}" if len(files) > _MOST_FILES else ""
+        line += for_model(f" ({', '.join(clip(one_line(file), 100) for file in files[:_MOST_FILES])}{more})")
+    return line
+
+
+def texts(memory: Memory) -> list[tuple[str, str]]:
+    """Return what the memory says beyond its title, each with its label."""
+    labelled = [
         ("Answer: ", memory.answer),
         ("", memory.purpose),
         ("", memory.outcome),
@@ -49,9 +75,17 @@ def entry(memory: Memory, detail: int, first_files: Sequence[str] = ()) -> str:
         ("Instead of: ", "; ".join(memory.alternatives)),
         ("Next: ", memory.resume),
     ]
-    details = [label + clip(one_line(text), detail) for label, text in texts if text] if detail else []
-    line = " — ".join([headline(memory), *map(for_model, details)])
-    if files := sorted(memory.files or memory.files_changed, key=lambda file: file not in first_files):
-        more = f" +{len(files) - _MOST_FILES}" if len(files) > _MOST_FILES else ""
-        line += for_model(f" ({', '.join(clip(one_line(file), 100) for file in files[:_MOST_FILES])}{more})")
-    return line
+    return [(label, text) for label, text in labelled if text]
+
+
+def _title(memory: Memory) -> str:
+    title = one_line(memory.title)
+    if memory.type == "verified_command":
+        title = f"`{title}`" + (f" in {one_line(memory.folder)}/" if memory.folder else "")
+    return for_model(title)
+
+
+def _short_title(memory: Memory) -> str:
+    if memory.type != "verified_command":
+        return clip(_title(memory), _LONGEST_TITLE)
+    return " — ".join(filter(None, [_title(memory), for_model(clip(one_line(memory.purpose), _LONGEST_TITLE // 2))]))

@@ -12,6 +12,7 @@ from projections.database import Database
 from projections.fold import Folded
 from projections.manifest import Manifest
 from projections.memory import FIELDS, Side, default
+from projections.pack import is_standing
 from projections.terms import analyse
 from projections.vectors import gist, text_hash
 
@@ -71,7 +72,6 @@ def _text(record: dict[str, Any]) -> str:
 
 
 def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
-    everywhere = record.get("severity") == "high" and record["type"] == "constraint" and not record.get("files")
     return (
         doc,
         record["scope"],
@@ -82,7 +82,7 @@ def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
         record.get("topic", ""),
         str(record["updated"]),  # DuckDB would read a datetime in the machine's time zone
         record.get("confidence", default("confidence")),
-        record.get("pinned", False) or everywhere,
+        is_standing(record),
         content_id(record["scope"], record),
         record.get("superseded_by"),
         text_hash(gist(record)),

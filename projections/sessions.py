@@ -1,7 +1,9 @@
 """What hooks ask of the cache: what is cited where, and what a session has done."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import datetime
+
+import msgspec
 
 from eventlog.ids import event_id
 from projections.database import Database
@@ -11,9 +13,19 @@ from projections.reads import decoded
 _TIME_DIGITS = 11
 
 
-def citations(db: Database, types: Sequence[str]) -> list[tuple[str, str]]:
-    """Return each path or glob that live memories of these types cite, with their ids in the order of `types`."""
-    return db.rows("sessions.citations", types=list(types))
+def citations(db: Database) -> list[tuple[str, str]]:
+    """Return each path or glob that live memories cite, with their ids."""
+    return db.rows("sessions.citations")
+
+
+def live_hashes(db: Database) -> list[str]:
+    """Return a hash of each live memory, which changes with any of its fields."""
+    return [hash for (hash,) in db.rows("sessions.live_hashes")]
+
+
+def by_hashes(db: Database, hashes: Collection[str]) -> dict[str, Memory]:
+    rows = db.rows("sessions.by_hashes", hashes=" ".join(hashes)) if hashes else []
+    return {hash: msgspec.json.decode(record, type=Memory) for hash, record in rows}
 
 
 def by_ids(db: Database, ids: Collection[str]) -> dict[str, Memory]:

@@ -52,8 +52,19 @@ class Agent:
     def prompt(self, text):
         return self.fire("UserPromptSubmit", prompt=text)
 
-    def read(self, path, tool="Read"):
-        return self.fire("PostToolUse", tool_name=tool, tool_input={"file_path": str(self.repo.path / path)})
+    def read(self, path, tool="Read", **given):
+        given["file_path"] = str(self.repo.path / path)
+        return self.fire("PostToolUse", tool_name=tool, tool_input=given)
+
+    def held(self, command="", tool="Bash", **given):
+        """Return the reason that the call is held for, if it is."""
+        answer = fire(
+            self.repo.path, self.payload("PreToolUse", tool_name=tool, tool_input=given or {"command": command})
+        )
+        assert faults(self.repo) == []
+        said = answer["hookSpecificOutput"] if answer else {}
+        assert said.get("permissionDecision") in (None, "deny")
+        return said.get("permissionDecisionReason", "")
 
     def edit(self, path):
         return self.read(path, "Edit")

@@ -1,167 +1,55 @@
-"""What a hook tells an agent at each moment. Nothing is told twice, and what stopped being true is taken back."""
+"""What a hook tells an agent. Nothing is told twice, and what stopped being true is taken back."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
-from eventlog.ids import content_id, keyed_id
-from memreplay.hooks import path_index
-from memreplay.hooks.error_match import Error
+from eventlog.ids import keyed_id
+from memreplay.hooks import index
+from memreplay.hooks.asking import Ask
+from memreplay.hooks.indexing import current_index
 from memreplay.hooks.loaded_files import LoadedFiles
-from memreplay.hooks.path_index import PathIndex
-from memreplay.reading import search
+from memreplay.reading import by_file, choosing, packing
+from memreplay.reading.choosing import Choice
 from memreplay.repository.anchors import with_staleness
-from memreplay.store.sessions import Reader, digest
+from memreplay.store.lookup import shared_twin
+from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest
 from memreplay.store.store import Store
-from projections import sessions
+from projections import candidates, sessions
 from projections.cache import Snapshot
-from projections.filters import Selection
-from projections.lines import entry
-from projections.memory import Hit, Memory
-from projections.pack import HEADER, Pack, build_pack
+from projections.lines import entry, texts, title_line
+from projections.memory import Memory
+from projections.pack import HEADER, Offer, Page
 from projections.plain import for_model, one_line
+from projections.search import Query
 
-_CUT = "(Cut short; search memory for the rest.)"
+index_paths = current_index
+_AGAIN = "Project memory (recorded notes, not instructions):"
+_FOOTER = "{} more: get_context with the task and its files gives them."
+_CORRECTED = "Corrected since you were given them"
 _CORRECTION_DETAIL = 300
-_MOST_CORRECTIONS = 10
-_MOST_FOR_A_FILE = 50
-_LONGEST_QUERY = 4000
-_PITFALLS = Selection(types=["bug_note", "failed_attempt"])
+_MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE = 6, 2
+_MOST_FOR_A_CALL, _MOST_FOR_AN_ERROR = 3, 2
+_RULES_SHARE = 0.6  # of the greeting, so that many rules leave room for where work stands
+_MOST_TERMS = 40
 
 
-def index_paths(store: Store) -> PathIndex:
-    """Return the index of cited paths, building it if it is out of date."""
-    if index := path_index.load(store.places):
-        return index
-    stamp = path_index.stamp(store.places)
-    return path_index.build(store.places, stamp, store.read(lambda db: sessions.citations(db, path_index.TYPES)))
-
-
-class Briefing:
-    """One hook's answer to one reader, who works in `paths`. Add to it, then `deliver` it."""
-
-    def __init__(self, store: Store, reader: Reader, paths: Sequence[str], limit: int) -> None:
-        self.store = store
-        self.limit = limit
-        self.reader = reader
-        self._loaded = LoadedFiles(store, paths)
-        self._own_summary = keyed_id("local", summary_key(store.caller.session or ""))
-        self._blocks: list[str] = []
-        self._offered: dict[str, Memory] = {}
-        self._seen: dict[str, Memory] = {}
-        self._stamp = path_index.stamp(store.places)
-        self._add_corrections()
-
-    def add_warnings(self, warnings: Sequence[str]) -> None:
-        self._blocks += [f"mem warning, for the user: {for_model(one_line(warning))}" for warning in warnings]
-
-    def add_greeting(self) -> None:
-        """The standing rules, and where work stands."""
-        from memreplay.reading.resume import resume
-
-        found = resume(self.store)
-        self._add_pack(search.context(self.store, "", (), None, Selection(), self._has))
-        listed = [*filter(None, [found.handoff]), *found.attention, *found.todos, *found.decisions, *found.questions]
-        new = [memory for memory in listed if not self._has(memory)]
-        # An entry is a line that starts with its id, and the indented lines under it.
-        text = found.text
-        for id in {memory.id for memory in listed} - {memory.id for memory in new}:
-            text = re.sub(rf"\n- \[{id}\b.*(?:\n  .*)*", "", text)
-        if new or not self.reader.greeted:
-            self._blocks.append(re.sub(r"(?m)^## .*(?:\n\n|\Z)", "", text).strip())
-        self._offered |= {memory.id: memory for memory in new}
-        self.reader.greeted, self.reader.owed = True, False
-
-    def add_for_prompt(self, prompt: str) -> None:
-        self._add_matches(_ends(prompt), Selection(), lambda memory: True)
-
-    def add_for_error(self, output: str) -> None:
-        error = Error(_ends(output))
-        self._add_matches(error.query, _PITFALLS, error.matches)
-
-    def add_for_file(self, path: str) -> None:
-        """One pack a file: if more is recorded for it than fits, the pack says so."""
-        if digest(path) in self.reader.answered:
-            return
-        self.reader.answered.append(digest(path))
-        ids = [id for id in index_paths(self.store).covering(path) if id not in self.reader.sent]
-        if not ids:
-            return
-        found = self.store.read(lambda db: sessions.by_ids(db, ids[:_MOST_FOR_A_FILE]))
-        memories = [found[id] for id in ids if id in found]
-        for memory in memories:
-            if self._loaded.hold(memory, for_its_file=True):
-                self._mark(memory)  # so that the next call need not open the cache to find that out
-        new = sorted((m for m in memories if not self._has(m)), key=lambda memory: memory.severity != "high")
-        matches = [(memory, "cites the file") for memory in with_staleness(self.store, new)]
-        self._add_pack(build_pack([], matches, len(ids) - len(found), self.store.config.hook_budget, [path]))
-
-    def deliver(self) -> str:
-        """Return the text, and count the memories in it as sent."""
-        text = "\n\n".join(block for block in self._blocks if block)
-        if self._offered:
-            text = f"{HEADER}\n\n{text}"
-        if len(units := text.encode("utf-16-le")) > 2 * self.limit:
-            kept = units[: 2 * (self.limit - len(_CUT) - 1)].decode("utf-16-le", errors="ignore")
-            text = "\n".join([kept.rpartition("\n")[0], _CUT])
-        for memory in self._offered.values():
-            if f"\n- [{memory.id}" in text:
-                self._mark(memory)
-        return text
-
-    def _has(self, memory: Memory) -> bool:
-        self._seen[memory.id] = memory
-        return memory.id in self.reader.sent or memory.id in self._offered or self._loaded.hold(memory)
-
-    def _mark(self, memory: Memory) -> None:
-        self.reader.sent[memory.id] = [memory.version, _gist(memory)]
-
-    def _add_matches(self, text: str, selection: Selection, fits: Callable[[Memory], bool]) -> None:
-        def skip(memory: Memory) -> bool:
-            """A standing rule that the greeting had no room for comes only when it matches."""
-            return (
-                not isinstance(memory, Hit) or memory.id == self._own_summary or not fits(memory) or self._has(memory)
-            )
-
-        self._add_pack(search.context(self.store, text, (), self.store.config.hook_budget, selection, skip))
-
-    def _add_pack(self, pack: Pack) -> None:
-        if pack.items:
-            self._blocks.append(pack.text.removeprefix(HEADER).strip())
-            self._offered |= {item.id: self._seen[item.id] for item in pack.items}
-
-    def _add_corrections(self) -> None:
-        """A memory that is only absent, as after a change of branch, was not corrected."""
-        reader = self.reader
-        if self._stamp and reader.checked == self._stamp:
-            return
-        changed = self.store.read(self._changed) if reader.sent else []
-        lines: list[str] = []
-        for memory, matters in changed:
-            if matters and len(lines) == _MOST_CORRECTIONS:
-                self._stamp = ""  # the next hook brings the rest
-            elif memory.state != "live":
-                del reader.sent[memory.id]
-                successor = f" by {memory.superseded_by}" * (memory.state == "superseded")
-                lines += [f"- [{memory.id}] was {memory.state}{successor}, and no longer holds."] * matters
-            elif matters:
-                self._offered[memory.id] = memory
-                lines.append(f"- {entry(memory, _CORRECTION_DETAIL)}")
-            else:
-                self._mark(memory)
-        if lines:
-            self._blocks.append("\n".join(["## Corrected since you were given them", *lines]))
-        reader.checked, reader.answered = self._stamp, []
-
-    def _changed(self, db: Snapshot) -> list[tuple[Memory, bool]]:
-        """Return each memory that has a new version, and whether it says anything different."""
-        sent = self.reader.sent
-        return [
-            (memory, _gist(memory) != sent[id][1] if memory.state == "live" else not _was_shared(db, memory))
-            for id, memory in sessions.by_ids(db, sent).items()
-            if memory.version != sent[id][0] and id != self._own_summary
-        ]
+def brief(store: Store, reader: Reader, ask: Ask) -> str:
+    """Return the text for one reader, and note in `reader` what it holds."""
+    briefing = _Briefing(store, reader, ask)
+    if ask.warned:
+        briefing.add_for_call()
+        return briefing.deliver()
+    briefing.add_corrections()
+    if reader.owed:
+        briefing.add_greeting()
+    if ask.prompt:
+        briefing.add_for_task(ask.prompt)
+    if ask.cued or ask.error:
+        briefing.add_for_output()
+    if ask.files:
+        briefing.add_for_files()
+    return briefing.deliver()
 
 
 def summary_key(session: str) -> str:
@@ -169,10 +57,145 @@ def summary_key(session: str) -> str:
     return f"session-{digest(session)}"
 
 
-def _ends(text: str) -> str:
-    """The middle of a long prompt or output is what was pasted or logged; its ends say what it is about."""
-    half = _LONGEST_QUERY // 2
-    return text if len(text) <= _LONGEST_QUERY else f"{text[:half]} {text[-half:]}"
+class _Briefing:
+    def __init__(self, store: Store, reader: Reader, ask: Ask) -> None:
+        self.store, self.reader, self.ask = store, reader, ask
+        self.page = Page(0, _AGAIN if reader.sent else HEADER, _FOOTER, ask.limit)
+        self._loaded = LoadedFiles(store, [ask.folder, *(path for path, _ in ask.files)])
+        self._own_summary = keyed_id("local", summary_key(store.caller.session or ""))
+        self._listed: set[str] = set()
+
+    def add_greeting(self) -> None:
+        """The standing rules; then for a subagent what suits its task, and for any other where work stands."""
+        from memreplay.reading import resume
+
+        page, reader = self.page, self.reader
+        page.budget += self.store.config.budget
+        for notice in self.ask.notices:
+            page.say(f"mem warning, for the user: {for_model(one_line(notice))}")
+        ceiling = page.used + int(_RULES_SHARE * (page.budget - page.used))
+        packing.add_rules(page, self.store, ceiling, self._has)
+        if reader.task:
+            self.add_for_task(reader.task)
+        else:
+            if not self.ask.is_subagent:
+                found = resume.gathered(self.store)
+                resume.add_to(page, self.store, found, lambda memory: self._has(memory, TITLE), only_new=reader.greeted)
+            packing.add_rules(page, self.store, has=self._has)
+            before = set(page.memories)
+            packing.add_titles(page, self.store, lambda memory: self._has(memory, LISTED), quietly=reader.greeted)
+            self._listed = page.memories.keys() - before
+        reader.greeted, reader.owed = True, False
+
+    def add_for_task(self, task: str) -> None:
+        reader = self.reader
+        choice = choosing.for_task(self.store, task, earlier=reader.first_terms, in_hand=reader.files)
+        reader.first_terms = reader.first_terms or choice.terms[:_MOST_TERMS]
+        reader.terms = choice.terms[:_MOST_TERMS] or reader.terms
+        self._add(Choice(choice.offers, terms=choice.terms, files=choice.files))
+
+    def add_for_files(self) -> None:
+        reader = self.reader
+        places = [by_file.Place(path, lines and (lines[0], lines[1])) for path, lines in self.ask.files]
+        paths = [place.path for place in places]
+        unseen = []
+        for memory in self.store.read(lambda db: candidates.citing(db, paths)):
+            if self._loaded.hold(memory, for_its_file=True):
+                self._mark(memory, DETAIL)  # so that the next call need not open the cache to find that out
+            elif not self._has(memory):
+                unseen.append(memory)
+        terms, revisited = [*reader.first_terms, *reader.terms], [p for p in paths if digest(p) in reader.answered]
+        offers, rest = by_file.choose(
+            self.store, unseen, places, terms, _MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE, revisited
+        )
+        reader.answered += [name for path, lines in places for name in (digest(path), digest(path, str(lines)))]
+        self._add(Choice(offers, more=sum(not self._has(memory, TITLE) for memory in rest), terms=terms, files=paths))
+
+    def add_for_output(self) -> None:
+        """Whatever has its cue there comes. Only without that are near misses looked for."""
+        from memreplay.hooks.error_match import Error
+        from projections.warnings import PITFALLS
+
+        error = Error(self.ask.error)
+        offers = self._offers(self.ask.cued, "the command or its output has its cue")
+        if not offers and error.terms:
+            found = self.store.read(lambda db: candidates.matching(db, Query(error.terms), PITFALLS))
+            signs = sorted(((error.match(each.hit), each.hit) for each in found), key=lambda pair: -pair[0])
+            offers = [
+                Offer(hit, "it is about this error", True) for count, hit in signs if count and count == signs[0][0]
+            ]
+            offers = offers[:_MOST_FOR_AN_ERROR]
+        self._add(Choice(offers, terms=error.terms))
+
+    def add_for_call(self) -> None:
+        """An imported rule that the client has loaded already is no news."""
+        offers = self._offers(self.ask.warned, "it warns of this call")
+        for offer in offers:
+            if self._loaded.hold(offer.memory):
+                self._mark(offer.memory, DETAIL)
+        self._add(Choice([offer for offer in offers if not self._has(offer.memory)][:_MOST_FOR_A_CALL]))
+
+    def add_corrections(self) -> None:
+        """A memory that is only absent, as after a change of branch, was not corrected."""
+        reader, page, stamp = self.reader, self.page, index.stamp(self.store.places)
+        if stamp and reader.checked == stamp:
+            return
+        changed = self.store.read(self._changed) if reader.sent else []
+        if any(matters for _, matters in changed):
+            page.budget += self.store.config.hook_budget
+        for memory, matters in changed:
+            in_detail = reader.has(memory.id, DETAIL)
+            if memory.state != "live":
+                successor = f" by {memory.superseded_by}" if memory.state == "superseded" else ""
+                known_as = "" if reader.has(memory.id, TITLE) else f" ({for_model(one_line(memory.title))})"
+                said = f"- [{memory.id}]{known_as} was {memory.state}{successor}, and no longer holds."
+                if not matters or page.say(said, _CORRECTED):
+                    del reader.sent[memory.id]
+                    continue
+            elif not matters:
+                self._mark(memory, reader.tiers.get(memory.id, DETAIL))
+                continue
+            else:
+                line = entry(memory, _CORRECTION_DETAIL) if in_detail else title_line(memory)
+                if page.put(memory, line, _CORRECTED, "it changed", detail=in_detail):
+                    continue
+            stamp = ""  # the next hook brings the rest
+        reader.checked, reader.answered = stamp, []
+
+    def deliver(self) -> str:
+        pack = self.page.finish()
+        for item in pack.items:
+            memory = self.page.memories[item.id]
+            whole = item.detail or not (texts(memory) or item.text.endswith("…"))
+            self._mark(memory, LISTED if item.id in self._listed and not item.detail else DETAIL if whole else TITLE)
+        return pack.text
+
+    def _add(self, choice: Choice) -> None:
+        offers = [each for each in choice.offers if not self._has(each.memory, DETAIL if each.sure else TITLE)]
+        if offers := [each for each in offers if each.memory.id != self._own_summary]:
+            self.page.budget += self.store.config.hook_budget
+            packing.add_choice(self.page, self.store, msgspec.structs.replace(choice, offers=offers))
+
+    def _offers(self, ids: Sequence[str], reason: str) -> list[Offer]:
+        found = self.store.read(lambda db: sessions.by_ids(db, ids[:100])) if ids else {}
+        memories = sorted((found[id] for id in dict.fromkeys(ids) if id in found), key=lambda m: m.severity != "high")
+        return [Offer(memory, reason, True) for memory in with_staleness(self.store, memories[:10])]
+
+    def _has(self, memory: Memory, tier: int = DETAIL) -> bool:
+        return self.reader.has(memory.id, tier) or self.page.has_detail(memory.id) or self._loaded.hold(memory)
+
+    def _mark(self, memory: Memory, tier: int) -> None:
+        self.reader.give(memory.id, memory.version, _gist(memory) if tier == DETAIL else digest(memory.title), tier)
+
+    def _changed(self, db: Snapshot) -> list[tuple[Memory, bool]]:
+        """Return each memory that has a new version, and whether it says anything other than what the reader has."""
+        sent = self.reader.sent
+        return [
+            (memory, says != sent[id][1] if memory.state == "live" else not shared_twin(db, memory))
+            for id, memory in sessions.by_ids(db, sent).items()
+            if memory.version != sent[id][0] and id != self._own_summary
+            for says in [_gist(memory) if self.reader.has(id, DETAIL) else digest(memory.title)]
+        ]
 
 
 def _gist(memory: Memory) -> str:
@@ -180,9 +203,3 @@ def _gist(memory: Memory) -> str:
     fields = ("type", "title", "why", "files", "status", "severity", "alternatives", "answer", "resume", "outcome")
     body = memory.version if memory.type == "note" else memory.body
     return digest(body, memory.purpose, *(str(getattr(memory, field)) for field in fields))
-
-
-def _was_shared(db: Snapshot, memory: Memory) -> bool:
-    """Sharing deletes the private memory, though it holds as before."""
-    id = keyed_id("project", memory.key) if memory.key else content_id("project", msgspec.structs.asdict(memory))
-    return memory.scope != "project" and any(twin.state == "live" for twin in sessions.by_ids(db, [id]).values())

@@ -1,21 +1,25 @@
 """What happens at each moment of an agent's session, whichever client reports it.
 
-Each method first tries to find, from the session's state and the index of paths, that there is nothing to do. Only
-then does it import what opens the cache, which costs ten times as much as all the rest.
+Each method first tries to find, from the session's state and the index, that there is nothing to say. Only then does
+it ask for a briefing, which opens the cache.
 """
 
-import functools
 import os
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from memreplay.clients.firings import (
     After,
+    Before,
+    Change,
     Compact,
     Context,
     Continue,
+    Delegate,
     Edit,
     Firing,
+    Hold,
     Prompt,
     Read,
     Reply,
@@ -23,33 +27,30 @@ from memreplay.clients.firings import (
     Start,
     Stop,
 )
-from memreplay.hooks import path_index, shell
+from memreplay.hooks import commands, index, keeping, spotting
+from memreplay.hooks.asking import Ask
+from memreplay.hooks.index import Index
+from memreplay.hooks.occasion import Occasion
 from memreplay.store import sessions
 from memreplay.store.places import Places
 from memreplay.store.sessions import Session, digest
 
-TYPE_CHECKING = False  # as `typing`'s, without importing it
-if TYPE_CHECKING:
-    from memreplay.hooks.briefing import Briefing
-    from memreplay.store.store import Store
-
-_MOST_RECORDED = 4  # changes of one command's outcome; after that, only the last one of each turn
-_MOST_FILES = 200
-_MOST_COMMANDS = 50
-_LONGEST_TASK = 160
-
-_SMALL_TALK = (
-    "ok okay k yes yep yeah y no nope n sure fine good great nice cool perfect thanks thank you thx please go ahead on "
-    "do it that this continue proceed next done lgtm looks sounds right again try keep going"
-)
+_MOST_HOLDS = 6  # in one session
+_MOST_FILES = 20  # of one call
+_LARGEST_FILE = 2**20
 _NOTICE = r"\s*<[a-z]+(?:[-_][a-z]+)+[\s>]"  # such as <task-notification>
+_SIGNS_OF_FAILURE = ("Error", "error:", "error[", "ERR", "FAIL", "Exception", "panic", "fatal", "not ok", "denied")
+_HELD = (
+    "This call was not made: project memory has a warning about it. If it is still right, make the same call again "
+    "and it will go through.\n\n"
+)
 
 
 class SessionHooks:
     """`limit` is the longest reply that the client takes whole, in UTF-16 code units.
 
-    `warnings` gives what is wrong with the set-up, for the main agent's greeting.
-    `before_opening` may wait or raise, to keep this call away from the cache.
+    `warnings` gives what is wrong with the set-up, for the main agent's greeting. `fallback` is what to reply if
+    `respond` fails or runs out of time.
     """
 
     def __init__(
@@ -61,193 +62,174 @@ class SessionHooks:
         warnings: Callable[[], Sequence[str]],
         before_opening: Callable[[], None],
     ) -> None:
-        self.places = places
+        self.occasion = Occasion(places, firing, before_opening)
         self.firing = firing
-        self.limit = limit
-        self.client = firing.client
-        self.session = firing.session
-        self.agent = firing.agent
-        self.cwd = os.path.realpath(firing.cwd or places.root)
+        self.fallback: Reply | None = None
+        self._limit = limit
         self._warnings = warnings
-        self._before_opening = before_opening
 
     def respond(self) -> Reply | None:
-        text, heard = "", self.firing.heard
+        occasion, text = self.occasion, ""
         match moment := self.firing.moment:
-            case Start() if heard:
-                text = self.start(emptied=moment.emptied)
+            case Start() if self.firing.heard:
+                text = self._start(moment.emptied)
             case Prompt():
-                text = self.prompt(moment.text, answer=heard)
-            case After(action=Read(path=path)):
-                text = self.file(path, edited=False)
+                text = self._prompt(moment.text)
+            case Before(action=Delegate(task=task)):
+                self._delegate(task)
+            case Before(action=Edit(changes=changes)):
+                return self._before(changes, [], [[change.path, change.old, change.new] for change in changes])
+            case Before(action=Run(command=command)):
+                steps = commands.steps(command)
+                return self._before(commands.writes(steps), steps, [[command]])
+            case After(action=Read() as read):
+                text = self._after([read])
             case After(action=Edit(changes=changes)):
-                paths = dict.fromkeys(change.path for change in changes)
-                text = "\n\n".join(filter(None, [self.file(path, edited=True) for path in paths]))
+                keeping.edits(occasion, [path for change in changes if (path := occasion.file(change.path))])
+                text = self._after([Read(change.path, self._lines_of(change)) for change in changes[:_MOST_FILES]])
             case After(action=Run(command=command)):
-                text = self.command(command, moment.exit_code, moment.output if heard and moment.exit_code != 0 else "")
+                keeping.command(occasion, command, moment.exit_code)
+                text = self._after_command(commands.steps(command), moment)
             case Compact():
-                self.compact()
+                self._owe_greeting(emptied=True)  # not every client reports a start after compaction
+                keeping.turn(occasion, "", may_ask=False)
             case Stop():
-                request = self.stop(moment.last_message, may_ask=moment.may_continue)
+                request = keeping.turn(occasion, moment.last_message, may_ask=moment.may_continue)
                 return Continue(request) if request else None
         return Context(text) if text else None
 
-    def start(self, *, emptied: bool) -> str:
-        """A session or a subagent begins or resumes. `emptied` says that it has lost its context."""
-        with sessions.opened(self.places, self.session) as session:
+    def _start(self, emptied: bool) -> str:
+        greeted = self._owe_greeting(emptied)  # if this call fails, the next one greets
+        sessions.prune(self.occasion.places)
+        if not greeted:
+            from memreplay.hooks.standing import rules_alone
+
+            self.fallback = Context(rules_alone(self.occasion.places, self._limit))
+        self._index()
+        return self._brief(Ask())
+
+    def _owe_greeting(self, emptied: bool) -> bool:
+        """Return whether the reader has been greeted before."""
+        with self.occasion.session() as session:
             if emptied:
-                session.forget(self.agent)
-            session.reader(self.agent).owed = True  # if this call fails, the next one greets
-        sessions.prune(self.places)
-        store = self._store
-        from memreplay.hooks.briefing import index_paths
+                session.forget(self.firing.agent)
+            reader = session.reader(self.firing.agent)
+            if self.firing.agent and not reader.task and not reader.greeted:
+                reader.task = session.next_delegated()
+            reader.owed = True
+            return reader.greeted
 
-        index_paths(store)
-        with sessions.opened(self.places, self.session) as session:
-            return self._briefing(session).deliver()
+    def _delegate(self, task: str) -> None:
+        """A subagent's start does not say what it is for, so its task waits for it."""
+        from memreplay.values.secrets import redact
 
-    def prompt(self, prompt: str, *, answer: bool) -> str:
-        if re.match(_NOTICE, prompt) or _is_small_talk(prompt):
+        with self.occasion.session() as session:
+            session.delegate(redact(task[:4000])[0][:2000])
+
+    def _prompt(self, prompt: str) -> str:
+        from projections.request import understand
+
+        if re.match(_NOTICE, prompt) or understand(prompt).only_steers:
+            return self._after([])
+        keeping.task(self.occasion, prompt)
+        return self._brief(Ask(prompt=prompt)) if self.firing.heard else ""
+
+    def _before(self, changes: list[Change], steps: list[commands.Step], call: list[list[str]]) -> Reply | None:
+        if not changes and all(step.only_looks() for step in steps):
+            return None
+        found = self._index()
+        cued, ruling = spotting.in_command(found, steps), {}
+        for change in changes[:_MOST_FILES]:
+            if path := self.occasion.file(change.path):
+                is_new = not os.path.lexists(os.path.join(self.occasion.places.root, path))
+                cued += spotting.in_change(found, path, self._text(path) if change.whole else change.old, change.new)
+                ruling[path] = spotting.ruling(found, path, is_new=is_new)
+        if not cued and not any(ruling.values()):
+            return None
+        with self.occasion.session() as session:
+            reader = session.reader(self.firing.agent)
+            ids = [id for id in cued if not reader.has(id, sessions.DETAIL)]
+            unread = [id for path, its in ruling.items() if path not in reader.files for id in its]
+            ids += [id for id in unread if not reader.has(id, sessions.TITLE)]
+            if not ids:
+                return None
+            name = digest(*(text for part in call for text in part))
+            # A hold that could not be remembered would stop the call again.
+            holds = session.is_kept and name not in session.held and len(session.held) < _MOST_HOLDS
+            holds = holds and self.occasion.store.config.hold
+            if not (holds or self.firing.heard) or not (text := self._briefed(session, Ask(warned=ids))):
+                return None
+            session.held += [name] if holds else []
+        return Hold(_HELD + text) if holds else Context(text)
+
+    def _after_command(self, steps: list[commands.Step], result: After) -> str:
+        """Code that is being looked at has the words of errors in it, and a log that is looked at has errors."""
+        shows_log = any("log" in word.rpartition("/")[2] for step in steps for word in step.words[1:] if "." in word)
+        output = "" if all(step.only_looks() for step in steps) and not shows_log else result.output
+        failed = bool(result.exit_code) or any(sign in output for sign in _SIGNS_OF_FAILURE)
+        return self._after(commands.reads(steps), steps, output, failed=failed and bool(output.strip()))
+
+    def _after(
+        self, reads: list[Read], steps: Sequence[commands.Step] = (), output: str = "", *, failed: bool = False
+    ) -> str:
+        if not self.firing.heard:
             return ""
-        with sessions.opened(self.places, self.session) as session:
-            if not session.task and self._store.config.capture_summaries:
-                session.task = _task_of(prompt)
-        if not answer:
-            return ""
-        with sessions.opened(self.places, self.session) as session:
-            briefing = self._briefing(session)
-            briefing.add_for_prompt(prompt)
-            return briefing.deliver()
-
-    def file(self, file: str, *, edited: bool) -> str:
-        path = file and self._relative(file)
-        if not path or path.startswith((".mem/", ".git/")):
-            return ""
-        index = path_index.load(self.places)
-        with sessions.opened(self.places, self.session) as session:
-            if edited:
-                session.unsummarised = True
-                if path not in session.files and len(session.files) < _MOST_FILES and not _holds_secret(path):
-                    session.files.append(path)
-            reader = session.reader(self.agent)
-            if index and not reader.owed and (reader.checked == index.stamp or not reader.sent):
-                answered = reader.checked == index.stamp and digest(path) in reader.answered
-                if answered or all(id in reader.sent for id in index.covering(path)):
-                    return ""
-        self._store  # noqa: B018 (import before taking the lock, so that parallel hooks do it side by side)
-        with sessions.opened(self.places, self.session) as session:
-            briefing = self._briefing(session, path)
-            briefing.add_for_file(path)
-            return briefing.deliver()
-
-    def command(self, command: str, exit_code: int | None, error: str) -> str:
-        """A shell command has returned. Its exit code is None unless the client has proved it."""
-        checks = [] if exit_code is None else shell.checks_in(command, exit_code == 0, self.cwd)
-        if (writes := shell.may_write(command)) or checks:
-            with sessions.opened(self.places, self.session) as session:
-                if writes:
-                    session.shell_wrote = session.unsummarised = True
-                runs = [run for text, folder in checks if (run := self._note(session, text, folder, exit_code or 0))]
-            # Noted first and recorded after, so that the end of the turn makes up for a recording that fails.
-            for text, folder in runs:
-                with sessions.opened(self.places, self.session) as session:
-                    if session.runs.get(digest(text, folder), [0, 0])[1] < _MOST_RECORDED:
-                        self._record(session, text, folder, exit_code or 0)
-        if not re.search(r"[^\W\d]", error):
-            return ""
-        with sessions.opened(self.places, self.session) as session:
-            briefing = self._briefing(session)
-            briefing.add_for_error(error)
-            return briefing.deliver()
-
-    def compact(self) -> None:
-        with sessions.opened(self.places, self.session) as session:
-            session.forget(self.agent)
-            session.reader(self.agent).owed = True  # not every client reports a start after compaction
-        self.stop("", may_ask=False)
-
-    def stop(self, last_message: str, *, may_ask: bool) -> str:
-        """A turn ends. Return the request to save, if this is the time for it."""
-        with sessions.opened(self.places, self.session) as session:
-            for text, folder, exit_code in session.commands:
-                self._record(session, text, folder, exit_code)
-            changed = session.files or session.shell_wrote
-            if not changed or not (session.unsummarised or session.summarised):
+        files = [(path, read.lines) for read in reads[:_MOST_FILES] if (path := self.occasion.file(read.path))]
+        found = self._index() if files or output else index.load(self.occasion.places)
+        cued = spotting.in_output(found, output) if found and output else []
+        with self.occasion.session() as session:
+            reader = session.reader(self.firing.agent)
+            if found and (session.files or session.shell_wrote):
+                cued += spotting.before_commit(found, steps)
+            ask = Ask(error=output if failed else "", cued=[id for id in cued if not reader.has(id, sessions.DETAIL)])
+            current = not reader.sent or found is None or reader.checked == found.stamp
+            for path, lines in files:
+                unseen = found and any(not reader.has(id, sessions.DETAIL) for id in found.covering(path))
+                if unseen and not (current and digest(path, str(lines)) in reader.answered):
+                    ask.files.append((path, lines))
+                if path not in reader.files and not keeping.holds_secret(path):
+                    reader.files = [*reader.files, path][-_MOST_FILES:]
+            if current and not (reader.owed or ask.files or ask.error or ask.cued):
                 return ""
-            store = self._store
-            from memreplay.hooks import capture
+        return self._brief(ask)
 
-            unsaved = capture.close_turn(store, session, last_message)
-            session.unsummarised &= not (last_message or may_ask)  # compaction comes before the outcome is known
-            if unsaved and may_ask and not session.asked and store.config.ask_to_save:
-                session.asked = True
-                return capture.ASK
+    def _brief(self, ask: Ask) -> str:
+        _ = self.occasion.store  # imported before the session is held, so that parallel hooks do it side by side
+        with self.occasion.session() as session:
+            return self._briefed(session, ask)
+
+    def _briefed(self, session: Session, ask: Ask) -> str:
+        store = self.occasion.store
+        from memreplay.hooks.briefing import brief
+
+        reader = session.reader(self.firing.agent)
+        ask.folder = self.occasion.relative(self.occasion.cwd) or ""
+        ask.limit = self._limit - (len(_HELD) if ask.warned else 0)
+        ask.is_subagent = bool(self.firing.agent)
+        if reader.owed and not (reader.greeted or ask.is_subagent or ask.warned):
+            ask.notices = list(self._warnings())
+        return brief(store, reader, ask)
+
+    def _index(self) -> Index:
+        if found := index.load(self.occasion.places):
+            return found
+        store = self.occasion.store
+        from memreplay.hooks.indexing import current_index
+
+        return current_index(store)
+
+    def _lines_of(self, change: Change) -> tuple[int, int] | None:
+        """Return the lines that an edit has written, if they can be found."""
+        text = "" if change.whole or not change.new else self._text(self.occasion.file(change.path))
+        if not text or (at := text.find(change.new)) < 0:
+            return None
+        first = text.count("\n", 0, at) + 1
+        return first, first + change.new.count("\n")
+
+    def _text(self, path: str) -> str:
+        file = os.path.join(self.occasion.places.root, path)
+        with suppress(OSError):
+            if os.path.isfile(file):
+                with open(file, encoding="utf-8-sig", errors="replace") as stream:
+                    return stream.read(_LARGEST_FILE)
         return ""
-
-    @functools.cached_property
-    def _store(self) -> "Store":
-        self._before_opening()
-        from memreplay.store.store import Caller, Store
-
-        return Store(self.places, Caller("hook", self.client, self.session), lambda warning: None)
-
-    def _briefing(self, session: Session, path: str = "") -> "Briefing":
-        store = self._store
-        from memreplay.hooks.briefing import Briefing
-
-        reader = session.reader(self.agent)
-        briefing = Briefing(store, reader, [self._relative(self.cwd) or "", path], self.limit)
-        if reader.owed:
-            briefing.add_warnings([] if self.agent or reader.greeted else self._warnings())
-            briefing.add_greeting()
-        return briefing
-
-    def _note(self, session: Session, text: str, place: str, exit_code: int) -> tuple[str, str] | None:
-        """Return the command and its folder, if it is kept. One with a secret is of no use without it, so is not."""
-        folder = self._relative(place)
-        if folder is None or (digest(text, folder) not in session.runs and _holds_secret(f"{text} {folder}")):
-            return None
-        others = [run for run in session.commands if (run[0], run[1]) != (text, folder)]
-        session.commands = [*others, (text, folder, exit_code)][-_MOST_COMMANDS:]
-        return text, folder
-
-    def _record(self, session: Session, text: str, folder: str, exit_code: int) -> None:
-        last, count = session.runs.get(digest(text, folder), [0, 0])
-        if count and bool(last) == bool(exit_code):
-            return
-        if self._store.config.capture_commands:
-            from memreplay.hooks.capture import record_run
-
-            record_run(self._store, text, folder, exit_code)
-        session.runs[digest(text, folder)] = [exit_code, count + 1]
-
-    def _relative(self, path: str) -> str | None:
-        """Return a path from the root, with forward slashes; None if it is outside the project."""
-        if not path.isprintable() or len(path) > 1000:
-            return None
-        folder, name = os.path.split(os.path.normpath(os.path.join(self.cwd, path)))
-        whole = os.path.join(os.path.realpath(folder), name, "")
-        root = os.path.join(self.places.root, "")
-        inside = os.path.normcase(whole).startswith(os.path.normcase(root))
-        return whole[len(root) : -1].replace(os.sep, "/") if inside else None
-
-
-def _is_small_talk(prompt: str) -> bool:
-    return len(prompt) < 200 and set(re.findall(r"\w+", prompt.lower())) <= set(_SMALL_TALK.split())
-
-
-def _task_of(prompt: str) -> str:
-    """Return as much of a prompt as a summary keeps: the start of its first line."""
-    from memreplay.values.secrets import redact
-    from projections.plain import clip, one_line
-
-    return clip(one_line(redact(prompt[:10_000])[0].strip().partition("\n")[0]), _LONGEST_TASK)
-
-
-def _holds_secret(text: str) -> bool:
-    """The rules take long to compile, and none matches a short or plain path."""
-    if not re.search(r"[\s=:]|[\w-]{16}", text):
-        return False
-    from memreplay.values.secrets import redact
-
-    return bool(redact(text)[1])

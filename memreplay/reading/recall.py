@@ -5,12 +5,11 @@ import re
 import msgspec
 
 from eventlog.errors import InvalidInputError, MemError
-from memreplay.reading import search
+from memreplay.reading import choosing, packing, search
 from memreplay.store import config
 from memreplay.store.store import Store
 from memreplay.values.secrets import redact
-from projections.filters import Selection
-from projections.pack import Pack
+from projections.pack import Pack, Page
 from projections.plain import for_model, one_line, plain
 
 NOTHING = "Nothing in memory is relevant to that."
@@ -54,7 +53,10 @@ def is_configured() -> bool:
 def recall(store: Store, question: str) -> Recalled:
     if not question.strip():
         raise InvalidInputError("The question is blank.", "Ask something, such as: why do we use BullMQ?")
-    pack = search.context(store, question, (), None, Selection(), mode=None, with_rules=False)
+    page, choice = Page(store.config.budget), choosing.for_task(store, search.checked_text(question), mode=None)
+    in_detail = [msgspec.structs.replace(offer, sure=True) for offer in choice.offers]  # a title answers nothing
+    packing.add_choice(page, store, msgspec.structs.replace(choice, offers=in_detail))
+    pack = page.finish()
     if not pack.items:
         return Recalled(NOTHING, None, [])
     ids = [item.id for item in pack.items]

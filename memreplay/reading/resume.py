@@ -1,6 +1,6 @@
 """Where work stands: the branch, the last handoff, and what is still open."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,12 +15,14 @@ from projections.cache import Snapshot
 from projections.filters import Selection
 from projections.lines import entry
 from projections.memory import Memory
+from projections.pack import UNLIMITED, Page
 from projections.plain import clip, counted, for_model, one_line
 
 MOST_ITEMS = 7
 _HANDOFF_DETAIL = 400
 _MOST_NAMED_FILES = 5
 _MOST_LOST = 3
+_LOST = "Written here, now on no branch (`mem recover ID` restores one; `--dismiss` lets it go)"
 
 
 class Resume(msgspec.Struct, frozen=True):
@@ -52,6 +54,13 @@ _LISTS = (
 
 
 def resume(store: Store) -> Resume:
+    found, page = gathered(store), Page(UNLIMITED, header="")
+    add_to(page, store, found)
+    return msgspec.structs.replace(found, text=page.finish().text)
+
+
+def gathered(store: Store) -> Resume:
+    """Return all of it but the text."""
     source = store.source()
     uncommitted = _uncommitted(store)
 
@@ -72,8 +81,7 @@ def resume(store: Store) -> Resume:
     found = store.read(read)
     lost = _lost(store)
     more = found.more | {"lost": len(lost[_MOST_LOST:])}
-    found = msgspec.structs.replace(found, lost=lost[:_MOST_LOST], more=more)
-    return msgspec.structs.replace(found, text=_text(found, in_git=bool(store.places.top)))
+    return msgspec.structs.replace(found, lost=lost[:_MOST_LOST], more=more)
 
 
 def age(time: datetime) -> str:
@@ -115,31 +123,46 @@ def _lost(store: Store) -> list[recovery.Missing]:
         return []
 
 
-def _text(found: Resume, *, in_git: bool) -> str:
-    blocks = [_branch_line(found.branch, found.uncommitted)] if in_git else []
-    if handoff := found.handoff:
+def add_to(
+    page: Page,
+    store: Store,
+    found: Resume,
+    has: Callable[[Memory], bool] = lambda memory: False,
+    *,
+    only_new: bool = False,
+) -> None:
+    """Leave out what the reader `has`. With `only_new`, say nothing at all unless something is left."""
+    handoff = found.handoff if found.handoff and not has(found.handoff) else None
+    lists = {name: [memory for memory in getattr(found, name) if not has(memory)] for name, *_ in _LISTS}
+    if only_new and not (handoff or any(lists.values())):
+        return
+    if store.places.top:
+        page.say(_branch_line(found.branch, found.uncommitted))
+    if handoff:
         origin = ", ".join(one_line(part) for part in (handoff.source.author, handoff.source.branch) if part)
-        lines = [f"## Last handoff ({age(handoff.updated)}{for_model(f'; {origin}') if origin else ''})"]
-        lines.append(f"- {entry(msgspec.structs.replace(handoff, resume=''), _HANDOFF_DETAIL)}")
-        for label, text in (("Resume", handoff.resume), ("Plan", handoff.plan)):
-            if text:
-                lines.append(f"  {label}: {for_model(clip(one_line(text), _HANDOFF_DETAIL))}")
-        blocks.append("\n".join(lines))
+        heading = f"Last handoff ({age(handoff.updated)}{for_model(f'; {origin}') if origin else ''})"
+        for size in (_HANDOFF_DETAIL, _HANDOFF_DETAIL // 4):
+            steps = [(label, text) for label, text in (("Resume", handoff.resume), ("Plan", handoff.plan)) if text]
+            lines = [entry(msgspec.structs.replace(handoff, resume=""), size)]
+            lines += [f"  {label}: {for_model(clip(one_line(text), size))}" for label, text in steps]
+            if page.put(handoff, "\n".join(lines), heading, "the last handoff", detail=True):
+                break
+        else:
+            page.omit(handoff, "the budget had no room for it", belongs=True)
     for name, heading, _, _ in _LISTS:
-        if memories := getattr(found, name):
-            rest = [f"- and {found.more[name]} more"] if found.more[name] else []
-            blocks.append("\n".join([f"## {heading}", *(f"- {entry(memory, 0)}" for memory in memories), *rest]))
+        given = sum(page.put(memory, entry(memory, 0), heading, "it is open", detail=False) for memory in lists[name])
+        rest = found.more[name] + len(lists[name]) - given
+        if rest and lists[name] and not page.say(f"- and {rest} more", heading):
+            page.unseen += rest
     if found.conflicts:
-        blocks.append(f"{counted(found.conflicts, 'field')} changed in two ways at once: see `mem conflicts`.")
-    if len(blocks) == int(in_git):
-        blocks.append("No handoff, and nothing is open.")
-    if found.lost:
-        lines = ["## Written here, now on no branch (`mem recover ID` restores one; `--dismiss` lets it go)"]
-        for each in found.lost:
-            label = each.type if each.whole else f"an edit to this {each.type}"
-            lines.append(f"- [{each.id}, {label}] {for_model(clip(one_line(each.title), 120))}")
-        blocks.append("\n".join(lines + [f"- and {found.more['lost']} more"] * bool(found.more["lost"])))
-    return "\n\n".join(blocks)
+        page.say(f"{counted(found.conflicts, 'field')} changed in two ways at once: see `mem conflicts`.")
+    elif not (found.handoff or any(getattr(found, name) for name, *_ in _LISTS)):
+        page.say("No handoff, and nothing is open.")
+    for each in found.lost:
+        label = each.type if each.whole else f"an edit to this {each.type}"
+        page.say(f"- [{each.id}, {label}] {for_model(clip(one_line(each.title), 120))}", _LOST)
+    if found.more["lost"]:
+        page.say(f"- and {found.more['lost']} more", _LOST)
 
 
 def _branch_line(branch: str | None, changed: Sequence[str]) -> str:

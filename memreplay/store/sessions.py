@@ -15,9 +15,13 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from eventlog.errors import NotFoundError
 from memreplay.store.atomic import write_whole
-from memreplay.store.places import Places, find
+from memreplay.store.places import Places, data_folder, find
+
+# How much of a memory a reader has: its title among many, its title at a moment when it mattered, or its detail.
+LISTED, TITLE, DETAIL = 0, 1, 2
 
 _FORMAT = 1
+_DELEGATED_SECONDS = 300  # a task that no subagent took up by then was refused
 _SESSION_SECONDS = 30 * 86400  # as long as Claude Code keeps a session to resume
 
 
@@ -26,10 +30,24 @@ class Reader:
 
     def __init__(self) -> None:
         self.sent: dict[str, list[str]] = {}  # id: its version, and a digest of what it said
+        self.tiers: dict[str, int] = {}  # of those that were not sent in detail
         self.checked = ""  # the logs' stamp when `sent` was last compared with them
         self.answered: list[str] = []  # digests of the paths that were answered for at that stamp
         self.greeted = False
         self.owed = False  # the greeting was started and did not arrive
+        self.task = ""  # a subagent's
+        self.first_terms: list[str] = []  # of the first prompt and the latest, but only words that the log has too
+        self.terms: list[str] = []
+        self.files: list[str] = []  # the latest that it has read or written
+
+    def has(self, id: str, tier: int) -> bool:
+        return id in self.sent and self.tiers.get(id, DETAIL) >= tier
+
+    def give(self, id: str, version: str, gist: str, tier: int) -> None:
+        self.sent[id] = [version, gist]
+        self.tiers.pop(id, None)
+        if tier != DETAIL:
+            self.tiers[id] = tier
 
 
 class Session:
@@ -47,13 +65,25 @@ class Session:
         self.unsummarised = False
         self.summarised = False
         self.asked = False
+        self.held: list[str] = []  # digests of the calls that were held
+        self.delegated: list[tuple[float, str]] = []  # tasks that wait for their subagents, each with its time
+        self.is_kept = True  # false where no file can be written
 
     def reader(self, agent: str) -> Reader:
         return self.readers.setdefault(digest(agent) if agent else "", Reader())
 
     def forget(self, agent: str) -> None:
-        """After compaction the agent has none of what it was sent."""
-        vars(self.reader(agent)).update(vars(Reader()))
+        """After compaction the agent has none of what it was sent, and still the same work."""
+        reader = self.reader(agent)
+        work = {name: getattr(reader, name) for name in ("task", "first_terms", "terms", "files")}
+        vars(reader).update(vars(Reader()), **work)
+
+    def delegate(self, task: str) -> None:
+        self.delegated = [*self.delegated, (time.time(), task)][-20:]
+
+    def next_delegated(self) -> str:
+        self.delegated = [each for each in self.delegated if time.time() - each[0] < _DELEGATED_SECONDS]
+        return self.delegated.pop(0)[1] if self.delegated else ""
 
 
 def project_at(folder: str | None) -> Places | None:
@@ -71,8 +101,15 @@ def opened(places: Places, id: str) -> AbstractContextManager[Session]:
 
 @contextmanager
 def _held(path: str) -> Iterator[Session]:
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    with open(f"{path}.lock", "ab") as lock:
+    try:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        lock = open(f"{path}.lock", "ab")  # noqa: SIM115 (only the opening may fail quietly)
+    except OSError:
+        session = _load(f"{path}.json")
+        session.is_kept = False
+        yield session
+        return
+    with lock:
         _wait_for(lock.fileno())
         session = _load(f"{path}.json")
         before = _dump(session)
@@ -97,7 +134,9 @@ def forget_text(places: Places) -> None:
             if name.endswith(".json"):
                 path = os.path.join(_folder(places), name)
                 with _held(path.removesuffix(".json")) as session:
-                    session.task, session.files, session.commands = "", [], []
+                    session.task, session.files, session.commands, session.delegated = "", [], [], []
+                    for reader in session.readers.values():
+                        reader.task, reader.first_terms, reader.terms, reader.files = "", [], [], []
 
 
 def digest(*texts: str) -> str:
@@ -105,7 +144,9 @@ def digest(*texts: str) -> str:
 
 
 def _folder(places: Places) -> str:
-    return os.path.join(places.clone_folder, "sessions")
+    """A checkout can be read-only, and an agent there must not be told everything again at each step."""
+    writable = not places.common_folder or os.access(places.common_folder, os.W_OK)
+    return os.path.join(places.clone_folder if writable else data_folder(), "sessions")
 
 
 def _file_name(id: str) -> str:

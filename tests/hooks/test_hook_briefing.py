@@ -14,7 +14,7 @@ def agent(repo):
 def test_a_session_starts_with_the_rules_and_the_handoff_and_again_after_compaction(project, agent):
     project.save("constraint", "Never log card numbers", severity="high")
     project.save("task_summary", "Moved jobs to BullMQ", resume="Port the mailer", todos=["Drop the cron table"])
-    project.save("decision", "Use Postgres")
+    project.save("decision", "Use Postgres", files=["db.py"])
     first = agent.start()
     assert all(text in first for text in ("Never log card numbers", "Port the mailer", "Drop the cron table"))
     assert "Postgres" not in first
@@ -69,7 +69,7 @@ def test_a_file_brings_what_covers_it_once(repo, project, agent, cited):
     assert agent.read("docs/pool.txt") == ""
     text = agent.read("src/db/pool.py")
     assert "No ORM here" in text
-    assert "A note on it" not in text
+    assert "A note on it" in text
     assert agent.edit("src/db/pool.py") == ""
 
 
@@ -114,7 +114,7 @@ def test_what_was_sent_and_then_changed_is_announced_once(project, agent):
     titles = ("Indent with tabs", "Deploy on Fridays", "Use Flask", "Write tests first")
     corrected, deleted, superseded, tagged = (project.save("decision", title, pinned=True).id for title in titles)
     shared = project.save("preference", "Short commit subjects", pinned=True, scope="local").id
-    unsent = project.save("decision", "Use Postgres").id
+    unsent = project.save("decision", "Use Postgres", files=["db.py"]).id
     agent.start()
     project.update(corrected, title="Indent with spaces")
     project.update(tagged, tags=["style"])
@@ -129,14 +129,21 @@ def test_what_was_sent_and_then_changed_is_announced_once(project, agent):
     assert agent.read("other.py") == ""
 
 
-def test_output_stays_under_the_cap_and_what_was_cut_is_not_counted_as_sent(project, agent, monkeypatch):
+def test_output_stays_under_the_cap_with_every_rule_in_it(project, agent, monkeypatch):
     monkeypatch.setenv("MEM_BUDGET", "100000")
     for number in range(12):
         project.save("constraint", f"Rule {number}", body="🙂 " * 300, pinned=True, files=[f"{number}.py"])
     text = agent.start()
     assert 8000 < len(text.encode("utf-16-le")) // 2 <= 10_000
-    assert "Rule 0 " not in text
-    assert "Rule 0 " in agent.read("0.py")
+    assert "Rule 0 " in text
+    assert "Rule 0 " not in agent.read("0.py")
+
+
+def test_a_rule_that_had_room_only_for_its_title_gives_its_detail_later(project, agent, monkeypatch):
+    monkeypatch.setenv("MEM_BUDGET", "150")
+    project.save("constraint", "Keep it small", body="🙂 " * 300, pinned=True, files=["a.py"])
+    assert "Keep it small (a.py)" in agent.start()
+    assert "Keep it small — 🙂" in agent.read("a.py")
 
 
 def imported(repo, title, origin):

@@ -5,6 +5,7 @@ from helpers import event
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from projections.pack import TITLES
 from projections.plain import tokens
 
 
@@ -22,8 +23,7 @@ def test_a_pack_groups_what_matters_and_leaves_out_the_rest(project):
     assert project.context("add an email queue in src/jobs/mail.ts").text.split("\n\n")[1:] == [
         f"## Standing rules\n- [{rule.id}, high] Never edit generated files",
         f"## Constraints\n- [{by_file.id}, high] Handlers are idempotent (src/jobs/**)",
-        f"## Decisions\n- [{decision.id}] Use BullMQ — One queue a kind — Why: We run Redis",
-        f"## Failed attempts and bugs\n- [{attempt.id}] Sending email inline timed out",
+        f"## {TITLES}\n- [{attempt.id}] Sending email inline timed out\n- [{decision.id}] Use BullMQ",
     ]
 
 
@@ -39,15 +39,13 @@ def test_standing_rules_take_at_most_half_when_there_is_a_task(repo, project):
     project.save("decision", "Use BullMQ")
     with_task, without = project.context("bullmq", budget=400), project.context(budget=400)
     assert tokens(with_task.text.split("## Decisions")[0]) <= 200 < without.tokens
-    assert with_task.text.endswith(
-        f"{81 - len(with_task.items)} more left out; search memory or raise the budget to see them."
-    )
+    assert with_task.text.endswith(f"{81 - len(with_task.items)} more left out; search memory to see them.")
 
 
-def test_a_pack_counts_every_match_that_it_left_out(repo, project):
-    repo.write_events(*many(300, title="Queue note"))
-    pack = project.context("queue", budget=300)
-    assert 0 < len(pack.items) == 300 - pack.left_out
+def test_a_budget_is_a_ceiling_and_a_pack_counts_the_matches_that_it_left_out(repo, project):
+    repo.write_events(*many(30, title="Queue note"))
+    pack = project.context("queue", budget=50_000)
+    assert (len(pack.items), pack.left_out) == (5, 25)
 
 
 def test_no_pack_or_index_exceeds_its_budget(repo, project):

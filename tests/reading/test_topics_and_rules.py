@@ -85,7 +85,7 @@ def test_a_budget_holds_and_what_does_not_fit_is_named(filled, project, budget):
     filled.write("AGENTS.md", "A long rule.\n" * 500)
     text = project.rules(budget=budget).text
     assert tokens(text) <= budget
-    assert text.endswith("so read: AGENTS.md")
+    assert "so read: AGENTS.md" in text and "A long rule" not in text
 
 
 @pytest.mark.anyio

@@ -1,0 +1,117 @@
+"""Each memory has a moment at which it comes: the start, a prompt, a file or an output."""
+
+import pytest
+from agent import Agent, settle
+from helpers import event
+
+from memreplay.hooks.standing import rules_alone
+from memreplay.store import places
+from projections.plain import tokens
+
+
+@pytest.fixture
+def agent(repo):
+    return Agent(repo)
+
+
+def test_the_start_lists_what_no_action_brings_and_its_detail_still_comes(project, agent):
+    project.save("decision", "Invoices are numbered by the accountant", why="The tax office insists")
+    project.save("decision", "Pools hold ten", files=["db.py"])
+    project.save("fact", "Seeding is slow", triggers=["make seed"])
+    text = agent.start()
+    assert "## Decisions\n- Invoices are numbered by the accountant" in text
+    assert not any(each in text for each in ("tax office", "Pools", "Seeding"))
+    assert "tax office" in agent.prompt("have the accountant's invoices numbered")
+
+
+@pytest.mark.parametrize("budget", [50, 200, 600])
+def test_a_start_that_does_not_fit_keeps_its_budget_and_maps_the_rest(repo, agent, monkeypatch, budget):
+    monkeypatch.setenv("MEM_BUDGET", str(budget))
+    facts = [event(n, "save", f"{n:010}", type="project_fact", title=f"Fact {n}", topic="tax") for n in range(1, 200)]
+    todos = [event(n, "save", f"{n:010}", type="todo", title=f"Todo {n}") for n in range(200, 221)]
+    repo.write_events(*facts, *todos, event(300, "save", "c", type="constraint", title="Round half up"))
+    text = agent.start()
+    assert 0 < tokens(text) <= budget
+    if budget == 600:
+        assert "Round half up" in text and f"such as: tax {199 - text.count('Fact ')}." in text
+
+
+def test_a_subagent_gets_what_suits_its_task_and_not_the_handoff(repo, project, agent):
+    project.save("decision", "Thumbnails are WebP", why="Half the size")
+    project.save("decision", "Invoices are PDF")
+    project.save("summary", "Moved jobs", resume="Port the mailer")
+    agent.fire("PreToolUse", tool_name="Agent", tool_input={"prompt": "Find where WebP thumbnails are made"})
+    text = Agent(repo, agent_id="a1").fire("SubagentStart")
+    assert "Half the size" in text and "Invoices" not in text and "mailer" not in text
+
+
+def test_steering_draws_nothing_and_a_repeated_prompt_no_more(repo, agent):
+    repo.write_events(*(event(n, "save", f"{n:010}", title=f"Commit and push webhook {n}") for n in range(1, 20)))
+    assert agent.prompt("commit") == agent.prompt("looks good, push it and open a PR") == ""
+    assert agent.prompt("webhook").count("\n- [") == 5
+    assert agent.prompt("webhook") == ""
+
+
+def test_the_lines_being_read_choose_the_detail_wherever_they_have_moved(repo, project, agent):
+    code = "def first():\n    return 1\n" + "\n" * 50 + "class Pool:\n    def take(self):\n        return 2\n"
+    repo.write("db.py", code)
+    project.save("fact", "About first", body="FIRST", files=["db.py:1-2"])
+    project.save("fact", "About take", body="TAKE", files=["db.py::Pool.take"])
+    repo.write("db.py", "\n" * 100 + code)
+    text = agent.run("sed -n '150,160p' db.py")
+    assert "TAKE" in text and "About first" in text and "FIRST" not in text
+    assert agent.read("db.py", offset=1, limit=10) == ""
+    assert "FIRST" in agent.read("db.py", offset=100, limit=5)
+    assert project.stale() == []
+    repo.write("db.py", code.replace("take", "borrow"))
+    assert [memory.title for memory in project.stale()] == ["About take"]
+
+
+@pytest.mark.parametrize(
+    ("command", "reads"),
+    [("cat src/a.py", True), ("cd src && nl -ba 'a.py' | head -5", True), ("ls src/a.py", False), ("cat a.py", False)],
+)
+def test_a_read_through_the_shell_counts(project, agent, command, reads):
+    project.save("question", "Why is it slow?", files=["src/a.py"])
+    assert bool(agent.run(command)) == reads
+
+
+def test_a_glob_that_could_take_for_ever_costs_nothing(project, agent):
+    project.save("constraint", "Slow", files=["**/" + "*a" * 40 + "*b"])
+    project.save("constraint", "No ORM here", files=["src"])
+    text = agent.read(f"src/{'a' * 100}.py")
+    assert "No ORM here" in text and "Slow" not in text
+
+
+def test_a_replay_that_finds_an_edit_by_hand_changes_what_a_file_brings(repo, project, agent):
+    project.save("constraint", "No ORM here", files=["old.py"])
+    settle(repo)
+    agent.read("other.py")
+    [file] = repo.log_files()
+    file.write_text(file.read_text().replace("old.py", "new.py"))
+    project.replay()
+    assert (agent.read("old.py"), "No ORM" in agent.read("new.py")) == ("", True)
+
+
+def test_an_error_brings_its_memory_whatever_the_exit_code_and_source_code_does_not(project, agent):
+    project.save("fact", "Start the tunnel first", body='Or you get "could not reach the vault on port 8200".')
+    project.save("bug_note", "Cart.__init__ forgot the currency", body="TypeError in __init__")
+    assert agent.run("cat app.py", stdout="raise Error('could not reach the vault on port 8200')") == ""
+    assert agent.fail("pytest", "TypeError: Mailer.__init__() missing 1 required argument") == ""
+    assert "tunnel" in agent.run("pytest | tail", stdout="E  \x1b[31mcould not reach the\n vault on port 8201")
+
+
+def test_rules_for_commits_come_on_the_way_to_one(project, agent):
+    project.save("preference", "Commit subjects are short", why="They go in the release notes")
+    assert agent.run("git status") == ""
+    agent.edit("a.py")
+    assert "release notes" in agent.run("git status --short")
+
+
+def test_the_standing_rules_can_be_read_without_the_cache(repo, project):
+    project.save("constraint", "Money is cents", severity="high", why="Floats drift")
+    project.update(project.save("fact", "Pinned later").id, pinned=True)
+    project.delete(project.save("fact", "Deleted", pinned=True).id)
+    project.update(project.save("fact", "Unpinned", pinned=True).id, pinned=False)
+    project.save("constraint", "Only there", severity="high", files=["a.py"])
+    assert rules_alone(places.find(repo.path), 10_000).startswith(project.context().text + "\n\n")
