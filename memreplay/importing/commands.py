@@ -7,7 +7,7 @@ from memreplay.importing import wording
 
 _CODE = r"`[^`]+`"
 _ASIDE = r" \((?:`[^`]*`|[^()`])*\)"
-_CHOICE = rf"(?P<commands>{_CODE}(?:(?:{_ASIDE})?(?:,? or|,? and| /|,| \(or) {_CODE}\)?)*)"
+_CHOICE = rf"(?P<commands>{_CODE}(?:(?:{_ASIDE})?(?:,? or|,? and| /|,| \(or) {_CODE}\)?){{0,4}})"
 _REMARK = rf"(?P<remark>(?:{_ASIDE})?(?:,? (?:[–—#-]+|to|for|from|in|which) .*|[,;] .*)?)"
 _LABELLED = re.compile(rf"(?P<label>[^`]{{1,80}}?)(?:[:：]| [–—-]| with| using| via)(?: [Rr]un)? ?{_CHOICE}{_REMARK}")
 _EXPLAINED = re.compile(
@@ -72,7 +72,7 @@ def in_line(markdown: str) -> Listed:
 def in_fence(fence: str, is_menu: bool) -> Listed:
     """Return the commands of a shell block. Several without a comment are steps, unless the block `is_menu`."""
     match = _SHELL_FENCE.fullmatch(fence)
-    lines = [line.strip() for line in re.sub(r" *\\\n\s*", " ", match[1]).split("\n")] if match else []
+    lines = [line.strip() for line in joined_lines(match[1]).split("\n")] if match else []
     has_prompts = any(line.startswith("$ ") for line in lines)
     found: list[Command] = []
     above: list[str] = []
@@ -82,7 +82,7 @@ def in_fence(fence: str, is_menu: bool) -> Listed:
             above = [*([] if used else above), *filter(None, [line.lstrip("# ")])]
             used = not above
             continue
-        command, *remark = re.split(r"\s+# +(?=[^\"]*$)", line.removeprefix("$ "), maxsplit=1)
+        command, *remark = re.split(r"(?<!\s)\s+# +(?=[^\"]*$)", line.removeprefix("$ "), maxsplit=1)
         purpose = ": ".join([*above, *remark])
         used = True
         if re.fullmatch(r"cd \w[\w/-]*", command) and not folder and "git clone" not in fence:
@@ -111,6 +111,11 @@ def in_table(table: str) -> Listed:
     if _is_warned(table.partition("\n")[0]) or re.search(r"(?i)\binstead\b", table.partition("\n")[0]):
         return Listed([], False)
     return Listed(found, len(found) == len(rows) and "](" not in table)
+
+
+def joined_lines(script: str) -> str:
+    """Return a script with each command that a backslash continues on one line."""
+    return re.sub(r"(?<![ \t])[ \t]*\\\n\s*", " ", script)
 
 
 def _is_command(command: str, label: str) -> bool:

@@ -1,5 +1,6 @@
 """mulch's `.mulch/expertise`: a file for each domain, with a typed record on each line."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -46,6 +47,7 @@ def read(source: Source) -> Iterator[Record | Unreadable]:
         except msgspec.ValidationError as error:
             yield Unreadable(source.shown, line, f"Not a mulch record ({error}). Correct it.")
             continue
+        entry.type = unicodedata.normalize("NFKC", entry.type).strip(" .").lower()
         if entry.status != "archived":
             own = {name: value for name, value in given.items() if name not in _Entry.__struct_fields__}
             fields = _fields(source, entry, own)

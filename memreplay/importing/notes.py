@@ -42,7 +42,7 @@ def key_of(source: Source) -> str:
 def _title(source: Source, page: outline.Page) -> str:
     """A note is known by its file's name, unless a program chose that or the heading spells it better."""
     name = source.path.stem
-    heading = wording.opening(match[1].rstrip("# ")) if (match := re.match(r"\s*# +(.+)", page.body)) else ""
+    heading = wording.opening(match[1].rstrip("# ")) if (match := re.match(r"\s*#[ \xa0]+(.+)", page.body)) else ""
     is_identifier = re.fullmatch(r"[a-z]+(?:[A-Z][a-z]+|_[a-z]+)+", name)
     if heading and (is_identifier or _letters(name) in _FIXED_NAMES or _letters(name) in _letters(heading)):
         return heading

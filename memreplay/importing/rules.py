@@ -58,9 +58,10 @@ def rules(
                 is_advice = bullets and first.kind == "list_item" and not wording.is_statement(first.text)
                 otherwise = "preference" if is_advice or not facts else "project_fact"
                 yield Record(line, place | _prose(unit, context, otherwise), key)
+            body = _remarks(unit) if listed.whole else ""
             for command in listed.commands:
                 fields = {"type": "verified_command", "title": command.text, "purpose": command.purpose}
-                fields |= {"body": _remarks(unit) if listed.whole else "", "folder": command.folder}
+                fields |= {"body": body, "folder": command.folder}
                 yield Record(line, place | fields)
 
 

@@ -56,8 +56,8 @@ class Source:
             raise StorageError(f"Cannot read it: {error.strerror}.", "Check the file.") from error
         except UnicodeDecodeError:
             text = "\0"
-        # UTF-16 without its mark can decode, with a NUL by the end of its first line. A later one is part of the text.
-        if re.match(r".*\n?\0", text):
+        # UTF-16 without its mark can decode, with NULs inside its first line. Any other is part of the text.
+        if re.match(r"\0|.*\0.|.*\n\0", text):
             raise InvalidInputError("Not UTF-8 text.", "Save it as UTF-8.")
         return text
 

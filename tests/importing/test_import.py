@@ -254,6 +254,12 @@ def test_a_bad_file_costs_that_file_only(repo):
     assert len(memories(repo)) == 1
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf_16_is_refused_without_its_mark_too(repo, project, encoding):
+    [problem] = project.import_files(repo.write("a.md", "Тариф дня\nText".encode(encoding))).problems
+    assert problem.cause.startswith("Not UTF-8")
+
+
 def test_a_missing_path_stops_the_import_before_it_starts(repo):
     repo.write("AGENTS.md", FLOATS)
     result = repo.mem("import", "AGENTS.md", "nope.md")

@@ -51,7 +51,7 @@ def is_chore(name: str) -> bool:
 
 def of_check(command: str) -> str:
     """Return the purpose of a command that only checks, or nothing. Its paths and its options' values say nothing."""
-    said = re.sub(r"--(?:group|extra|with|python|project)[ =]\S+|\S+=\S*|(?<= )\S*/\S*|^\S*/", "", command)
+    said = re.sub(r"--(?:group|extra|with|python|project)[ =]\S+|\S+=\S*|(?<= )\S*/\S*|^\S*/", "", command[:300])
     program = said.split()[0] if said.split() else ""
     if re.fullmatch(
         r"echo|test|cat|ls|cp|mv|rm|mkdir|cd|git|gh|curl|wget|sudo|export|source|rustup|docker|\W+", program

@@ -81,7 +81,9 @@ def _ini(source: Source, text: str) -> Iterator[Task]:
 def _environment(launcher: str, name: str, line: int, does: str, description: str) -> Iterator[Task]:
     """The base environment is run as `py`: with the Python at hand, and not with every one in the list."""
     if does.strip():
-        does, description = (re.sub(r" ?(?:\S+=)?\{[^{}]*\}", "", text).strip() for text in (does, description))
+        does, description = (
+            re.sub(r" ?(?:(?<!\S)\S{1,40}=)?\{[^{}]*\}", "", text).strip() for text in (does, description)
+        )
         purpose = purposes.of_name(name or "py") or purposes.of_check(does.partition("\n")[0])
         command = f"{launcher}tox -e {name or 'py'}"
         yield Task(name or "py", command, line, does, (), description, does.replace("\n", "; "), purpose)

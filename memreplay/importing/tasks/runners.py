@@ -6,10 +6,12 @@ from collections.abc import Iterator
 import orjson
 
 from eventlog.errors import InvalidInputError
+from memreplay.importing.commands import joined_lines
 from memreplay.importing.sources import Source
 from memreplay.importing.tasks.task import Task
 
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_MOST_NAMES = 50  # of one rule; more are a list of files
 _TARGET = re.compile(r"([^\s#:=][^#:=]*)::?(?![:=])([^#;]*)(?:;([^#]*))?(?:#+ *(.*))?")
 _VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?+]*= *(.*)", re.MULTILINE)
 _RECIPE = re.compile(r"""@?([A-Za-z_][\w-]*)((?:"[^"]*"|'[^']*'|[^:"'])*):(?!=)([^#]*)(?:#.*)?""")
@@ -44,7 +46,7 @@ def targets(source: Source) -> Iterator[Task]:
             continue
         recipe = "\n".join(filter(None, [match[3], *body])).strip()
         does = re.sub(r"\$[({](\w+)[)}]", lambda each: f"{each[1]} {variables.get(each[1], '')[:500]}", recipe)
-        for name in match[1].split():
+        for name in match[1].split()[:_MOST_NAMES]:
             comment = " ".join(each.lstrip("# ") for each in above if each.startswith("##"))
             description = match[4] or re.sub(rf"^{re.escape(name)} *[:-] *", "", comment)
             shown = _comment(above) or (recipe.lstrip("@-") if len(body) == 1 and "$" not in recipe else "")
@@ -74,7 +76,7 @@ def _rules(text: str, indents: str) -> list[tuple[int, list[str], str, list[str]
     above: list[str] = []
     number, defining = 1, False
     for typed in re.split(r"(?<!\\)\n", text):
-        line = re.sub(r"\s*\\\n\s*", " ", typed).strip()
+        line = joined_lines(typed).strip()
         if defining or line.startswith("define "):
             defining = line != "endef"
         elif not line:

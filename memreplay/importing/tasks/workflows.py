@@ -7,13 +7,14 @@ from typing import Any
 import yaml
 
 from eventlog.errors import InvalidInputError
+from memreplay.importing.commands import joined_lines
 from memreplay.importing.sources import Source
 from memreplay.importing.tasks import purposes
 from memreplay.importing.tasks.task import Task, line_of
 
 _LARGEST = 200_000  # characters: YAML takes 20 s a megabyte
 _ON_CHANGES = {"pull_request", "push", "merge_group", "workflow_call"}
-_SCRIPTED = re.compile(r"(?m)^\s*(?:if|for|while|case|pushd)\b|<<")
+_SCRIPTED = re.compile(r"(?m)^[ \t]*(?:if|for|while|case|pushd)\b|<<")
 _FOLDER = re.compile(r"(?!.*\.\.)(?:[\w.][\w./-]*)?")
 
 
@@ -47,8 +48,8 @@ def steps(source: Source) -> Iterator[Task]:
 def _checks(source: Source, step: Any, folder: str, names: str) -> Iterator[Task]:
     script = _text(step, "run")
     variables = ", ".join(_part(step, "env"))
-    for line in [] if _SCRIPTED.search(script) else re.sub(r"\s*\\\n\s*", " ", script).split("\n"):
-        command = re.sub(r"(?:^|\s+)#[^\"']*$", "", line).strip()
+    for line in [] if _SCRIPTED.search(script) else joined_lines(script).split("\n"):
+        command = re.sub(r"(?:^|\s)#[^\"']*$", "", line).strip()
         if moved := re.fullmatch(r"cd +(\S+)(?: *&& *(.*))?", command):
             folder, command = f"{folder}/{moved[1]}" if folder else moved[1], moved[2] or ""
         if not command or "$" in command or len(command) > 200 or not _FOLDER.fullmatch(folder):
