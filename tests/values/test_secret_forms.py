@@ -16,6 +16,10 @@ MYSQL_PWD=§ mysql shop
 DB_PW=§ npm test
 SMTP_PASS="§"
 DB_PASSWORD_PROD=§
+EMAIL_HOST_PASSWORD=§
+GPG_PASSPHRASE=§
+S3_SECRET=§
+warn:\npwd=§
 DB_PASSWORD=${DB_PASSWORD:-§}
 PASSWORD="${1:-§}"
 DB_PASSWORD ?= §
@@ -103,6 +107,9 @@ Client secret = §
 Access token - §
 API_KEY_PROD=§
 API_KEY_2=§
+password <- "§"
+%7B%22password%22%3A%22§%22%7D
+DB_PASSWORD_READONLY=§
 REDISCLI_AUTH=§ pytest
 api_key: str = "§"
 api_key: Optional[str] = '§'
@@ -266,6 +273,7 @@ The token bug was fixed in 5c61e168698a72b87437d58ed728bcdea6d5db42
 Token refresh, session 123e4567-e89b-12d3-a456-426614174000
 "jsonwebtoken": "^9.0.2", "js-tokens": "4.0.0-beta1"
 id-token: write
+SECRET_REGION=us-east-1
 my $pwd = CPAN::anycwd();
 int EVP_PKEY_CTX_set0_ecdh_kdf_ukm(EVP_PKEY_CTX *ctx);
 access_token = f"test_{secrets.token_hex(32)}"
@@ -365,3 +373,9 @@ def test_escapes_hide_nothing_and_those_outside_the_secret_stay(form, escape):
 def test_a_link_in_a_terminal_is_searched_too():
     link = "\x1b]8;;https://a.example/?token=§\x1b\\here"
     assert redact(link.replace("§", made_up(11, 20)))[0] == link.replace("§", "[REDACTED:secret]")
+
+
+def test_windows_line_ends_change_nothing():
+    for form in (form for form in lines(CERTAIN) + lines(LIKELY) + lines(HARMLESS) if "\n" in form):
+        text = form.replace("§", CHOSEN[1]) + "\n"
+        assert redact(text.replace("\n", "\r\n"))[0] == redact(text)[0].replace("\n", "\r\n")

@@ -33,7 +33,7 @@ _POSITIONS = (
     _Position(("://",), r"://(?P<value>[\w-]{12,300}+):?@", Look.GENERATED, kind="token"),
     _Position(("@tcp(", "@unix("), r"(?<=\w):(?P<value>[^\s:]{1,200}?)@(?:tcp|unix)\("),
     _Position(("sqlplus", "jdbc:oracle"), r"(?:sqlplus (?:-\w+ )?|:thin:)\w{1,40}+/(?P<value>[^\s@]{1,200}+)@"),
-    _Position(("bearer",), r"(?i)\bbearer(?: {1,8}+|%20)", Look.CHOSEN, kind="bearer-token"),
+    _Position(("bearer",), r"(?i)\bbearer(?::? {1,8}+|%20)", Look.CHOSEN, kind="bearer-token"),
     _Position(
         ("authorization",),
         r"""(?i)authorization\\?["'\]]{0,2} ?[:=,] {0,8}+\\?["']?(?:[a-z-]{3,12}+ {1,8}+)?"""

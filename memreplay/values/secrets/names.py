@@ -33,20 +33,22 @@ _STRONG = {
     "pass": "db store key require admin root user smtp ftp mysql pg bind master",
     "pw": "db root admin bind user",
     "pwd": "db root admin user",
+    "pat": "gh github gitlab azure",
     "auth": "master rediscli redis basic",
 }
-_PUBLIC = (
-    "public pub publishable cache primary foreign sort partition idempotency gpg pgp recv host site object s3 row "
-    "routing dedup lock page next continuation sync cancellation max min num eos bos pad unk"
-)
+_PUBLIC = {
+    "key": "public pub publishable cache primary foreign sort partition idempotency gpg pgp recv host site object row "
+    "routing dedup lock",
+    "token": "page next continuation cancellation max min num eos bos pad unk",
+}
 # Words after a keyword: those that leave it a secret's name, and those that make it the name of something about one.
-_SAME = "prod production dev development staging stage test live local ci old new value base b64 64 plain raw string"
+_SAME = "prod production dev development staging stage test live local ci old new value base b64 64 plain raw confirm"
 _ABOUT = (
     "id ids name names file path dir url uri endpoint arn ref type kind length len size count limit ttl field header "
-    "env var prefix pattern regex format version fingerprint digest sha checksum commit address label stdin"
+    "env var prefix pattern regex format version fingerprint digest sha checksum commit address label stdin policy"
 )
 
-_QUOTE = r"""(?:\\{0,3}["'`]|&quot;)"""
+_QUOTE = r"""(?:\\{0,3}["'`]|&quot;|%22)"""
 _CLOSE = rf"(?:{_QUOTE}|\[\d*\]|[*\])]|</\w{{1,6}}>){{0,4}}+"
 _AFTER_LABEL = r"(?:\*\*(?!\*)|__|</\w{1,6}>)?"
 _SPACE = r"[ \t]{0,60}+"
@@ -57,17 +59,20 @@ _TIES: tuple[tuple[_Tie, str], ...] = (
     ("assigned", rf"(?:\??: ?[\w\[\]<>|&.?' ]{{1,40}}?| string) = {_SPACE}"),  # past a type
     (
         "assigned",
-        rf"{_CLOSE}{_SPACE}(?::=|=>|(?:\?|\|\|)=|=(?!=)|:-(?=\S)|:(?!:)|：|%3[dD]){_AFTER_LABEL}{_SPACE}{_LEAD}",
+        rf"{_CLOSE}{_SPACE}(?::=|=>|<-|(?:\?|\|\|)=|=(?!=)|:-(?=\S)|:(?!:)|：|%3[aAdD](?:%22)?){_AFTER_LABEL}{_SPACE}{_LEAD}",
     ),
     ("assigned", r"""(?:"|(?: [\w:]{1,30}+="[^"]{0,60}+"){0,3})>(?=[^<\n]{1,200}+</)"""),  # an element
     ("assigned", r"</(?:key|t[dh])>\s{0,40}+<(?:string|td)>"),
     ("assigned", rf"{_QUOTE}?,?\s{{1,40}}+{_QUOTE}?[vV]alue{_QUOTE}? ?[:=] ?"),  # a name and a value as two fields
     ("assigned", r"""" \{[^{}]{0,200}?default {0,20}= """),
-    ("space", r"[ \t]{1,60}+(?:--body |--value |-b |\\\n\s{0,60}+)?|\n {0,40}+- "),
+    ("space", r"[ \t]{1,60}+(?:--body |--value |-b |\\\r?\n\s{0,60}+)?|\r?\n {0,40}+- "),
     ("space", rf"(?:{_QUOTE}, ?|\()(?=b?{_QUOTE})"),  # the next argument
     ("loose", rf"{_CLOSE} ?(?:[=!]==?|\|\||\?\?|or) ?(?={_QUOTE})"),
     ("loose", rf"{_CLOSE}{_SPACE}\|{_SPACE}"),  # a table's next cell
-    ("loose", rf"{_CLOSE}(?::(?:\*\*| [|>]-?)?| =){_BREAK}(?:\n?```\w{{0,9}}\n)?(?![\w.-]{{1,60}}+(?::| ?=[^=\s]))"),
+    (
+        "loose",
+        rf"{_CLOSE}(?::(?:\*\*| [|>]-?)?| =){_BREAK}(?:\s{{0,2}}```\w{{0,9}}\r?\n)?(?![\w.-]{{1,60}}+(?::| ?=[^=\s]))",
+    ),
     (
         "loose",
         rf"{_CLOSE}(?:(?: (?:is|was|now|set|changed|to|ist|es|est)){{1,3}}:? |(?<=')s | [-–—→] | -> |[是为は] ?)",
@@ -75,7 +80,7 @@ _TIES: tuple[tuple[_Tie, str], ...] = (
     ("loose", rf"{_CLOSE}:(?:\*\*)? `?[\w.@-]{{1,40}}+`? / "),  # after a user's name
     ("far", rf"{_CLOSE} (?:(?i:for|of|on|in|to) [\w .@':/%-]{{1,60}}?|\([\w .-]{{1,30}}\))(?: is|:(?:\*\*)?| =) "),
 )
-_HEADING = rf"(?m)([|,]) ?(?:{_PASSWORD}|(?:api[ _])?(?:{_TOKEN})|api[ _]key) {{0,60}}+(?=\1|$)"
+_HEADING = rf"(?m)([|,]) ?(?:{_PASSWORD}|(?:api[ _])?(?:{_TOKEN})|api[ _]key) {{0,60}}+(?=\1|\r?$)"
 _REACH = 60  # characters after a name in which a plainly random word counts as its value
 _SETTER = r"(?:^|\.)(?:[Ss]et|[Ww]ith)|(?:^|\.)(?:password|secret|token)$"
 # Where "token" or "secret" stands alone, words and numbers are the name of one, or of a colour or a ticket.
@@ -133,15 +138,16 @@ def _name(text: str, keyword: re.Match[str]) -> _Name | None:
         return None
     near = text[max(0, start - 60) : start]
     head = near[len(near.rstrip(ascii_letters + digits + "_.-")) :]
+    head = head[1:] if head and near.removesuffix(head).endswith("\\") else head  # after a spelt-out \n
     tail = re.compile(r"[\w-]{0,40}+", re.ASCII).match(text, end)
     assert tail
-    if (near.removesuffix(head).endswith(MARK)) or tail[0].startswith("-----"):
+    if near.removesuffix(head).endswith(MARK) or tail[0].startswith("-----"):
         return None
     previous = (_words(head or near[-20:].removesuffix(" ").rpartition(" ")[2]) or [""])[-1]
     run_in = head[-1:].isalpha() and not (head[-1].islower() and text[start].isupper())
     strong = previous in _STRONG.get(word, "").split()
     following = [each for each in _words(tail[0]) if not each.isdigit() and each != "v"]
-    if (head or word == "key") and previous in _PUBLIC.split():
+    if (head or word == "key") and previous in _PUBLIC.get(word, "").split():
         return None
     if (run_in and len(word) <= 4 and not strong) or (following and following[-1] in _ABOUT.split()):
         return None
@@ -187,17 +193,13 @@ def _is_verb(name: _Name) -> bool:
 
 def _is_secret(text: str, name: _Name, tie: _Tie, gap: str, value: Value) -> bool:
     before = text[max(0, name.start - 80) : name.start].rpartition("\n")[2]
-    if (before.endswith("/") and tie != "assigned") or "arn:" in before.rpartition(" ")[2]:
+    if (before.endswith("/") and tie != "assigned") or "arn:aws" in before.rpartition(" ")[2]:
         return False  # part of a path
     if name.tells == "hint":
-        tied = (
-            tie == "assigned" or gap == " is " or (tie == "space" and not name.text.isalpha() and ":" not in value.text)
-        )
-        identifier = re.fullmatch(rf"{UUID}|[0-9a-f]{{40}}", value.text)  # of a row or a commit, as likely as not
-        return tied and value.look == Look.GENERATED and (not identifier or bool(re.search(r"(?i)\w.?key$", name.text)))
+        return _bears_out(name, tie, gap, value)
     if _is_verb(name) and ((tie != "assigned" and gap != " is ") or value.text.lower().startswith("test")):
         return False
-    if tie == "space" and gap.startswith("\n") and not name.text.startswith("--"):
+    if tie == "space" and gap[0] in "\r\n" and not name.text.startswith("--"):
         return False  # the next item of a list is a value only to a flag
     if name.tells == "token" and re.fullmatch(_BARE_NAME, name.text) and re.fullmatch(_SLUG, value.text):
         return False
@@ -207,6 +209,15 @@ def _is_secret(text: str, name: _Name, tie: _Tie, gap: str, value: Value) -> boo
     if tie != "assigned" and not value.quoted and re.fullmatch(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|\w+=[^=].*", value.text):
         return False  # another variable
     return value.look > Look.WORDS or _takes_words(name, tie, gap, value, before, text[value.end : value.end + 40])
+
+
+def _bears_out(name: _Name, tie: _Tie, gap: str, value: Value) -> bool:
+    """Whether the value makes a secret of a name that only hints at one."""
+    if tie == "assigned" and value.look == Look.CHOSEN and not re.fullmatch(_SLUG, value.text):
+        return re.search(r"(?i)(?:passw(?:or)?d|secret|api_?key)_", name.text) is not None  # as in PASSWORD_ADMIN
+    tied = tie == "assigned" or gap == " is " or (tie == "space" and not name.text.isalpha() and ":" not in value.text)
+    identifier = re.fullmatch(rf"{UUID}|[0-9a-f]{{40}}", value.text)  # of a row or a commit, as likely as not
+    return tied and value.look == Look.GENERATED and (not identifier or bool(re.search(r"(?i)\w.?key$", name.text)))
 
 
 def _takes_words(name: _Name, tie: _Tie, gap: str, value: Value, before: str, after: str) -> bool:
@@ -224,9 +235,8 @@ def _takes_words(name: _Name, tie: _Tie, gap: str, value: Value, before: str, af
     if tie == "space":
         setting = re.search(r"(?i)(?:^ENV|\blogin \S+|\b(?:with|encrypted|login|(?:user|role) \S+)) $", before)
         sql_or_file = setting and (value.quoted or re.match(r"\s*(?:ENV|machine|default) ", before))
-        return password and bool(
-            sql_or_file or (gap == "(" and not names_one) or (name.text == "requirepass" and not before)
-        )
+        setter = gap == "(" and not names_one
+        return password and bool(sql_or_file or setter or (name.text == "requirepass" and not before))
     if name.text.isupper() and re.match(r"""["'\]]*(?:=|:-| \?=)""", gap) and not (names_one and value.text.isupper()):
         return value.quoted or not (after.startswith((",", ")")) and names_one)
     if value.quoted and re.search(r"(?i)\w.?(?:key|secret)$", name.text) and re.fullmatch("[A-Za-z]{8,}", value.text):

@@ -86,6 +86,6 @@ def _is_issued(prefix: str, body: str) -> bool:
     keyed = re.search(_OF_A_KEY, prefix) is not None
     if digest := re.search(f"(?i)[0-9a-f]{{12,}}|{UUID}", body):
         odd_size = digest[0] == body and len(body) > 40 and len(body) not in (56, 64, 96, 128)
-        return len(digest[0]) >= 32 and "/" not in body and (keyed or odd_size)
+        return len(digest[0]) >= 32 and "/" not in body and (keyed or odd_size) and is_generated(body)
     unbroken = re.search("[A-Za-z0-9]{10}", body) is not None  # as a name made of abbreviations is not
     return unbroken and len(body) >= (16 if keyed else 28) and is_generated(body, surely=True)
