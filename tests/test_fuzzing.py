@@ -14,7 +14,7 @@ import pytest
 
 from eventlog.errors import MemError
 from memreplay.clients import jsonc
-from memreplay.hooks import harmless, shell
+from memreplay.hooks import commands, harmless, shell
 from memreplay.values.secrets import redact
 from projections import citations
 from projections.plain import for_model, one_line, plain
@@ -43,6 +43,10 @@ def shell_steps(text):
         assert all(check and folder for check, folder in shell.checks_in(text, passed, "/p"))
     shell.may_write(text)
     harmless.may_keep(text[:300])
+    steps = commands.steps(text)
+    assert all(step.words for step in steps)
+    commands.reads(steps)
+    commands.writes(steps)
 
 
 def json_with_comments(text):
@@ -74,10 +78,12 @@ def distinct_keys(pairs):
 
 def cited_paths(text):
     path, lines = citations.split_lines(text)
-    assert text.startswith(path) and (lines is None) == (path == text)
-    pattern = re.compile(citations.glob_regex(path[:300]))
-    if not citations.is_glob(path) and len(path) <= 300:
-        assert pattern.fullmatch(path)
+    assert text.startswith(path) and bool(lines or citations.cited_name(text)) == (path != text)
+    assert citations.is_glob(path) or citations.covers(text, path)
+    for file in ("a", "src/a.py", "src/src/b/a1.py", path[:40]):
+        covered = citations.covers(text, file)
+        if citations.is_glob(path) and len(path) < 30 and file.isprintable():  # Python's engine backtracks on more
+            assert covered == bool(re.fullmatch(citations.glob_regex(path), file))
 
 
 TARGETS = {
@@ -96,11 +102,11 @@ TARGETS = {
         json_with_comments,
         '{|}|[|]|,|:|"a"|"b":|,"c":2|1|null|// c\n|//|/* c */|/*|*/|\n|\r\n|\n  |\ufeff|1e9|"\\u',
     ),
-    "citations": (cited_paths, "src/|**/|**|*|?|{a,b}|{|}|,|.py|:10|-30|#L5|[id]|٣|file://"),
+    "citations": (cited_paths, "src/|**/|**|*|?|{a,b}|{|}|,|.py|:10|-30|::|#L5|[id]|٣|file://"),
     "shell": (
         shell_steps,
         "pytest|npm |run |test|make |cd |env |uv run |python |-m |-x |A=1 |A=|export "
-        "|source | && |2>&1|>/dev/null|sed |-C ",
+        "|source | && |2>&1|>/dev/null|sed |-C |cat |head |-n |-i |1,5p|<<E|\nE\n|bash -c |tee |echo ",
     ),
 }
 
