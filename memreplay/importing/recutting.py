@@ -1,5 +1,6 @@
 """Following a passage that is now read as several memories, or as a command, though its words are still in its file."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -24,4 +25,5 @@ def said(values: Mapping[str, Any]) -> set[str]:
     topic = values.get("topic", "")
     texts: Iterable[str] = (values.get(name, "") for name in ("title", "purpose"))
     own = " ".join(f"{text}: ".split(f"{topic}: ", 1)[-1] if topic else text for text in texts)
-    return set(words(f"{own} {values.get('body', '')}")) - {*words(topic), "bash", "sh", "shell", "or", "and"}
+    body = re.sub(r"(?:```|~~~).*", "", values.get("body", ""))  # a fence's language and options
+    return set(words(f"{own} {body}")) - {*words(topic), "or", "and"}

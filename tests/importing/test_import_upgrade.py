@@ -45,6 +45,11 @@ def test_a_passage_is_superseded_by_its_command(repo, project):
     assert titles_after_importing(repo, project) == ["./scripts/check"]
 
 
+def test_a_block_is_superseded_by_its_command_whatever_its_fence_says(repo, project):
+    as_one_fact(repo, project, "```bash theme=dark\nmake demo\n```", "")
+    assert titles_after_importing(repo, project) == ["make demo"]
+
+
 @pytest.mark.parametrize("deleted", [True, False])
 def test_a_passage_that_was_deleted_or_corrected_does_not_come_back_in_pieces(repo, project, deleted):
     id = as_one_fact(repo, project, LIST, "Every change needs to")
