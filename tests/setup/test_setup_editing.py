@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from memreplay import InvalidInputError
 from memreplay.clients.json_parts import Hooks, Listed, Server
 from memreplay.clients.jsonc import Document
-from memreplay.clients.toml_parts import TomlServer
+from memreplay.clients.toml_parts import TomlServer, TomlSetting
 from memreplay.values import blocks
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})
@@ -114,6 +114,45 @@ def test_a_toml_server_is_removed_from_the_middle_with_its_subtables_and_without
     server = '[mcp_servers.mem]\ncommand = "mem"\nargs = [\n  "mcp",\n]\n\n[mcp_servers.mem.env]\nA = "1"\n\n'
     before, after = 'model = "x"\n\n', '# The database\n[mcp_servers.db]\ncommand = "db"\n'
     assert TomlServer({"command": "mem", "args": ["mcp"]}).remove(before + server + after, {}) == before + after
+
+
+TOML_PIECES = [
+    'model = "x"',
+    "# A comment",
+    "",
+    '[mcp_servers.db]\ncommand = "db"',
+    '[a]\nb = [\n  ["c"],\n]',
+    "[z] # end",
+]
+
+
+@given(st.lists(st.sampled_from(TOML_PIECES), unique=True), st.sampled_from(["\n", "\r\n"]), st.booleans())
+def test_any_layout_of_toml_gains_the_entries_and_comes_back_byte_for_byte(pieces, end, last_end):
+    original = ("\n".join(pieces) + ("\n" if last_end else "")).replace("\n", end)
+    setting, server = TomlSetting("", "wait = 1"), TomlServer({"command": "mem", "args": ["mcp"]}, options={"a": [1]})
+    text = server.add(setting.add(original))
+    values, before = tomllib.loads(text), tomllib.loads(original)
+    servers = before.get("mcp_servers", {}) | {"mem": {"command": "mem", "args": ["mcp"], "a": [1]}}
+    assert values == before | {"wait": 1, "mcp_servers": servers}
+    assert server.add(setting.add(text)) == text
+    assert setting.remove(server.remove(text, {}), {}) == original
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[mcp_servers]\nmem = { command = "mem", args = ["mcp"] }\ndb.command = "db"\n',
+        'mcp_servers.mem.command = "mem"\nmcp_servers.db.command = "db"\nmcp_servers.mem.args = ["mcp"]\n',
+        '[mcp_servers."mem"]\ncommand = "mem"\nargs = ["mcp"]\n[mcp_servers.db]\ncommand = "db"\n[mcp_servers.mem.env]\nA = "1"',
+    ],
+    ids=["inline", "dotted", "scattered"],
+)
+def test_a_toml_server_in_another_spelling_is_upgraded_and_removed(text):
+    server = TomlServer({"command": "mem", "args": ["mcp"]}, options={"a": [1]})
+    wanted = tomllib.loads(text)
+    wanted["mcp_servers"]["mem"]["a"] = [1]
+    assert tomllib.loads(server.add(text)) == wanted
+    assert tomllib.loads(server.remove(text, {})) == {"mcp_servers": {"db": {"command": "db"}}}
 
 
 def test_a_toml_server_survives_a_windows_path():
