@@ -26,6 +26,7 @@ _IMPORTS_AGENTS = r"(^|\s)@(\.\.?/)?AGENTS\.md\b|\A(\.\.?/)?AGENTS\.md\Z"
 class ClaudeCode(Client):
     name, caller, title = "claude", "claude-code", "Claude Code"
     signs = (".claude", "CLAUDE.md")
+    skill = ""  # it has places of its own
     advice = "Claude Code runs the project's hooks once you trust the folder."
     loads, loads_nested = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/rules"), True
     repeats = False

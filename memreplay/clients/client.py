@@ -23,6 +23,7 @@ class Client:
     caller: str  # in a memory's source
     title: str
     signs: tuple[str, ...]  # the files that show it to be in use
+    skill = ".agents/skills/mem/SKILL.md"  # where it finds the skill, in a project and in the user's home
     advice = ""  # what the user must do before it takes up the set-up
     events: tuple[tuple[str, str], ...] = ()  # those that set-up subscribes to, each with its matcher
     output_limit = 10_000  # in UTF-16 code units
@@ -66,7 +67,7 @@ class Client:
         return False
 
     def shared(self, site: "Site") -> list["Step"]:
-        """Return its set-up in the project, apart from the instructions."""
+        """Return its set-up in the project, apart from the instructions and the skill."""
         raise NotImplementedError
 
     def personal(self, site: "Site", program: str) -> list["Step"]:

@@ -68,7 +68,6 @@ class Codex(Client):
         return [
             *site.shared(".codex/config.toml", *_config("mem")),
             *site.shared(".codex/hooks.json", self._hooks("mem")),
-            *site.shared(texts.COMMON_SKILL, texts.skill()),
             *(site.shared(_OVERRIDE, texts.BLOCK) if self.hides("AGENTS.md", site.text) else []),
         ]
 

@@ -67,13 +67,11 @@ class Copilot(Client):
         return payload.has("timestamp") and "COPILOT_CLI" in os.environ
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients import texts
         from memreplay.clients.json_parts import Server
 
         return [
             *site.shared(".github/mcp.json", Server(("mcpServers",), _server("mem"))),
             *site.shared(HOOKS, *self.hooks("mem")),
-            *site.shared(texts.COMMON_SKILL, texts.skill()),
         ]
 
     def personal(self, site: "Site", program: str) -> list["Step"]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Cursor(Client):
     name, caller, title = "cursor", "cursor", "Cursor"
     signs = (".cursor", ".cursorrules")
+    skill = ""  # it gets a rule instead
     advice = "Cursor runs hooks only in a trusted workspace."
     loads, loads_nested = ("AGENTS.md", ".cursorrules", ".cursor/rules"), True
     events = (

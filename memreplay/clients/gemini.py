@@ -77,10 +77,9 @@ class Gemini(Client):
         return {"decision": "deny", "reason": reply.text}
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients import commands, texts
+        from memreplay.clients import commands
 
-        settings = self._settings("mem", commands.either("mem", self.name))
-        return site.shared(_SETTINGS, *settings) + site.shared(texts.COMMON_SKILL, texts.skill())
+        return site.shared(_SETTINGS, *self._settings("mem", commands.either("mem", self.name)))
 
     def personal(self, site: "Site", program: str) -> list["Step"]:
         from memreplay.clients import commands

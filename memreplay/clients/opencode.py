@@ -74,16 +74,14 @@ class Opencode(Client):
         return kind == "CLAUDE.md" and bool(text_of("AGENTS.md"))
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients import texts
         from memreplay.clients.json_parts import Listed, Server
 
         name = site.first("opencode.jsonc") or "opencode.json"
-        skill = site.shared(texts.COMMON_SKILL, texts.skill())
         # Version 2 has another shape, and runs no plugin that was written for version 1.
         if isinstance(servers := site.value(name, "mcp", "servers"), dict) and "type" not in servers:
-            return site.shared(name, Server(("mcp", "servers"), {"type": "local", "command": ["mem", "mcp"]})) + skill
+            return site.shared(name, Server(("mcp", "servers"), {"type": "local", "command": ["mem", "mcp"]}))
         config = site.shared(name, *_config("mem"), Listed("hooks", ("plugin",), [f"./{_PLUGIN}"]))
-        return config + site.shared(_PLUGIN, _plugin("mem")) + skill
+        return config + site.shared(_PLUGIN, _plugin("mem"))
 
     def personal(self, site: "Site", program: str) -> list["Step"]:
         folder: Path = site.home("XDG_CONFIG_HOME", ".config") / "opencode"

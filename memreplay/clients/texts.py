@@ -6,8 +6,6 @@ from memreplay.clients.parts import OWN_FILE_MARK, Instructions, OwnFile
 
 INSTALL = "`uv tool install .` or `pipx install .` in a clone of memreplay"
 
-COMMON_SKILL = ".agents/skills/mem/SKILL.md"  # every client but Claude Code looks here
-
 _INSTRUCTIONS = f"""\
 ## Project memory
 

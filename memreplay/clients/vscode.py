@@ -57,14 +57,13 @@ class VSCode(Client):
         ]
 
     def personal(self, site: "Site", program: str) -> list["Step"]:
-        """`${workspaceFolder}` fails here unless exactly one folder is open, so the server finds its own."""
         import platformdirs
 
         from memreplay.clients.json_parts import Server
+        from memreplay.clients.site import editor_server
 
         folder = platformdirs.user_config_path("Code", appauthor=False, roaming=True)
-        server = Server(("servers",), {"type": "stdio", "command": program, "args": ["mcp"]}, personal=True)
-        return site.user(folder / "User/mcp.json", server)
+        return site.user(folder / "User/mcp.json", Server(("servers",), editor_server(program), personal=True))
 
     def instructions(self, site: "Site") -> str:
         return copilot.CLIENT.instructions(site)

@@ -52,13 +52,15 @@ def usual_clients(site: Site) -> list[str]:
 
 
 def steps_for(site: Site, names: Sequence[str], personal: bool) -> list[Step]:
-    if personal:
-        return [step for name in names for step in CLIENTS[name].personal(site, program.path())]
-    return [
-        step
-        for client in map(CLIENTS.__getitem__, names)
-        for step in client.shared(site) + site.shared(client.instructions(site), texts.BLOCK)
-    ]
+    steps = []
+    for client in map(CLIENTS.__getitem__, names):
+        if personal:
+            steps += client.personal(site, program.path())
+            steps += site.user(site.home() / client.skill, texts.skill()) if client.skill else []
+        else:
+            steps += client.shared(site) + site.shared(client.instructions(site), texts.BLOCK)
+            steps += site.shared(client.skill, texts.skill()) if client.skill else []
+    return steps
 
 
 def _instruction_files(site: Site) -> list[Step]:

@@ -16,7 +16,10 @@ FOLDER = os.environ.get("CLIENTS_FOLDER")
 
 
 class RealClient:
-    """`run`, `read`, `edit` and `call` return a turn of the model's script, in this client's words."""
+    """`run`, `read`, `edit`, `call` and `delegate` return a turn of the model's script, in this client's words.
+
+    `window` is a use of tokens that makes it compact.
+    """
 
     def session(self, folder, prompt, *script, options=(), env=None):
         """Play one session, and return the model with the requests that it got."""
@@ -70,6 +73,9 @@ class Claude(RealClient):
     def call(self, tool, **arguments):
         return f"mcp__mem__{tool}", arguments
 
+    def delegate(self, task):
+        return "Agent", {"description": "look", "prompt": task, "run_in_background": False}
+
 
 class Codex(RealClient):
     name, model, window = "codex", mock_api.Responses, 900_000
@@ -94,6 +100,9 @@ class Codex(RealClient):
 
     def call(self, tool, **arguments):
         return f"mcp__mem/{tool}", arguments
+
+    def delegate(self, task):
+        return "multi_agent_v1/spawn_agent", {"message": task}
 
 
 class Gemini(RealClient):
@@ -146,6 +155,9 @@ class Copilot(RealClient):
     def call(self, tool, **arguments):
         return f"mem-{tool}", arguments
 
+    def delegate(self, task):
+        return "task", {"name": "look", "description": "look", "prompt": task, "agent_type": "general-purpose"}
+
 
 class Opencode(RealClient):
     name, model, window = "opencode", mock_api.Chat, 99_000
@@ -175,6 +187,9 @@ class Opencode(RealClient):
 
     def call(self, tool, **arguments):
         return f"mem_{tool}", arguments
+
+    def delegate(self, task):
+        return "task", {"description": "look", "prompt": task, "subagent_type": "general"}
 
 
 CLIENTS = [Claude(), Codex(), Gemini(), Copilot(), Opencode()]

@@ -1,6 +1,5 @@
 """One story through each real client, in a repository that is set up for all five. Run by `make clients`."""
 
-import json
 import os
 import re
 
@@ -174,7 +173,7 @@ def test_a_claude_session_that_moves_to_a_worktree_saves_there_under_its_true_id
     assert origin.open().memories(types=["decision"]) == []
 
 
-def test_a_subagent_of_claude_code_gets_the_rules(origin):
-    delegate = ("Agent", {"description": "look", "prompt": SUBAGENT_MARK, "run_in_background": False})
-    [request] = [each for each in CLAUDE.session(origin.path, "Look around", delegate).aside if SUBAGENT_MARK in each]
-    assert RULE in json.dumps(json.loads(request)["messages"])
+@pytest.mark.parametrize("client", [CLAUDE, CODEX, COPILOT, OPENCODE], ids=lambda client: client.name)
+def test_a_subagent_gets_the_rules(client, origin):
+    model = client.session(origin.path, "Look around", client.delegate(SUBAGENT_MARK), client.run("sleep 3"))
+    assert RULE in next(each for each in model.aside if SUBAGENT_MARK in each)
