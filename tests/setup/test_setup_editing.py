@@ -143,7 +143,8 @@ def test_any_layout_of_toml_gains_the_entries_and_comes_back_byte_for_byte(piece
     [
         '[mcp_servers]\nmem = { command = "mem", args = ["mcp"] }\ndb.command = "db"\n',
         'mcp_servers.mem.command = "mem"\nmcp_servers.db.command = "db"\nmcp_servers.mem.args = ["mcp"]\n',
-        '[mcp_servers."mem"]\ncommand = "mem"\nargs = ["mcp"]\n[mcp_servers.db]\ncommand = "db"\n[mcp_servers.mem.env]\nA = "1"',
+        '[mcp_servers."mem"]\ncommand = "mem"\nargs = ["mcp"]\n'
+        '[mcp_servers.db]\ncommand = "db"\n[mcp_servers.mem.env]\nA = "1"',
     ],
     ids=["inline", "dotted", "scattered"],
 )
