@@ -114,28 +114,37 @@ class _Update:
         self.db, self.scope, self.manifest, self.progress = db, scope, manifest, progress
 
     def replay(self, lines: Iterable[Line]) -> Touched:
-        """Fold a log that is new to the cache, without reading a table. Return the lines that repeat an event id."""
-        events, repeated, known = defaultdict(list), [], set()
-        for line in lines:  # not kept, since their bytes are a third of the memory that a replay takes
+        """Fold a log that is new to the cache, a step at a time and without reading a table.
+
+        Return what is left to `mend`: the lines that repeat an event id, and one of each memory in a cycle.
+        """
+        events, touched, known = defaultdict(list), [], set()
+        for line in lines:  # not kept, since their bytes are a large part of the memory that a replay would take
             if (event := line.event).id in known:
-                repeated.append((event.id, event.memory))
+                touched.append((event.id, event.memory))
             else:
                 known.add(event.id)
                 events[event.memory].append(event)
-        self._add(events, self._fold(events))
-        return repeated
+        successors, an_event = {}, {}
+        for ids in self._steps(list(events)):
+            some = {id: events.pop(id) for id in ids}  # popped, so that Python lets go of what DuckDB then holds
+            folded = self._fold(some)
+            for id, successor in _successors(folded).items():
+                successors[id], an_event[id] = successor, some[id][0].id
+            add_memories(self.db, self.manifest, [(memory, some[id]) for id, memory in folded.items()])
+        return touched + [(an_event[id], id) for id in _in_cycles(successors, an_event)]
 
     def mend(self, touched: Touched) -> None:
         if touched:
-            self._add(*self._fold_again(touched))
+            events, folded = self._fold_again(touched)
+            break_cycles(folded, events)
+            for ids in self._steps(list(folded)):
+                add_memories(self.db, self.manifest, [(folded.pop(id), events.pop(id)) for id in ids])
 
-    def _add(self, events: dict[str, list[Event]], folded: dict[str, Folded]) -> None:
-        break_cycles(folded, events)
-        ids = list(folded)
+    def _steps(self, ids: list[str]) -> Iterator[list[str]]:
         for start in range(0, len(ids), _STEP):
             self._report("Indexing", start, len(ids))
-            batch = ids[start : start + _STEP]  # popped, so that Python lets go of what DuckDB now holds
-            add_memories(self.db, self.manifest, [(folded.pop(id), events.pop(id)) for id in batch])
+            yield ids[start : start + _STEP]
         self._report("Indexing", len(ids), len(ids))
 
     def forget_files(self, seen: Seen, files: list[str]) -> Touched:
@@ -177,7 +186,7 @@ class _Update:
         events = self._stored_events(ids)
         folded = self._fold(events)
         before = self._forget_memories(ids)
-        after = {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
+        after = _successors(folded)
         if before or after:
             rest = dict(self.db.rows("refresh.successors", scope=self.scope))
             if others := (_in_cycles(rest | before, before) | _in_cycles(rest | after, after)) - ids:
@@ -231,6 +240,10 @@ class _Update:
 def _batches(items: Iterator[T]) -> Iterator[list[T]]:
     while batch := list(islice(items, _ROWS_PER_LOAD)):
         yield batch
+
+
+def _successors(folded: dict[str, Folded]) -> dict[str, str]:
+    return {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
 
 
 def _in_cycles(successors: dict[str, str], starts: Iterable[str]) -> set[str]:
