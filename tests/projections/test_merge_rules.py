@@ -49,14 +49,14 @@ def test_rule_4_concurrent_lists_are_united(repo, project):
 def test_rule_5_different_values_conflict_until_a_change_names_both(repo, project):
     repo.write_events(
         event(1, "save", "a"),
-        event(2, "update", "a", [1], author="One", title="Earlier"),
-        event(3, "update", "a", [1], author="Two", title="Later"),
+        event(2, "update", "a", [1], author="One", title="SQLite"),
+        event(3, "update", "a", [1], author="Two", title="Postgres"),
     )
     [conflict] = project.conflicts()
-    assert [(side.value, side.author) for side in conflict.sides] == [("Later", "Two"), ("Earlier", "One")]
-    assert "disputed] Later" in project.context("later").text
+    assert [(side.value, side.author) for side in conflict.sides] == [("Postgres", "Two"), ("SQLite", "One")]
+    assert "disputed] Postgres" in project.context("postgres").text
 
-    assert project.update(A, title="Later").status == "updated"
+    assert project.update(A, title="Postgres").status == "updated"
     assert project.conflicts() == []
     assert project.query("SELECT replaces FROM events ORDER BY time DESC").rows[0] == ([event_id(2), event_id(3)],)
 
