@@ -379,3 +379,9 @@ def test_windows_line_ends_change_nothing():
     for form in (form for form in lines(CERTAIN) + lines(LIKELY) + lines(HARMLESS) if "\n" in form):
         text = form.replace("§", CHOSEN[1]) + "\n"
         assert redact(text.replace("\n", "\r\n"))[0] == redact(text)[0].replace("\n", "\r\n")
+
+
+def test_a_mark_does_not_turn_the_text_before_it_into_a_value():
+    once = redact('password="' * 200)[0]
+    assert redact(once) == (once, set())
+    assert once.count("[REDACTED:") <= 1

@@ -16,12 +16,16 @@ from projections.plain import ESCAPE, INVISIBLE
 
 # What a reader does not see, and colour codes as a log or a string literal spells them out.
 _UNSEEN = rf"(?:{ESCAPE}|{INVISIBLE}|(?:\\(?:033|x1[bB]|u001[bB]|e)|\^\[)\[[0-9;]{{0,30}}+[mK])++"
+# A mark may bring another value within reach of a name. The limit keeps a chain of those from taking quadratic time.
+_MOST_ROUNDS = 8
 
 
 def redact(text: str) -> tuple[str, set[str]]:
     """Return the text without its secrets, and their kinds. Doing it again changes nothing."""
     kinds: set[str] = set()
-    while found := _outside_marks(text):  # again, since a mark may bring a value within reach of a name
+    for _ in range(_MOST_ROUNDS):
+        if not (found := _outside_marks(text)):
+            break
         pieces, done = [], 0
         for start, end, kind in found:
             if start >= done:
@@ -33,7 +37,7 @@ def redact(text: str) -> tuple[str, set[str]]:
 
 
 def _outside_marks(text: str) -> list[Found]:
-    """Every round then uses up text that is no mark, so the rounds end."""
+    """A mark has a name and a colon in it, and must not be taken for a secret itself."""
     found = sorted(_behind_escapes(text), key=lambda each: each.start)
     if not found or MARK not in text:
         return found

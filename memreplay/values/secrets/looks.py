@@ -35,7 +35,8 @@ _JUDGED = 200  # characters of a value
 _UNSPACED = "\u0e00-\u0eff\u2e80-\ud7ff\uff00-\uffef"  # scripts whose prose runs into a value with no space between
 _QUOTED = (
     r"""(?:[bBrRuUfLN@]|[\w.]{1,30}+\((?=["'][^"'\n]{6,200}+["']\)))?(?:(?P<quote>\\{1,3}["']|&quot;|"{3}|["'`])"""
-    r"""(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n]))++)(?P=quote)(?![^\W_])|[“‘「](?P<curly>[^“”‘’「」\n]++)[”’」])"""
+    r"""(?P<text>(?:(?!(?P=quote))(?:\\.|[^\n]))++)(?P=quote)(?![^\W_]|\[REDACTED:)"""
+    r"""|[“‘「](?P<curly>[^“”‘’「」\n]++)[”’」])"""
 )
 # Up to a space, a closing tag or the next setting of a URL, a list or a connection string.
 _BARE = (
