@@ -20,14 +20,21 @@ def main(arguments: list[str]) -> None:
     def watch() -> None:
         time.sleep(SECONDS - _WINDING_UP)
         with ending:
-            hook.give_up(SECONDS)
-            os._exit(0)
+            try:
+                _print(hook.fallback())
+                hook.give_up(SECONDS)
+            finally:
+                os._exit(0)
 
     try:
         _thread.start_new_thread(watch, ())
         answer = hook.answer(sys.stdin.buffer.read(MAX_INPUT + 1))
         ending.acquire()
-        sys.stdout.write(answer and f"{answer}\n")
-        sys.stdout.flush()
+        _print(answer)
     finally:
         os._exit(0)
+
+
+def _print(answer: str) -> None:
+    sys.stdout.write(answer and f"{answer}\n")
+    sys.stdout.flush()

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from memreplay.clients import known
@@ -31,6 +32,7 @@ class Hook:
         self.named = next((word for word in arguments if not word.startswith("-")), "")
         self.event = "hook"
         self.places: Places | None = None
+        self.fallback: Callable[[], str] = lambda: ""  # what to print if the answer fails or runs out of time
 
     def answer(self, raw: bytes) -> str:
         """Return what to print for this input."""
@@ -44,14 +46,12 @@ class Hook:
             places = self.places = _project(firing.cwd)
             if not places or (client.repeats and _is_repeat(places, payload)):
                 return ""
-            reply = respond(client, firing, places)
-            answer = client.answer(firing, reply) if reply else None
-            return json.dumps(answer) if answer else ""
+            return self._respond(client, firing, places)
         except CacheBusyError:
-            return ""
+            pass
         except Exception as error:
             self.note(str(error) if hasattr(error, "fix") else f"{type(error).__name__}: {error}")
-            return ""
+        return self.fallback()
 
     def note(self, fault: str) -> None:
         with suppress(Exception):
@@ -66,37 +66,42 @@ class Hook:
                 building.start(self.places)
         self.note(f"Gave up after {seconds} seconds.{' The cache is built for the next call.' if self.places else ''}")
 
+    def _respond(self, client: Client, firing: Firing, places: Places) -> str:
+        if not firing.session:
+            raise ValueError("the payload names no session")
+        traces.note_firing(places, client.name)
+        match firing.moment:
+            case Start():
+                traces.prune(places)
+            case Before(action=MemCall(id=call)) if call:
+                traces.note_call(places, call, firing.session)
+            case Prompt(text=text) if client.echoes and traces.age(places, firing.session, text.strip()) < float("inf"):
+                return ""
 
-def respond(client: Client, firing: Firing, places: Places) -> Reply | None:
-    if not firing.session:
-        raise ValueError("the payload names no session")
-    traces.note_firing(places, client.name)
+        def printed(reply: Reply | None) -> str:
+            return json.dumps(client.answer(firing, reply)) if reply else ""
 
-    def wait_for_builder() -> None:
-        """Results of tools are many and the next one will do, so they do not wait."""
-        deadline = time.monotonic() + (0 if isinstance(firing.moment, After) else _PATIENCE_SECONDS)
-        while building.is_running(places):
-            if time.monotonic() >= deadline:
-                raise CacheBusyError
-            time.sleep(0.02)
+        hooks = SessionHooks(
+            places,
+            firing,
+            limit=client.output_limit,
+            warnings=lambda: _warnings(places, client),
+            before_opening=lambda: _wait_for_builder(places, firing),
+        )
+        self.fallback = lambda: printed(hooks.fallback)
+        reply = hooks.respond()
+        if client.echoes and isinstance(reply, Continue):
+            traces.mark(places, firing.session, reply.text.strip())
+        return printed(reply)
 
-    match firing.moment:
-        case Start():
-            traces.prune(places)
-        case Before(action=MemCall(id=call)) if call:
-            traces.note_call(places, call, firing.session)
-        case Prompt(text=text) if client.echoes and traces.age(places, firing.session, text.strip()) < float("inf"):
-            return None
-    reply = SessionHooks(
-        places,
-        firing,
-        limit=client.output_limit,
-        warnings=lambda: _warnings(places, client),
-        before_opening=wait_for_builder,
-    ).respond()
-    if client.echoes and isinstance(reply, Continue):
-        traces.mark(places, firing.session, reply.text.strip())
-    return reply
+
+def _wait_for_builder(places: Places, firing: Firing) -> None:
+    """Results of tools are many and the next one will do, so they do not wait."""
+    deadline = time.monotonic() + (0 if isinstance(firing.moment, After) else _PATIENCE_SECONDS)
+    while building.is_running(places):
+        if time.monotonic() >= deadline:
+            raise CacheBusyError
+        time.sleep(0.02)
 
 
 def _is_repeat(places: Places, payload: Payload) -> bool:

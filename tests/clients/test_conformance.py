@@ -13,7 +13,7 @@ from helpers import Repo, titles
 
 from mcp_server.server import build
 from memreplay.clients import commands, edits, known
-from memreplay.clients.firings import After, Before, Delegate, Edit, Hold, MemCall, Prompt, Read, Run, Start, Stop
+from memreplay.clients.firings import After, Before, Delegate, Edit, MemCall, Prompt, Read, Run, Start, Stop
 from memreplay.clients.payloads import Payload
 
 STORY = Path(__file__).parents[2] / "fixtures" / "payloads" / "story"
@@ -120,11 +120,13 @@ def test_the_story_is_answered_in_the_clients_form(name, repo, project):
     assert faults(repo) == []
 
 
-def test_a_hold_denies_the_call_with_its_reason(name, repo):
-    client, [(payload, _), _] = known.client(name), actions(name, repo, Before, Edit)
-    answer = client.answer(client.parse(Payload(payload)), Hold("Why"))
-    assert at(answer, FORMS[name][1]) == "Why"
+def test_an_edit_is_denied_once_with_the_memory_that_warns_of_it(name, repo, project):
+    project.save("failed_attempt", "Unpickling input", triggers=["pickle.loads"])
+    [(payload, _), _] = actions(name, repo, Before, Edit)
+    answer = hook(name, repo, payload)
+    assert "Unpickling input" in at(answer, FORMS[name][1])
     assert name == "opencode" or '"deny"' in json.dumps(answer)
+    assert hook(name, repo, payload | {"tool_use_id": "the next"}) is None
 
 
 def test_only_a_client_that_would_pass_it_on_is_given_context_before_a_call(name, repo):

@@ -89,11 +89,11 @@ def test_outside_a_project_the_hook_is_silent_and_writes_nothing(home):
     assert [path.name for path in home.iterdir()] == [".gitconfig"]
 
 
-def test_a_fault_is_noted_without_secrets_and_the_greeting_comes_later(repo, project, monkeypatch):
+def test_a_fault_is_noted_without_secrets_and_the_rules_come_all_the_same(repo, project, monkeypatch):
     project.save("preference", "Tabs, not spaces", pinned=True)
     with monkeypatch.context() as patch:
         patch.setattr("memreplay.store.store.Store.read", Mock(side_effect=RuntimeError(fake_key())))
-        assert fire(repo.path, Agent(repo).payload("SessionStart")) is None
+        assert "Tabs, not spaces" in str(fire(repo.path, Agent(repo).payload("SessionStart")))
     [fault] = faults(repo)
     assert "SessionStart: RuntimeError" in fault
     assert fake_key() not in fault
@@ -112,6 +112,16 @@ def test_a_hook_that_is_held_up_gives_up_and_the_cache_is_built_anyway(repo):
     assert "Gave up after 2 seconds" in faults(repo)[0]
     wait_for_builder(repo)
     assert cache.exists()
+
+
+def test_a_start_that_runs_out_of_time_still_prints_the_rules(repo, project):
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    stuck = "from memreplay.hooks import moments, standing; moments.SessionHooks._index = lambda _: time.sleep(60)"
+    program = f"import time; {stuck}; from cli.hook import main; main([])"
+    payload = json.dumps(Agent(repo).payload("SessionStart"))
+    printed = subprocess.check_output([sys.executable, "-c", program], input=payload, text=True)
+    assert "Tabs, not spaces" in json.loads(printed)["hookSpecificOutput"]["additionalContext"]
+    wait_for_builder(repo)
 
 
 def test_a_command_that_could_not_be_recorded_is_when_the_turn_ends(repo, project):
