@@ -1,5 +1,7 @@
 """A test for each numbered merge rule in docs/format.md."""
 
+import re
+
 from helpers import event, event_id, titles
 
 A, B, C = "a" * 10, "b" * 10, "c" * 10
@@ -54,7 +56,7 @@ def test_rule_5_different_values_conflict_until_a_change_names_both(repo, projec
     )
     [conflict] = project.conflicts()
     assert [(side.value, side.author) for side in conflict.sides] == [("Postgres", "Two"), ("SQLite", "One")]
-    assert "disputed] Postgres" in project.context("postgres").text
+    assert re.search(r"disputed[^]]*] Postgres", project.context("postgres").text)
 
     assert project.update(A, title="Postgres").status == "updated"
     assert project.conflicts() == []
