@@ -1,0 +1,27 @@
+"""The files that the brief may speak of."""
+
+import re
+
+from eventlog import git
+from memreplay.store.store import Store
+
+_FOREIGN = re.compile(
+    r"(?i)(?:^|/)(?:\.mem|vendor(?:ed)?|_vendor|third.?party|node_modules|site-packages|dist)/|\.min\."
+)
+_BESIDE_THE_CODE = re.compile(
+    r"(?i)(?:^|/)(?:tests?|__tests__|spec|testdata|fixtures|docs?|examples?|\.changeset)/"
+    r"|(?:^|/)(?:test_|change|news|release.notes|history)[^/]*$|[._](?:test|spec)\.\w+$"
+    r"|\.(?:md|rst|lock|sum|snap)$|-lock\.\w+$"
+)
+
+
+def own_files(store: Store) -> list[str]:
+    """Leave out other people's code, and what git ignores, which may be private."""
+    listing = ("ls-files", "--cached", "--others", "--exclude-standard")
+    files = git.paths(store.root, *listing, env=git.OFFLINE) if store.worktree.has_git() else store.worktree.files()
+    return sorted({file for file in files if not _FOREIGN.search(file)})
+
+
+def is_code(file: str) -> bool:
+    """Tests, documents and lock files change along with every fix, and are seldom where the fault was."""
+    return not _BESIDE_THE_CODE.search(file)
