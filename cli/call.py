@@ -14,6 +14,8 @@ import typer
 import memreplay
 from memreplay import render
 
+_SAMPLE = 5
+
 
 class Call:
     def __init__(self, json: bool | None, root: str | None, project: str | None, at: str | None = None) -> None:
@@ -63,6 +65,27 @@ class Call:
         if not sys.stdin.isatty():
             raise memreplay.InvalidInputError(f"{question} There is no terminal to ask on.", "Add --yes to go ahead.")
         typer.confirm(render.one_line(question), abort=True, err=True)
+
+    def targets(self, verb: str, ids: list[str] | None, filters: memreplay.Filters, yes: bool) -> list[str]:
+        """Return the ids that were given or else, once the user has seen how many they are, those of the filters."""
+        if bool(ids) == any(filters.values()):
+            raise typer.BadParameter("give either ids or filters")
+        if ids:
+            return ids
+        # An unset shell variable must not widen what is changed.
+        if blank := [name for name, value in filters.items() if value == "" or value == [""]]:
+            raise typer.BadParameter(f"the filter {blank[0]} is blank")
+        found = self.project.matching(**filters)
+        if found and not yes:
+            sample = [self.project.get(id) for id in found[:_SAMPLE]]
+            self.note(render.listing(sample) + (f"\nand {len(found) - _SAMPLE} more" if found[_SAMPLE:] else ""))
+            self.confirm(f"{verb} {render.counted(len(found), 'memory', 'memories')}?", yes)
+        return found
+
+    def show_each(self, results: list[memreplay.Saved], verb: str) -> None:
+        self.show(results, "\n".join(render.saved(result, verb) for result in results), if_empty="No memories.")
+        if (count := sum(result.status == "updated" for result in results)) > 1 and not self.json:
+            self.note(f"{verb.capitalize()} {count} memories. `mem undo` takes it all back.")
 
     @contextmanager
     def progress(self) -> Iterator[Callable[[str, int, int], None] | None]:

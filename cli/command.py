@@ -2,6 +2,7 @@
 
 - `call: Call` brings `--json`, `--root` and `--project`, and `--at` for a command declared with `at=True`.
 - `filters: Filters` brings the filters, and `fields: FieldValues` a memory's fields.
+- `where: Filters` brings the filters under names that differ from the fields'.
 """
 
 import functools
@@ -32,6 +33,7 @@ class Command(NamedTuple):
         own = inspect.signature(self.function).parameters
         shared = {
             "filters": options.FILTERS,
+            "where": options.WHERE,
             "fields": options.FIELDS,
             "call": (options.AT if self.at else {}) | options.CALL,
         }
@@ -41,6 +43,8 @@ class Command(NamedTuple):
         def run(**given: Any) -> None:
             values = {name: {option: given.pop(option) for option in bundle} for name, bundle in bundles.items()}
             call = Call(**values.pop("call"))
+            if "where" in values:
+                values["where"] = {name.removeprefix("where_"): value for name, value in values["where"].items()}
             if "fields" in values:
                 values["fields"] = _fields(call, values["fields"])
             self.function(call, **values, **given)

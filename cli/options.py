@@ -8,6 +8,9 @@ import memreplay
 
 Id = Annotated[str, Argument(metavar="ID", help="A memory's id, any unique prefix of it, or its key.")]
 Ids = Annotated[list[str], Argument(metavar="ID...", help="Ids, unique prefixes or keys.")]
+IdsOrFilters = Annotated[
+    list[str] | None, Argument(metavar="[ID...]", help="Ids, unique prefixes or keys; or give filters instead.")
+]
 Limit = Annotated[int, Option("--limit", "-n", metavar="N", help="At most this many; 0 is all.")]
 Budget = Annotated[int | None, Option(metavar="TOKENS", help="At most this many tokens; 1,500 unless configured.")]
 ExitCode = Annotated[int | None, Option(metavar="N", help="Command: record a run that ended with this code.")]
@@ -34,8 +37,7 @@ CALL = _bundle(
 
 AT = _bundle("Shared options", ("at", "--at REV", str, "Read memories as they were at this git revision."))
 
-FILTERS = _bundle(
-    "Filters",
+_FILTERS = (
     ("types", "--type TYPE", list[str], "Of this type; repeat to allow several."),
     ("status", "--status", str, "With this status: open, deferred, decided, rejected, later or resolved."),
     ("topic", "--topic NAME", str, "In this topic."),
@@ -52,6 +54,19 @@ FILTERS = _bundle(
         "Changed since a date, today, yesterday or last week, or within an age such as 12h, 7d or 2w.",
     ),
     ("state", "--state", str, "In this state: live (the default), superseded, deleted or all."),
+    ("op", "--op OP", str, "Written to by this operation, from `mem log`."),
+    ("imported", "--import PATH", str, "Imported from this file, or from one in this folder."),
+)
+FILTERS = _bundle("Filters", *_FILTERS)
+
+# For a command that also sets fields, where `--topic` is the topic to give.
+_ALSO_FIELDS = ("types", "status", "topic", "tags", "file")
+WHERE = _bundle(
+    "Filters",
+    *(
+        (f"where_{name}", usage.replace("--", "--where-") if name in _ALSO_FIELDS else usage, kind, text)
+        for name, usage, kind, text in _FILTERS
+    ),
 )
 
 

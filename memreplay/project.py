@@ -128,6 +128,19 @@ class Project:
             write(self.store, lambda operation: editing.update(operation, id, given, actions, version)), given
         )
 
+    def update_many(
+        self,
+        *ids: str,
+        type: str | None = None,
+        add_tags: Sequence[str] = (),
+        remove_tags: Sequence[str] = (),
+        **fields: Unpack[FieldValues],
+    ) -> list[Saved]:
+        """Give the same fields to each memory, in one operation. If one cannot take them, none is changed."""
+        given = located_fields(self.store.places, {"type": type, **fields})
+        tagging = editing.Tagging(listed(add_tags), listed(remove_tags))
+        return write(self.store, lambda operation: editing.update_each(operation, ids, given, tagging))
+
     def edit(self, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
         """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
         store, memory = writable(self.store), self.get(id)
@@ -207,6 +220,11 @@ class Project:
         """Return how many memories pass the filters."""
         chosen = self._selection(filters)
         return self.store.read(lambda db: reads.count(db, chosen))
+
+    def matching(self, **filters: Unpack[Filters]) -> list[str]:
+        """Return the ids that pass the filters, to change them all. Global ones count only if `scope` says so."""
+        chosen = self._selection(filters)
+        return self.store.read(lambda db: reads.ids(db, chosen))
 
     def search(
         self,
@@ -406,7 +424,13 @@ class Project:
         return selection(self.store.places.root, self._located(filters))
 
     def _located(self, filters: Filters) -> Filters:
-        return {**filters, "file": located(self.store.places, filters.get("file"))}
+        """Spell out what a user may give in short: paths from where they stand, and the start of an operation's id."""
+        found: Filters = {**filters, "file": located(self.store.places, filters.get("file"))}
+        if imported := filters.get("imported"):
+            found["imported"] = located(self.store.places, imported)
+        if op := filters.get("op"):
+            found["op"] = self.store.read(lambda db: history.operation_named(db, op))
+        return found
 
 
 @contextmanager

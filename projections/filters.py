@@ -24,6 +24,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     branch: str | None = None
     source: str | None = None
     since: datetime | None = None
+    op: str | None = None
+    imported: str | None = None
 
     def where(self) -> tuple[str, dict[str, Any]]:
         """Return a condition on the `memory` table, and its parameters."""

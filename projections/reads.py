@@ -76,6 +76,13 @@ def count(db: Database, selection: Selection) -> int:
     return int(db.run(sql("reads.count").format(where=where), parameters)[0][0])
 
 
+def ids(db: Database, selection: Selection) -> list[str]:
+    """Global memories belong to every project, so they are among these only if the selection names their scope."""
+    where, parameters = selection.where()
+    rows = db.run(sql("reads.ids").format(where=where), parameters)
+    return [id for id, scope in rows if selection.scope or scope != "global"]
+
+
 def by_prefix(db: Database, prefix: str, ids: Sequence[str] = ()) -> list[Memory]:
     """Return the first few memories, in any state, whose id starts with `prefix` or is one of `ids`."""
     return decoded(db, db.rows("reads.by_prefix", prefix=prefix, ids=list(ids)))
@@ -84,6 +91,18 @@ def by_prefix(db: Database, prefix: str, ids: Sequence[str] = ()) -> list[Memory
 def by_id_or_content(db: Database, scope: str, ids: Collection[str]) -> list[Memory]:
     """Return the memories that have one of these ids, or whose present content would be given one."""
     return [_decode_memory(record) for (record,) in db.rows("reads.by_id_or_content", scope=scope, ids=list(ids))]
+
+
+def by_title(db: Database, titles: Collection[str]) -> list[Memory]:
+    """Return the memories that have one of these titles, letter case and final full stops aside."""
+    return [_decode_memory(record) for (record,) in db.rows("reads.by_title", titles=list(titles))]
+
+
+def handoffs(db: Database, selection: Selection, limit: int) -> list[tuple[Memory, datetime]]:
+    """Return task summaries with the time that each was last saved, latest first. An edit is not a save."""
+    where, parameters = selection.where()
+    rows = db.run(sql("reads.handoffs").format(where=where), parameters | {"limit": limit})
+    return [(_decode_memory(record), saved.replace(tzinfo=UTC)) for record, saved in rows]
 
 
 def events_of(db: Database, scope: str, ids: Collection[str]) -> dict[str, list[Event]]:

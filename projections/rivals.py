@@ -5,6 +5,9 @@ A false alarm in a pack casts doubt on a good rule, so the two must say nearly t
 
 import functools
 import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from projections.citations import covers, split_lines
@@ -20,7 +23,12 @@ _CONTRAST = re.compile(
     r"(?:, (?:and )?(?:not|never)| instead of| rather than|(?<=\w) over(?= \S+(?: for | in |$))) "
     r"(.+?)(?=,| for | in | when |$)"
 )
-_CHOICE = re.compile(r"(?:we |always )*(?:use|prefer|adopt|choose|chose|switch to) (\S+) (?:for|as|in|to) \w")
+# The X of "use X for Y", or a number that is a value. That of "step 2" is a name.
+_CHOSEN = re.compile(
+    r"^(?:we |always )*(?:use|prefer|adopt|choose|chose|switch to) (?:(\S+) (?:for|as) \w|\S+ v?(\d[\d.]*))"
+    r"|(?:\b(?:is|are|be|to|at|of|most|least|under|than|within|every|port|version)|=) ?(\d[\d.]*)"
+    r"|\b(\d[\d.]*) ?(?:%|(?:[kmg]b|m?s|times|spaces|characters|seconds|minutes|hours|days|retries)\b)"
+)
 _EMPTY = "always ever longer must shall ca wo use using run prefer every each allowed needs adopt choose chose"
 _CONDITIONS = "without unless except only before after until"
 _OPPOSITE_WORDS = (
@@ -31,16 +39,18 @@ _OPPOSITE_WORDS = (
 _IGNORED = STOP_TERMS | frozenset(stems(_EMPTY.split()))
 _CONDITION_TERMS = frozenset(stems(_CONDITIONS.split()))
 _OPPOSITES = {frozenset(stems(pair.split("/"))) for pair in _OPPOSITE_WORDS.split()}
+_OPPOSITE_TERMS = frozenset(term for pair in _OPPOSITES for term in pair)
+_MOST_SCANNED, _MOST_COMPARED = 200, 10  # for one ban, so that time grows only with the number of memories
 
 
 class Claim(NamedTuple):
-    """One clause. `instead` is what it turns down, as in "cents, not floats"; `chosen` is X in "use X for Y"."""
+    """One clause. `instead` is what it turns down, as in "cents, not floats"; `chosen` are its values and tools."""
 
     terms: frozenset[str]
     order: tuple[str, ...]
     denied: bool
     instead: frozenset[str]
-    chosen: frozenset[str]
+    chosen: frozenset[frozenset[str]]
 
 
 def contradict(one: Memory, other: Memory) -> bool:
@@ -48,6 +58,26 @@ def contradict(one: Memory, other: Memory) -> bool:
     ours, theirs = claims(one), claims(other)
     opposed = any(_opposed(a, b) or _opposed(b, a) for a in ours if a not in theirs for b in theirs if b not in ours)
     return opposed and _share_ground(one, other)
+
+
+def contradictions(memories: Sequence[Memory]) -> list[tuple[Memory, Memory]]:
+    """Return the pairs that `contradict`, comparing only those that could."""
+    stated = [(at, claim) for at, memory in enumerate(memories) for claim in claims(memory)]
+    asserting: dict[str, set[int]] = defaultdict(set)
+    frames: dict[frozenset[str], list[int]] = defaultdict(list)  # by what is left without the part that may differ
+    for at, claim in stated:
+        if not claim.denied:
+            for term in claim.terms:
+                asserting[term].add(at)
+            for part in (*claim.chosen, *({term} for term in claim.terms & _OPPOSITE_TERMS)):
+                frames[claim.terms - part].append(at)
+    pairs = {(at, other) for group in frames.values() for n, at in enumerate(group) for other in group[n + 1 : n + 3]}
+    for at, claim in stated:
+        if banned := claim.terms if claim.denied else claim.instead:
+            fewest, *others = sorted((asserting[term] for term in banned), key=len)
+            having_all = (other for other in islice(fewest, _MOST_SCANNED) if all(other in each for each in others))
+            pairs.update((min(at, other), max(at, other)) for other in islice(having_all, _MOST_COMPARED))
+    return [(memories[a], memories[b]) for a, b in sorted(pairs) if a != b and contradict(memories[a], memories[b])]
 
 
 def claims(memory: Memory) -> tuple[Claim, ...]:
@@ -71,12 +101,12 @@ def seniority(memory: Memory, rival: Memory) -> str:
 def _claims(title: str, rejected: bool) -> tuple[Claim, ...]:
     found = []
     for clause in _CLAUSE_END.split(title.lower().rstrip(".")):
-        contrast, choice = _CONTRAST.search(clause), _CHOICE.match(clause)
+        contrast = _CONTRAST.search(clause)
         main = _CONTRAST.sub("", clause) if contrast else clause
         bare, negations = _NOT.subn(" ", main)
         instead = _terms(contrast[1]) if contrast and not negations and not rejected else ()
         if order := _terms(bare):
-            chosen = frozenset(_terms(choice[1]) if choice else ())
+            chosen = frozenset(frozenset(_terms(each[each.lastindex or 0])) for each in _CHOSEN.finditer(main))
             found.append(Claim(frozenset(order), order, bool(negations % 2) != rejected, frozenset(instead), chosen))
     # A lone word beside other clauses is a label or an aside, as in "Tests: ...".
     labels = [claim for claim in found if len(claim.terms) == 1 and not (claim.denied or claim.instead)]
@@ -99,7 +129,7 @@ def _opposed(one: Claim, other: Claim) -> bool:
         return True
     if not (shared and ours and theirs):
         return False
-    return ours | theirs in _OPPOSITES or (ours, theirs) == (one.chosen, other.chosen) or _other_value(one, other)
+    return ours | theirs in _OPPOSITES or (ours in one.chosen and theirs in other.chosen)
 
 
 def _in_same_order(one: Claim, other: Claim) -> bool:
@@ -107,16 +137,6 @@ def _in_same_order(one: Claim, other: Claim) -> bool:
     return len(one.terms) < 3 or [*dict.fromkeys(one.order)] == [
         term for term in dict.fromkeys(other.order) if term in one.terms
     ]
-
-
-def _other_value(one: Claim, other: Claim) -> bool:
-    """Whether one number is all that differs. One that follows the first word names a thing, as in "step 2"."""
-    if len(one.order) != len(other.order):
-        return False
-    differing = [(at, a, b) for at, (a, b) in enumerate(zip(one.order, other.order, strict=True)) if a != b]
-    at, ours, theirs = differing[0]
-    names_a_thing = at == 1 and len(one.order) > 3
-    return len(differing) == 1 and ours[0].isdigit() and theirs[0].isdigit() and not names_a_thing
 
 
 def _share_ground(one: Memory, other: Memory) -> bool:

@@ -67,7 +67,9 @@ def _signature(name, function):
 def flags(root):
     for name, command in typer.main.get_command(app.build(app.command_names())).commands.items():
         arguments = [each for each in command.params if each.param_type_name == "argument"]
-        yield f"flag {name} requires {sum(each.required for each in command.params)}"
+        # A call that gave what used to be required works as long as the command still takes that many.
+        needed = sum(each.required for each in command.params)
+        yield from (f"flag {name} requires {count}" for count in range(needed, max(needed, len(arguments)) + 1))
         yield from (f"flag {name} argument {at} takes {each.nargs}" for at, each in enumerate(arguments))
         for each in command.params:
             for flag in [] if each in arguments else [*each.opts, *each.secondary_opts]:

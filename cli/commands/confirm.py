@@ -1,14 +1,13 @@
 from cli import options
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import render
+from memreplay import Filters
 
 
-@command(CHANGE, "mem confirm k3x9")
-def confirm(call: Call, ids: options.Ids) -> None:
+@command(CHANGE, "mem confirm k3x9\nmem confirm --file src/jobs")
+def confirm(call: Call, filters: Filters, ids: options.IdsOrFilters = None, yes: options.Yes = False) -> None:
     """Record that stale memories still hold.
 
-    They are then checked against their files as those are now.
+    They are then checked against their files as those are now. Given filters, this says how many, and asks.
     """
-    results = call.project.confirm(*ids)
-    call.show(results, "\n".join(render.saved(result, "confirmed") for result in results))
+    call.show_each(call.project.confirm(*call.targets("Confirm", ids, filters, yes)), "confirmed")

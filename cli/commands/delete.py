@@ -1,29 +1,29 @@
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import Option
 
 from cli import options
 from cli.call import Call
 from cli.command import CHANGE, command
-from memreplay import render
+from memreplay import Filters
 
 
-@command(CHANGE, "mem delete k3x9")
+@command(CHANGE, "mem delete k3x9\nmem delete --import CLAUDE.md")
 def delete(
     call: Call,
-    ids: Annotated[list[str] | None, Argument(metavar="ID...", help="Ids, unique prefixes or keys.")] = None,
-    everything: Annotated[bool, Option("--all", help="Every live memory of one scope; asks first.")] = False,
-    scope: Annotated[str, Option(help="The scope that --all empties.")] = "project",
+    filters: Filters,
+    ids: options.IdsOrFilters = None,
+    everything: Annotated[
+        bool, Option("--all", help="Every live memory of the project, or of --scope; asks first.")
+    ] = False,
     yes: options.Yes = False,
 ) -> None:
     """Delete memories; `mem restore` brings them back.
 
-    Their text stays in the log. `mem purge` erases it.
+    Their text stays in the log. `mem purge` erases it. Given filters, this says how many it will delete, and asks.
     """
-    if bool(ids) == everything:
-        raise BadParameter("give either ids or --all")
-    if everything:
-        ids = [memory.id for memory in call.project.memories(limit=0, scope=scope)]
-        call.confirm(f"Delete all {len(ids)} memories in {scope} scope?", yes or not ids)
-    results = call.project.delete(*ids or ())
-    call.show(results, "\n".join(render.saved(result, "deleted") for result in results), if_empty="No memories.")
+    if everything and filters.get("scope") is None:
+        filters["scope"] = "project"
+    elif ids and not everything:
+        filters["scope"] = None  # an id has its own
+    call.show_each(call.project.delete(*call.targets("Delete", ids, filters, yes)), "deleted")

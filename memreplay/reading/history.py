@@ -9,9 +9,9 @@ import msgspec
 from eventlog.events import Event, Kind, Scope, Source
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.git_state import with_git_state
-from memreplay.store.lookup import find_memory
+from memreplay.store.lookup import find_memory, pick, prefix_of
 from memreplay.store.store import Store
-from projections import reads
+from projections import reads, review
 from projections.cache import Snapshot
 from projections.memory import Conflict, Memory
 
@@ -71,6 +71,11 @@ def log(db: Snapshot, id: str | None, limit: int) -> list[Entry]:
     if id is not None:
         return _history(db, find_memory(db, id))[::-1][: limit or None]
     return entries(db, reads.newest_events(db, limit))
+
+
+def operation_named(db: Snapshot, name: str) -> str:
+    ops = review.named(db, "operation", prefix_of(name).lower())
+    return pick("operation", name, dict.fromkeys(ops, ""), "`mem log` has each event's op.")
 
 
 def entries(db: Snapshot, events: Sequence[tuple[Scope, Event]]) -> list[Entry]:

@@ -28,7 +28,8 @@ _LOST = "Written here, now on no branch (`mem recover ID` restores one; `--dismi
 class Resume(msgspec.Struct, frozen=True):
     """Each list has at most seven memories; `more` counts the rest of each.
 
-    `conflicts` counts the disputed fields, and `lost` is what is on no branch.
+    `conflicts` counts the disputed fields, `lost` is what is on no branch, and `handed_off` is when the handoff
+    was last saved.
     """
 
     branch: str | None
@@ -42,6 +43,7 @@ class Resume(msgspec.Struct, frozen=True):
     conflicts: int
     lost: list[recovery.Missing] = []
     text: str = ""
+    handed_off: datetime | None = None
 
 
 # The name of each list, its heading, its type, and its unsettled statuses in the order shown.
@@ -75,8 +77,9 @@ def gathered(store: Store) -> Resume:
             ]
             lists[name] = [memory for page in pages for memory in page][:MOST_ITEMS]
             more[name] = sum(counts) - len(lists[name])
-        handoff = _handoff(db, source.branch, source.author)
-        return Resume(source.branch, uncommitted, handoff, **lists, more=more, conflicts=len(reads.conflicts(db)))
+        handoff, saved = _handoff(db, source.branch, source.author)
+        conflicts = len(reads.conflicts(db))
+        return Resume(source.branch, uncommitted, handoff, **lists, more=more, conflicts=conflicts, handed_off=saved)
 
     found = store.read(read)
     lost = _lost(store)
@@ -93,15 +96,12 @@ def age(time: datetime) -> str:
     return "just now"
 
 
-def _handoff(db: Snapshot, branch: str | None, author: str | None) -> Memory | None:
-    """Return this branch's last task summary, else this author's; anyone's, if neither is known."""
-    summaries = Selection(types=["task_summary"])
-    if branch and (found := reads.newest(db, msgspec.structs.replace(summaries, branch=branch), 1)):
+def _handoff(db: Snapshot, branch: str | None, author: str | None) -> tuple[Memory | None, datetime | None]:
+    """Return this branch's last task summary, else this author's; anyone's, if neither is known. And its time."""
+    if branch and (found := reads.handoffs(db, Selection(branch=branch), 1)):
         return found[0]
-    if branch and not author:
-        return None
-    candidates = reads.newest(db, msgspec.structs.replace(summaries, author=author), 50)
-    return next((memory for memory in candidates if author in (None, memory.source.author)), None)
+    candidates = [] if branch and not author else reads.handoffs(db, Selection(author=author), 50)
+    return next((each for each in candidates if author in (None, each[0].source.author)), (None, None))
 
 
 def _uncommitted(store: Store) -> list[str]:
@@ -140,7 +140,9 @@ def add_to(
         page.say(_branch_line(found.branch, found.uncommitted))
     if handoff:
         origin = ", ".join(one_line(part) for part in (handoff.source.author, handoff.source.branch) if part)
-        heading = f"Last handoff ({age(handoff.updated)}{for_model(f'; {origin}') if origin else ''})"
+        heading = (
+            f"Last handoff ({age(found.handed_off or handoff.updated)}{for_model(f'; {origin}') if origin else ''})"
+        )
         for size in (_HANDOFF_DETAIL, _HANDOFF_DETAIL // 4):
             steps = [(label, text) for label, text in (("Resume", handoff.resume), ("Plan", handoff.plan)) if text]
             lines = [entry(msgspec.structs.replace(handoff, resume=""), size)]

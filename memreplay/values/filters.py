@@ -20,7 +20,10 @@ _STATES = {
 
 
 class Filters(TypedDict, total=False):
-    """Each narrows the result. `state` is live (the default), superseded, deleted or all."""
+    """Each narrows the result. `state` is live (the default), superseded, deleted or all.
+
+    `op` admits what one operation wrote to, and `imported` what came from a file or folder, as `origin` names it.
+    """
 
     types: Sequence[str] | None
     status: str | None
@@ -33,6 +36,8 @@ class Filters(TypedDict, total=False):
     source: str | None
     since: str | datetime | None
     state: str | None
+    op: str | None
+    imported: str | None
 
 
 def selection(root: str, filters: Filters) -> Selection:
@@ -55,6 +60,8 @@ def selection(root: str, filters: Filters) -> Selection:
         branch=valid_text(filters.get("branch")) or None,
         source=choose("source", str(source), SOURCES) if source else None,
         since=start("since", since) if since and isinstance(since, str | datetime) else None,
+        op=valid_text(filters.get("op")) or None,
+        imported=valid_text(filters.get("imported")).removeprefix("./").rstrip("/") or None,
     )
 
 

@@ -3,23 +3,26 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from eventlog.errors import ChangedError, InvalidInputError
 from eventlog.events import SCOPES, STATUSES, Fields
+from eventlog.ids import keyed_id
 from memreplay.repository.anchors import anchors_after, confirmed
 from memreplay.store.lookup import find_memory
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TITLE
+from memreplay.values.filters import listed
 from memreplay.writing.operation import Operation
-from memreplay.writing.saving import Draft, Saved, cleared, save_drafts
+from memreplay.writing.replacing import hand_over, inherited, superseded
+from memreplay.writing.saving import Draft, Saved, cleared, existing, save_drafts
 from memreplay.writing.similar import similar_to
 from projections import reads
 from projections.memory import Memory, State
-from projections.plain import clip
+from projections.plain import clip, one_line
 
 _RESTORED = {"deleted": False, "superseded_by": None}
 
@@ -42,10 +45,15 @@ def save(
     operation: Operation, main: Draft, supersedes: Sequence[str], todos: Sequence[str], exit_code: int | None
 ) -> Saved:
     todo_drafts = [draft(operation, {"type": "todo", "title": todo}, main.scope) for todo in todos]
-    saved, *saved_todos = save_drafts(operation, [main, *todo_drafts])
     old = [find_memory(operation.db, id) for id in supersedes]
+    there = existing(operation, main) if old else None
+    if not there:
+        main = main.with_fields(**inherited(main.values, old))
+    saved, *saved_todos = save_drafts(operation, [main, *todo_drafts])
+    changed = [operation.change(memory, superseded(memory, saved.id, saved.scope, saved.state)) for memory in old]
     if saved.state == "live":
-        changed = [operation.change(memory, _superseded(memory, saved.id, saved.scope)) for memory in old]
+        if there and any(changed):
+            hand_over(operation, replace(there, **main.values), old, main.values)
         is_command = main.fields.type == "verified_command"
         if is_command or exit_code is not None:
             _verify(operation, saved, is_command, exit_code or 0)
@@ -74,10 +82,33 @@ class Actions(msgspec.Struct, frozen=True):
     confirm: bool = False
 
 
+class Tagging(NamedTuple):
+    add: Sequence[str]
+    remove: Sequence[str]
+
+
 def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Actions, version: str | None) -> Saved:
     memory = find_memory(operation.db, id)
     if version is not None and version != memory.version:
         raise ChangedError(f"{memory.id} was changed while you edited it.", "Read it again, and redo your edit.")
+    return _update(operation, memory, given, actions)
+
+
+def update_each(operation: Operation, ids: Sequence[str], given: Mapping[str, Any], tagging: Tagging) -> list[Saved]:
+    """Give the same values to many memories. If one of them cannot take them, none is changed."""
+    results = []
+    adding, removing = (operation.cleaner.values({"tags": tags}, "note")["tags"] for tags in tagging)
+    unwanted = {tag.lower() for tag in removing}
+    for memory in _distinct(operation, ids):
+        values = dict(given)
+        if adding or removing:
+            tags = memory.tags if given.get("tags") is None else listed(given["tags"])
+            values["tags"] = [tag for tag in dict.fromkeys([*tags, *adding]) if tag.lower() not in unwanted]
+        results.append(_update(operation, memory, values, Actions()))
+    return results
+
+
+def _update(operation: Operation, memory: Memory, given: Mapping[str, Any], actions: Actions) -> Saved:
     values = _cleaned(operation, given, memory.type)
     if not values and actions == Actions():
         raise InvalidInputError("Nothing to update.", "Give a field to change, such as title, body or status.")
@@ -90,13 +121,16 @@ def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Act
         values |= _RESTORED
     if actions.superseded_by:
         successor = find_memory(operation.db, actions.superseded_by)
-        values |= _superseded(memory, successor.id, successor.scope)
+        values |= superseded(memory, successor.id, successor.scope, successor.state)
+        if memory.state == "live" and successor.state == "live":
+            hand_over(operation, successor, [memory])
     elif actions.superseded_by == "":
         values["superseded_by"] = None
     values |= anchors_after(operation.store, memory, values)
     edited = replace(memory, **values)
     if actions.confirm:
         values |= confirmed(operation.store, edited)
+    _after_settling(operation, memory, values, decides=actions.as_decision)
     changed = operation.change(memory, values, always=["anchors"] if actions.confirm else [])
     emptied = cleared(memory, values) + (
         ["superseded_by"] if actions.superseded_by == "" and memory.superseded_by else []
@@ -108,10 +142,11 @@ def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Act
 
 
 def set_on_each(operation: Operation, ids: Sequence[str], values: Mapping[str, Any]) -> list[Saved]:
-    return [
-        _result(operation, replace(memory, **values), operation.change(memory, values))
-        for memory in _distinct(operation, ids)
-    ]
+    results = []
+    for memory in _distinct(operation, ids):
+        _after_settling(operation, memory, values)
+        results.append(_result(operation, replace(memory, **values), operation.change(memory, values)))
+    return results
 
 
 def delete(operation: Operation, ids: Sequence[str]) -> list[Saved]:
@@ -120,6 +155,41 @@ def delete(operation: Operation, ids: Sequence[str]) -> list[Saved]:
 
 def restore(operation: Operation, ids: Sequence[str]) -> list[Saved]:
     return set_on_each(operation, ids, _RESTORED)
+
+
+def _after_settling(operation: Operation, memory: Memory, values: Mapping[str, Any], *, decides: bool = False) -> None:
+    """Each side of a conflict may have made a decision of its own. Those of the losing sides give way, and say so."""
+    if "answer" in values and "answer" in memory.disputed:
+        linked = reads.backlinks(operation.db, memory.id)
+        made = [m for m in linked if m.type == "decision" and m.state == "live" and m.why.startswith("Answers: ")]
+        winner = None
+        if made and values["answer"]:
+            winner = keyed_id(memory.scope, _decision_key(memory)) if decides else None
+            winner = winner or _decide(operation, replace(memory, **values))
+            operation.store.warn(f"The decision {winner} now has the answer that was kept.")
+        _give_way(operation, made, winner)
+    if "superseded_by" in values and "superseded_by" in memory.disputed:
+        sides = {write.value for write in operation.live_writes(memory)["superseded_by"]} - {None}
+        rivals = reads.by_id_or_content(operation.db, memory.scope, sides)
+        winner = values["superseded_by"]
+        if winner:
+            kept = find_memory(operation.db, winner)
+            superseded(memory, kept.id, kept.scope, kept.state)
+        _give_way(operation, [rival for rival in rivals if rival.state == "live" and not rival.superseded_by], winner)
+
+
+def _give_way(operation: Operation, rivals: Sequence[Memory], winner: str | None) -> None:
+    for rival in rivals:
+        named = f"[{rival.id}] {clip(one_line(rival.title), 60)}"
+        if not winner:
+            operation.store.warn(f"{named} lost, and is still live. Delete it if it no longer holds.")
+        elif rival.id != winner:
+            operation.change(rival, {"superseded_by": winner})
+            operation.store.warn(f"{named} lost, and is now superseded by {winner}. Restore it if it holds too.")
+
+
+def _decision_key(question: Memory) -> str:
+    return f"answer:{question.id}"
 
 
 def _decide(operation: Operation, question: Memory) -> str:
@@ -139,7 +209,11 @@ def _decide(operation: Operation, question: Memory) -> str:
         "tags": question.tags,
         "links": [question.id],
     }
-    return save_drafts(operation, [draft(operation, values, question.scope, f"answer:{question.id}")])[0].id
+    decision = draft(operation, values, question.scope, _decision_key(question))
+    if (there := existing(operation, decision)) and there.state == "live" and there.disputed:
+        operation.change(there, decision.values)  # a save that says what is shown would leave it disputed
+        return there.id
+    return save_drafts(operation, [decision])[0].id
 
 
 def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:
@@ -159,16 +233,6 @@ def _cleaned(operation: Operation, given: Mapping[str, Any], current_type: str |
 def _link(operation: Operation, link: str) -> str:
     """A whole id is taken on trust, since its memory may be on another branch; a prefix is spelled out."""
     return find_memory(operation.db, link).id if re.fullmatch(r"[0-9a-z]{1,9}", link) else link
-
-
-def _superseded(memory: Memory, successor: str, scope: str) -> dict[str, str]:
-    if memory.id == successor:
-        raise InvalidInputError(f"{memory.id} cannot supersede itself.", "Update it, or word the new one differently.")
-    if memory.scope != scope:
-        raise InvalidInputError(
-            f"{memory.id} is in {memory.scope} scope, so a {scope} memory cannot supersede it.", "Use the same scope."
-        )
-    return {"superseded_by": successor}
 
 
 def _verify(operation: Operation, saved: Saved, is_command: bool, exit_code: int) -> None:

@@ -1,5 +1,6 @@
 """Saving: a draft becomes a new memory, an update of the one with its key or content, or nothing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -17,6 +18,7 @@ from projections.citations import split_lines
 from projections.memory import FIELDS, Memory, State
 
 Outcome = Literal["created", "updated", "duplicate", "unchanged"]
+Wording = tuple[str, str, str, str]
 
 
 class Similar(msgspec.Struct, frozen=True):
@@ -70,6 +72,22 @@ class Draft(msgspec.Struct, frozen=True):
             return self.id
         return keyed_id(self.scope, self.key) if self.key else content_id(self.scope, self.values)
 
+    def wording(self) -> Wording | None:
+        """What makes it the same as a memory that is spelled a little differently, if its text is what names it."""
+        type, title, body = self.fields.type or "", self.fields.title or "", self.fields.body or ""
+        return None if self.key or self.id or type == "verified_command" else _wording(self.scope, type, title, body)
+
+
+def _wording(scope: str, type: str, title: str, body: str) -> Wording:
+    """Letter case and a final full stop make no other memory, except in code: `-v` is not `-V`."""
+    title, body = (
+        "`".join(
+            part if at % 2 else part.lower() for at, part in enumerate(re.sub(r"(?<![\s.])\.\Z", "", text).split("`"))
+        )
+        for text in (title, body)
+    )
+    return scope, type, title, body
+
 
 def save_drafts(operation: Operation, drafts: Sequence[Draft], kept: list[Memory] | None = None) -> list[Saved]:
     """Plan the events for `drafts`. Of several with one key or content, the first is saved.
@@ -83,7 +101,10 @@ def save_drafts(operation: Operation, drafts: Sequence[Draft], kept: list[Memory
             operation.fetch_histories(scope, differing)
     results: list[Saved] = []
     planned: set[str] = set()
+    first_of: dict[Wording, str] = {}
     for draft, (id, memory) in zip(drafts, targets, strict=True):
+        if not memory and (wording := draft.wording()):
+            id = first_of.setdefault(wording, id)
         if id in planned:
             results.append(Saved(id, "duplicate", draft.scope))
         elif memory:
@@ -97,6 +118,11 @@ def save_drafts(operation: Operation, drafts: Sequence[Draft], kept: list[Memory
             results.append(Saved(id, "created", draft.scope))
         planned.add(id)
     return results
+
+
+def existing(operation: Operation, draft: Draft) -> Memory | None:
+    """Return the memory that saving the draft would land on."""
+    return _targets(operation, [draft])[0][1]
 
 
 def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, Memory | None]]:
@@ -124,6 +150,13 @@ def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, M
                 targets[at] = (salted_id(id), None)
                 taken.append(at)
         waiting = taken
+    new = {at: wording for at, draft in enumerate(drafts) if not targets[at][1] and (wording := draft.wording())}
+    alike = reads.by_title(operation.db, [drafts[at].fields.title or "" for at in new]) if new else []
+    alike.sort(key=lambda memory: memory.state == "live")
+    by_wording = {_wording(memory.scope, memory.type, memory.title, memory.body): memory for memory in alike}
+    for at, wording in new.items():
+        if twin := by_wording.get(wording):
+            targets[at] = (twin.id, twin)
     return targets
 
 
@@ -131,6 +164,7 @@ def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
     values = dict(draft.values)
     if not (draft.key or draft.id):  # the same content again can only add to what is there
         values = {field: value for field, value in values.items() if value not in ("", [])}
+        values = {field: value for field, value in values.items() if field not in ("title", "body")}
         values |= {f: list(dict.fromkeys([*getattr(memory, f), *values[f]])) for f in UNITED.intersection(values)}
     values = {field: value for field, value in values.items() if value != getattr(memory, field)}
     if "origin" not in values:
@@ -169,8 +203,10 @@ def _update(operation: Operation, draft: Draft, memory: Memory, kept: list[Memor
                 kept.append(memory)
     if policy.anchors and draft.fields.anchors is msgspec.UNSET:
         values |= anchors_after(operation.store, memory, values)
-    status: Outcome = "updated" if operation.change(memory, values) else "duplicate"
     replaced = memory.title if values.keys() & {"type", "title", "body"} else None
+    # Writing its type again tells a handoff that was saved anew, and so is the latest, from one that was edited.
+    anew = {"type": memory.type} if values and memory.type == "task_summary" and operation.policy.anchors else {}
+    status: Outcome = "updated" if operation.change(memory, anew | values, always=anew) else "duplicate"
     return Saved(memory.id, status, memory.scope, cleared=cleared(memory, values), replaced=replaced)
 
 

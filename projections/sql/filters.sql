@@ -40,3 +40,10 @@ contains(lower(record ->> '$.source.author'), lower($author))
 
 -- name: since
 updated >= $since::TIMESTAMP
+
+-- name: op
+(scope, id) IN (SELECT (scope, memory) FROM log_line WHERE contains(raw, $op) AND (raw ->> 'op') = $op)
+
+-- name: imported
+-- From that file, or from one in that folder.
+starts_with(regexp_replace(record ->> 'origin', ':[0-9]+(-[0-9]+)?$', '') || '/', $imported || '/')

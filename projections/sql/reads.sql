@@ -7,6 +7,9 @@ SELECT record FROM page JOIN memory USING (doc) ORDER BY page.updated DESC, page
 -- name: count
 SELECT count(*) FROM memory WHERE {where}
 
+-- name: ids
+SELECT id, scope FROM memory WHERE {where} ORDER BY updated DESC, id
+
 -- name: by_prefix
 SELECT record
 FROM memory
@@ -22,6 +25,31 @@ WHERE doc IN (
     SELECT doc FROM memory WHERE scope = $scope AND content_id IN (SELECT unnest($ids::VARCHAR[]))
 )
 ORDER BY id
+
+-- name: by_title
+SELECT record
+FROM memory
+WHERE state <> 'purged'
+  AND rtrim(lower(record ->> 'title'), '.') IN (SELECT rtrim(lower(unnest($titles::VARCHAR[])), '.'))
+ORDER BY id
+
+-- name: handoffs
+-- Saving one again writes its type again. Before that was so, only hooks saved a summary again as a matter of course.
+WITH summary AS (
+    SELECT doc, scope, id FROM memory WHERE type = 'task_summary' AND {where}
+), written AS (
+    SELECT doc, id, json_extract_string(raw, ['$.created', '$.time', '$.set.type', '$.source.via']) AS parts
+    FROM summary JOIN log_line ON id = memory AND summary.scope = log_line.scope
+), page AS (
+    SELECT doc, id, max(try_cast(coalesce(parts[1], parts[2]) AS TIMESTAMP)) AS saved
+    FROM written
+    WHERE parts[3] IS NOT NULL OR parts[4] = 'hook'
+    GROUP BY doc, id
+    HAVING saved IS NOT NULL
+    ORDER BY saved DESC, id
+    LIMIT $limit
+)
+SELECT record, saved FROM page JOIN memory USING (doc) ORDER BY saved DESC, page.id
 
 -- name: events_of
 SELECT memory, min(raw)

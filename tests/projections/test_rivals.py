@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memreplay import Memory, Source
-from projections.rivals import contradict
+from projections.rivals import contradict, contradictions
 
 
 def rule(title, type="constraint", **fields):
@@ -34,6 +34,7 @@ def rule(title, type="constraint", **fields):
 )
 def test_opposites_contradict(one, other):
     assert contradict(rule(one), rule(other)) and contradict(rule(other), rule(one))
+    assert len(contradictions([rule(one), rule("Write the docs"), rule(other)])) == 1
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,7 @@ def test_opposites_contradict(one, other):
         ("Use Redis for jobs", "Use Redis for sessions"),
         ("Scenario 18 boots its own server", "Scenario 19 boots its own server"),
         ("Tests: never use the network", "Tests: use the network stub from conftest"),
+        ("Rule 1", "Rule 2"),
         ("Commit with --no-verify", "Commit and verify"),
     ],
 )
