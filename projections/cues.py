@@ -6,7 +6,7 @@ Hooks match them on every tool call, so only the standard library is used here.
 import re
 
 # What a cue is looked for in.
-COMMAND, CODE, IMPORT, OUTPUT, TRIGGER = "command", "code", "import", "output", "trigger"
+COMMAND, ARGUMENT, CODE, IMPORT, OUTPUT, TRIGGER = "command", "argument", "code", "import", "output", "trigger"
 # A rule of some files needs no words: it comes before any of them is written, or only before a new one is.
 EDIT, NEW_FILE = "edit", "new file"
 BEFORE_COMMIT = "before commit"  # a rule for commits comes after the commands that lead up to one, with no need to hold

@@ -30,7 +30,8 @@ _FLAGS = r"(?: --?[A-Za-z][\w=-]*| \.(?:/\.\.\.)?(?= |$))"
 _MENTION = re.compile(
     rf"`(?P<quoted>[^`]{{2,200}})`|(?<![\w./-])(?:(?P<command>(?:{_PROGRAMS})(?![\w./-])"
     rf"(?: run| compose| mod)?(?:(?:{_WORD}){{2}}(?= -)|{_WORD})?{_FLAGS}*"
-    rf"|(?:{_ENGLISH_PROGRAMS})(?: mod)?(?:{_WORD}|{_FLAGS}){_FLAGS}*)"
+    rf"|(?:{_ENGLISH_PROGRAMS})(?: mod)?(?:{_WORD}|{_FLAGS}){_FLAGS}*"
+    rf"|^[a-z][\w-]+{_FLAGS}+)"
     r"|(?P<name>--[a-z][\w-]+|(?<=without )-\w+|\w+=\w+"
     r"|[A-Za-z_]\w*+(?:(?:(?:\.|::)[A-Za-z_]\w++)++|(?<=\w)(?=\(\)))(?![/-])"
     r"|[A-Za-z]++(?:_[A-Za-z0-9]++)++|[a-z]++(?:[A-Z][a-z]++)++))"
@@ -45,7 +46,7 @@ _FILE = re.compile(
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|[^`\n.!?;:—]++|[.!?;:](?!\s|$)|`)+")
 _BAN = re.compile(
     r"(?:^[\W\d]*(?:(?:we|you|please|and|so|but) )?|, (?:and |so |but )?)(?:never|don['’]?t|do not|avoid|stop using)\b"
-    r"(?! \w+(?:[^s]s|[^e]ed)\b)|\b(?:must|should) ?(?:n[o'’]t|never)\b|^[*_ -]*no(?= )"
+    r"(?! \w+(?:[^s]s|[^e]ed)\b)|\b(?:must|should) ?(?:n[o'’]t|never)\b|^[*_ -]*(?:so )?no(?= )"
     r"|\bnever(?= (?:run|use|call) )",
     re.IGNORECASE,
 )
@@ -89,8 +90,9 @@ _LIBRARY = re.compile(
 _PLACEHOLDER = re.compile(r"<[^<>]*>|\$\{?\w+\}?|(?<!/)\.\.\.|…|(?<!\S)[XYN](?!\S)|%[sdvq]|\{\w*\}")
 _QUOTE = re.compile(r"""`([^`\n]*)`|"([^"\n]*)"|“([^”\n]{0,300})”|(?<!\w)'([^'\n]*)'(?!\w)""")
 _LABELLED_ERROR = re.compile(
-    r"(?:Error|Exception|\berror|ERROR|\bpanic|\bfatal)(?:\[\w+\])?: ([^\n]{8,200}?)(?:[.\"`]\s|$)"
+    r"(?m)(?:Error|Exception|\berror|ERROR|\bpanic|\bfatal)(?:\[\w+\])?: ([^\n]{8,200}?)(?:[.\"`]\s|$)"
 )
+_SYSTEM_PATH = re.compile(r"(?<![\w.~/])/(?:srv|mnt|data|proc|sys|var|etc|opt)/[\w./-]*\w")
 _FAILS = re.compile(r"error|exception|fail|cannot|can't|could not|unable|denied|refused|invalid|not found|panic", re.I)
 
 
@@ -108,6 +110,9 @@ def cues_of(memory: Memory) -> list[Cue]:
         text = f"{memory.title}\n{memory.body}\n{memory.why}"[:_MOST_TEXT]
         found += _warnings(text, memory)
         found += _errors(text, memory.type in PITFALLS)
+        if memory.type == "constraint" and not memory.files:  # a place outside the project, which no file can bring
+            opening = f"{memory.title} {memory.body.partition('. ')[0]}"
+            found += [Cue(cues.ARGUMENT, cues.phrases(path), []) for path in _SYSTEM_PATH.findall(opening)]
     if memory.type in ("constraint", "preference") and _ABOUT_COMMITS.search(memory.title):
         found += [Cue(cues.BEFORE_COMMIT, ["git", step], []) for step in ("status", "add")]
     distinct = {(cue.kind, *cue.words): cue for cue in found if 0 < len(" ".join(cue.words)) <= _LONGEST_CUE}
@@ -178,7 +183,8 @@ def _mentions(text: str) -> Iterator[tuple[str, list[str], int]]:
         is_command = match["command"] or (match["quoted"] and _COMMAND.match(said))
         words = cues.phrases(_PLACEHOLDER.sub(" ", said))
         if words and (is_command or not (_FILE.fullmatch(said) or (said.isalpha() and _is_ordinary(said)))):
-            yield cues.COMMAND if is_command else cues.CODE, words, match.end()
+            kind = cues.COMMAND if is_command else cues.ARGUMENT if said.startswith("--") else cues.CODE
+            yield kind, words, match.end()
 
 
 def _library(text: str) -> Iterator[tuple[str, list[str]]]:
@@ -196,8 +202,9 @@ def _errors(text: str, is_pitfall: bool) -> Iterator[Cue]:
     """A quote is matched whole, but for the parts that it marks as left out."""
     if not is_pitfall and not _FAILS.search(text):
         return
-    for quote in [*map("".join, _QUOTE.findall(text)), *_LABELLED_ERROR.findall(text)]:
-        says_error = is_pitfall or (_FAILS.search(quote) and len(quote.split()) >= 3)
+    labelled = _LABELLED_ERROR.findall(text)
+    for quote in [*map("".join, _QUOTE.findall(text)), *labelled]:
+        says_error = is_pitfall or quote in labelled or (_FAILS.search(quote) and len(quote.split()) >= 3)
         if says_error and len(cues.tokens(quote)) >= 3 and " " in quote and not _COMMAND.match(quote):
             if len(quote.split()) > 6:  # in a short message a number is a code, and in a long one a count
                 quote = re.sub(r"\b\d[\d.]*\b", "…", quote)

@@ -15,6 +15,7 @@ class Ask:
         self.cued = cued or []
         self.warned = warned or []
         self.files: list[tuple[str, tuple[int, int] | None]] = []
+        self.glimpsed = False  # the files were only searched, so each has a line or two
         self.notices: list[str] = []  # of what is wrong with the set-up
         self.folder = ""  # where the agent works
         self.is_subagent = False

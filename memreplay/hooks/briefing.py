@@ -17,6 +17,7 @@ from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest
 from memreplay.store.store import Store
 from projections import candidates, sessions
 from projections.cache import Snapshot
+from projections.citations import split_lines
 from projections.lines import entry, texts, title_line
 from projections.memory import Memory
 from projections.pack import HEADER, Offer, Page
@@ -29,6 +30,7 @@ _FOOTER = "{} more: get_context with the task and its files gives them."
 _CORRECTED = "Corrected since you were given them"
 _CORRECTION_DETAIL = 300
 _MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE = 6, 2
+_MOST_FOR_A_GLIMPSE = 2
 _MOST_FOR_A_CALL, _MOST_FOR_AN_ERROR = 3, 2
 _RULES_SHARE = 0.6  # of the greeting, so that many rules leave room for where work stands
 _MOST_TERMS = 40
@@ -100,16 +102,19 @@ class _Briefing:
         paths = [place.path for place in places]
         unseen = []
         for memory in self.store.read(lambda db: candidates.citing(db, paths)):
+            is_own = any(split_lines(file)[0] in paths for file in memory.files)
             if self._loaded.hold(memory, for_its_file=True):
                 self._mark(memory, DETAIL)  # so that the next call need not open the cache to find that out
-            elif not self._has(memory):
+            elif not self._has(memory) and (is_own or not self.ask.glimpsed):  # a folder's can wait for a real read
                 unseen.append(memory)
-        terms, revisited = [*reader.first_terms, *reader.terms], [p for p in paths if digest(p) in reader.answered]
-        offers, rest = by_file.choose(
-            self.store, unseen, places, terms, _MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE, revisited
-        )
-        reader.answered += [name for path, lines in places for name in (digest(path), digest(path, str(lines)))]
-        self._add(Choice(offers, more=sum(not self._has(memory, TITLE) for memory in rest), terms=terms, files=paths))
+        terms = [*reader.first_terms, *reader.terms]
+        revisited = [path for path in paths if digest(path) in reader.answered]
+        most, most_sure = (_MOST_FOR_A_GLIMPSE, 0) if self.ask.glimpsed else (_MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE)
+        offers, rest = by_file.choose(self.store, unseen, places, terms, most, most_sure, revisited)
+        reader.answered += [digest(path, str(lines)) for path, lines in places]
+        reader.answered += [] if self.ask.glimpsed else map(digest, paths)
+        more = 0 if self.ask.glimpsed else sum(not self._has(memory, TITLE) for memory in rest)
+        self._add(Choice(offers, more=more, terms=terms, files=paths))
 
     def add_for_output(self) -> None:
         """Whatever has its cue there comes. Only without that are near misses looked for."""

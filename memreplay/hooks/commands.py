@@ -15,8 +15,9 @@ _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "bundle", "pnpm", 
 _PREFIXES = {"sudo", "time", "timeout", "env", "nohup", "nice", "command", "exec", "xargs", "npx", "bunx", "uvx"}
 _PREFIXES |= {"if", "then", "else", "do", "while", "!", "{", "bash", "sh", "zsh"}
 _VIEWERS = {"cat", "bat", "nl", "less", "more", "head", "tail", "sed"}
-_LOOKERS = _VIEWERS | {"grep", "egrep", "rg", "ag", "ls", "find", "fd", "wc", "echo", "printf", "which", "man", "cd"}
-_LOOKERS |= {"tree", "stat", "file", "diff", "awk", "cut", "sort", "uniq", "jq", "pwd", "mem", "tee"}
+_SEARCHERS = {"grep", "egrep", "rg", "ag"}
+_LOOKERS = _VIEWERS | _SEARCHERS | {"ls", "find", "fd", "wc", "echo", "printf", "which", "man", "cd"}
+_LOOKERS |= {"tree", "stat", "file", "diff", "awk", "cut", "sort", "uniq", "jq", "pwd", "mem"}
 _GIT_LOOKERS = {"log", "diff", "show", "grep", "blame", "status", "ls-files"}
 _TO_THE_END = 10**9
 
@@ -52,6 +53,7 @@ class Step:
         if program == "git":
             return not _GIT_LOOKERS.isdisjoint(arguments[:2])
         edits = "-delete" in arguments or (program == "sed" and any(word.startswith("-i") for word in arguments))
+        edits = edits or (self.target.startswith("/") and not self.target.startswith(("/dev/", "/tmp/")))
         return (program in _LOOKERS and not edits) or "--help" in arguments or "--dry-run" in arguments
 
 
@@ -105,6 +107,17 @@ def reads(found: list[Step]) -> list[Read]:
         piped = [Read(os.path.join(step.folder, name), lines) for name in names]
         shown += piped
     return shown
+
+
+def hits(found: list[Step], output: str) -> list[Read]:
+    """Return the first lines that a search has printed. Given one file, it does not print that file's name."""
+    search = next((step for step in found if step.words[0] in _SEARCHERS or step.words[:2] == ["git", "grep"]), None)
+    lines = re.findall(r"(?m)^(?:([^\s:]+):)?(\d{1,9}):", output[:5000]) if search else []
+    return [
+        Read(os.path.join(search.folder, path or search.words[-1]), (int(line), int(line)))
+        for path, line in lines
+        if search
+    ]
 
 
 def writes(found: list[Step]) -> list[Change]:

@@ -83,10 +83,11 @@ class SessionHooks:
                 steps = commands.steps(command)
                 return self._before(commands.writes(steps), steps, [[command]])
             case After(action=Read() as read):
-                text = self._after([read])
+                text = self._after([read], Ask())
             case After(action=Edit(changes=changes)):
                 keeping.edits(occasion, [path for change in changes if (path := occasion.file(change.path))])
-                text = self._after([Read(change.path, self._lines_of(change)) for change in changes[:_MOST_FILES]])
+                written = [Read(change.path, self._lines_of(change)) for change in changes[:_MOST_FILES]]
+                text = self._after(written, Ask())
             case After(action=Run(command=command)):
                 keeping.command(occasion, command, moment.exit_code)
                 text = self._after_command(commands.steps(command), moment)
@@ -130,7 +131,7 @@ class SessionHooks:
         from projections.request import understand
 
         if re.match(_NOTICE, prompt) or understand(prompt).only_steers:
-            return self._after([])
+            return self._after([], Ask())
         keeping.task(self.occasion, prompt)
         return self._brief(Ask(prompt=prompt)) if self.firing.heard else ""
 
@@ -167,11 +168,13 @@ class SessionHooks:
         shows_log = any("log" in word.rpartition("/")[2] for step in steps for word in step.words[1:] if "." in word)
         output = "" if all(step.only_looks() for step in steps) and not shows_log else result.output
         failed = bool(result.exit_code) or any(sign in output for sign in _SIGNS_OF_FAILURE)
-        return self._after(commands.reads(steps), steps, output, failed=failed and bool(output.strip()))
+        reads = commands.reads(steps)
+        hits = [] if reads else commands.hits(steps, result.output)
+        ask = Ask(error=output.strip() if failed else "")
+        ask.glimpsed = bool(hits)
+        return self._after(reads or hits, ask, steps, output)
 
-    def _after(
-        self, reads: list[Read], steps: Sequence[commands.Step] = (), output: str = "", *, failed: bool = False
-    ) -> str:
+    def _after(self, reads: list[Read], ask: Ask, steps: Sequence[commands.Step] = (), output: str = "") -> str:
         if not self.firing.heard:
             return ""
         files = [(path, read.lines) for read in reads[:_MOST_FILES] if (path := self.occasion.file(read.path))]
@@ -181,13 +184,13 @@ class SessionHooks:
             reader = session.reader(self.firing.agent)
             if found and (session.files or session.shell_wrote):
                 cued += spotting.before_commit(found, steps)
-            ask = Ask(error=output if failed else "", cued=[id for id in cued if not reader.has(id, sessions.DETAIL)])
+            ask.cued = [id for id in cued if not reader.has(id, sessions.DETAIL)]
             current = not reader.sent or found is None or reader.checked == found.stamp
             for path, lines in files:
                 unseen = found and any(not reader.has(id, sessions.DETAIL) for id in found.covering(path))
                 if unseen and not (current and digest(path, str(lines)) in reader.answered):
                     ask.files.append((path, lines))
-                if path not in reader.files and not keeping.holds_secret(path):
+                if not (ask.glimpsed or path in reader.files) and not keeping.holds_secret(path):
                     reader.files = [*reader.files, path][-_MOST_FILES:]
             if current and not (reader.owed or ask.files or ask.error or ask.cued):
                 return ""

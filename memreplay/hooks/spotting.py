@@ -23,16 +23,16 @@ def in_command(index: Index, steps: list[Step]) -> list[str]:
         if step.only_looks():
             continue
         runs = [cues.tokens(" ".join(word for word in run if " " not in word)) for run in step.runs()]
-        bare = cues.tokens(" ".join(word for word in step.words if " " not in word))
-        lines = [cues.tokens(line) for line in [" ".join(step.words), *step.body.splitlines()]]
+        bare = cues.tokens(" ".join(word for word in [*step.words, step.target] if " " not in word))
+        lines = [cues.tokens(line) for line in [" ".join([*step.words, step.target]), *step.body.splitlines()]]
         words = {word for line in lines for word in line}
         for cue in index.cues(words | cues.flags(list(words))):
             if cue.kind == cues.COMMAND:
                 program = cue.words[0].split()[0]
                 has = any(run[:1] == [program] and cues.has(run, cue.words) for run in runs)
                 has = has and not any(cues.has(bare, advice) for advice in cue.unless)
-            elif cue.kind == cues.CODE:
-                has = cue.words[0].startswith("--") and cues.has(bare, cue.words)
+            elif cue.kind == cues.ARGUMENT:
+                has = cues.has(bare, cue.words)
             else:
                 has = cue.kind == cues.TRIGGER and any(cues.has(line, cue.words) for line in lines)
             found += [cue.id] if has else []

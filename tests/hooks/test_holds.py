@@ -35,6 +35,8 @@ WARNINGS = [
     ("failed_attempt", "Clearing with rm -rf .cache", ["rm -fr .cache", "bash -lc 'rm -r -f .cache'"], ["rm .cache"]),
     ("constraint", "Do not pass --no-verify", ["git commit --no-verify"], ["git commit -m 'not --no-verify'"]),
     ("constraint", "Avoid `git add .`", ["git add ."], ["git add a.py", "grep 'git add .' notes"]),
+    ("failed_attempt", "structsort -fix broke the layout", ["structsort -fix ./..."], ["structsort ./..."]),
+    ("constraint", "/srv/dumps has the only copies", ["./fix /srv/dumps/a", "echo > /srv/dumps/a"], ["ls /srv/dumps"]),
     ("constraint", "Use `make test`", [], ["make test"]),
     ("constraint", "Never commit without running `make lint`", [], ["make lint"]),
     ("constraint", "Don't forget `cargo fmt`", [], ["cargo fmt"]),

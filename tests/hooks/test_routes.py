@@ -76,6 +76,20 @@ def test_a_read_through_the_shell_counts(project, agent, command, reads):
     assert bool(agent.run(command)) == reads
 
 
+def test_a_search_brings_titles_for_the_files_that_it_found_and_leaves_the_rest_for_a_read(project, agent):
+    project.save("decision", "Ten is enough", body="MEASURED", files=["a.py:3"])
+    project.save("constraint", "Sort imports", files=["*.py"])
+    text = agent.run("grep -rn SIZE .", stdout="./a.py:3:SIZE = 10")
+    assert "Ten is enough" in text and "MEASURED" not in text and "Sort" not in text
+    assert all(each in agent_text for agent_text in [agent.read("a.py")] for each in ("MEASURED", "Sort"))
+
+
+@pytest.mark.parametrize("saved", ["Symptom: fatal error: concurrent map writes.", "panic: concurrent map writes\nSo"])
+def test_an_error_need_not_be_in_quotes(project, agent, saved):
+    project.save("constraint", "One goroutine", body=saved)
+    assert "One goroutine" in agent.fail("go run .", "fatal error: concurrent map writes")
+
+
 def test_a_glob_that_could_take_for_ever_costs_nothing(project, agent):
     project.save("constraint", "Slow", files=["**/" + "*a" * 40 + "*b"])
     project.save("constraint", "No ORM here", files=["src"])
