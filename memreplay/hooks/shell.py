@@ -24,7 +24,7 @@ _TASKS = (
 )
 _GOAL = r"(?:[\w:-]*[:_-])?(?:tests?|build|lint|check|type-?check|clippy|vet|verify|compile|nextest|analyze|spec)"
 _CHECK = (
-    rf"(?:{_ASSIGNMENT} )*(?:(?:\S*/)?(?:{_RUNNER}) (?:(?:-\S+|{_ASSIGNMENT}) )*)*(?:\S*/)?"
+    rf"(?:{_ASSIGNMENT} )*(?:(?:\S*/)?(?:{_RUNNER}) (?:(?:-\S+|{_ASSIGNMENT}) )*){{0,4}}(?:\S*/)?"
     rf"(?:{_TOOL}|(?:{_TASKS})(?: (?:run|clean|(?:-C|-w|-p|--filter|--prefix|workspace) \S+|[-+]\S+))*+ "
     rf"{_GOAL}(?:[:_-]\S+)?|(?:make|ninja)(?: -j ?\d*)?$)(?: |$)"
 )
@@ -35,7 +35,7 @@ _HINTS = (
 )
 _NOT_A_RUN = r" (?:-h|-V|--(?:help|version|co|collect-only|list\S*|dry-run|watch\S*|init|if-present))(?: |$)"
 _WRITES = (
-    r"\b(?:(?:sed|perl) (?:-\w+ )*-\w*i|(?:tee|mv|cp|rm|touch|patch|git apply) )|--(?:fix|write)\b"
+    r"\b(?:(?:sed|perl) (?:-\w+ ){0,8}-\w*i|(?:tee|mv|cp|rm|touch|patch|git apply) )|--(?:fix|write)\b"
     r"|(?<![-=>])>>? *(?!/dev/|/tmp/)[\w./]"
 )
 
@@ -45,8 +45,8 @@ def checks_in(command: str, passed: bool, cwd: str) -> list[tuple[str, str]]:
 
     Success proves every step that is joined by `&&`. A failure could be any step's, so it needs there to be one.
     """
-    command = command.replace("\\\n", " ").strip()
-    if len(command) > _LONGEST or "\n" in command or not any(hint in command for hint in _HINTS.split()):
+    command = command.replace("\\\n", " ").replace("\t", " ").strip()
+    if len(command) > _LONGEST or not command.isprintable() or not any(hint in command for hint in _HINTS.split()):
         return []
     steps = _steps(command)
     folder: str | None = cwd
