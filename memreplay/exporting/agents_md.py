@@ -23,17 +23,22 @@ def _rule(memory: Memory) -> str:
     status = f" ({memory.status})" if memory.status not in (None, "decided") else ""
     details = [clip(plain(text), MAX_TEXT) for text in (memory.body, memory.why and f"Why: {memory.why}") if text]
     lines = "\n".join([f"{one_line(memory.title)}{status}{files}", *(f"\n{each}" for each in details)]).split("\n")
-    return for_model("- " + "\n".join(f"  {line}".rstrip() for line in lines).lstrip())
+    return _visible("- " + "\n".join(f"  {line}".rstrip() for line in lines).lstrip())
 
 
 def _command(memory: Memory) -> str:
     where = f" in {_code(f'{memory.folder}/')}" if memory.folder else ""
-    purpose = f": {for_model(one_line(memory.purpose))}" if memory.purpose else ""
+    purpose = f": {_visible(one_line(memory.purpose))}" if memory.purpose else ""
     return f"- {_code(memory.title)}{where}{purpose}"
 
 
+def _visible(text: str) -> str:
+    """Outside code, a comment would hide its words from people and not from agents."""
+    return re.sub(r"(`+).*?\1|<!--", lambda found: found[0] if found[1] else "\\<!--", for_model(text))
+
+
 def _code(text: str) -> str:
-    """A command must stay as it runs, so all that is disarmed is what could end the block."""
-    text = " ".join(plain(text).split("\n")).replace("<!--", "‹!--")
+    """A command stays as it runs."""
+    text = " ".join(plain(text).split("\n"))
     fence = "`" * (1 + max(map(len, re.findall(r"`+", text)), default=0))
     return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
