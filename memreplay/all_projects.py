@@ -8,6 +8,7 @@ import msgspec
 
 from eventlog.errors import MemError, NotFoundError, StorageError
 from memreplay.project import Project, looking_for_a_project
+from memreplay.reading.queries import read_apart
 from memreplay.repository.git_state import git_states
 from memreplay.store import places, registry
 from memreplay.store.registry import Registered as Registered
@@ -85,9 +86,7 @@ class AllProjects:
         """Like `Project.query`, with a `project` column first in every view."""
         with combined(valid_text(sql), allow_files) as query:
             self._each(
-                lambda name, store: store.read(
-                    lambda db: query.add(db, name, lambda: git_states(store, db)), apart=True
-                )
+                lambda name, store: read_apart(store, lambda db: query.add(db, name, lambda: git_states(store, db)))
             )
             return query.run(limits)
 

@@ -84,7 +84,7 @@ class Store:
             self._warned.add(message)
             self._warn(message)
 
-    def read(self, operation: Callable[[Snapshot], T], *, apart: bool = False) -> T:
+    def read(self, operation: Callable[[Snapshot], T]) -> T:
         """Run `operation` on the current state of the logs."""
         _ = self.config  # its faults are told with any read, and a commit's comes from git: not while the cache is held
 
@@ -97,7 +97,7 @@ class Store:
                 )
             return operation(db)
 
-        return self.cache.read_apart(warned) if apart else self.cache.read(warned)
+        return self.cache.read(warned)
 
     def append(self, scope: Scope, events: Sequence[Event]) -> None:
         """Write one operation's events. When this returns they are on disk."""
