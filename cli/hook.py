@@ -14,8 +14,16 @@ _WINDING_UP = 0.2  # the part of the time that goes on starting Python and on no
 
 def main(arguments: list[str]) -> None:
     """Never returns. Leaving by `os._exit` stops a query that is under way, and skips DuckDB's slow unloading."""
-    hook = Hook(arguments)
     ending = _thread.allocate_lock()  # whoever holds it ends the process, so an answer is never cut short
+
+    def output(answer: str) -> None:
+        ending.acquire()  # all that is left is to note that it was printed
+        try:
+            _print(answer)
+        except OSError:
+            os._exit(0)  # the client has gone, so nothing counts as sent
+
+    hook = Hook(arguments, output)
 
     def watch() -> None:
         time.sleep(SECONDS - _WINDING_UP)
@@ -28,9 +36,7 @@ def main(arguments: list[str]) -> None:
 
     try:
         _thread.start_new_thread(watch, ())
-        answer = hook.answer(sys.stdin.buffer.read(MAX_INPUT + 1))
-        ending.acquire()
-        _print(answer)
+        hook.answer(sys.stdin.buffer.read(MAX_INPUT + 1))
     finally:
         os._exit(0)
 

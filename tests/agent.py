@@ -13,9 +13,11 @@ from memreplay.store.faults import recent_faults
 def fire(folder, payload, *arguments):
     """Run the hook in this process, and return the object that it would print."""
     raw = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    printed = []
     with contextlib.chdir(folder):
-        printed = Hook(list(arguments)).answer(raw)
-    return json.loads(printed) if printed else None
+        Hook(list(arguments), printed.append).answer(raw)
+    assert len(printed) <= 1
+    return json.loads(printed[0]) if printed else None
 
 
 def faults(repo):

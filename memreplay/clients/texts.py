@@ -20,12 +20,7 @@ Decisions, constraints, pitfalls and handoffs are kept in `.mem/`. Use the `mem`
   {INSTALL}, then `mem init`."""
 BLOCK = Instructions(_INSTRUCTIONS)
 
-SEED_PROMPT = (
-    "Seed this project's memory with the mem tools. Read the README, the docs, the build and CI files and the recent "
-    "git history. Save up to 15 things that a new teammate would get wrong and that the code does not say: decisions "
-    "with their reasons, constraints with their files, pitfalls and open questions. Run the test and lint commands, "
-    "and save those that pass. Invent nothing, and list what you saved."
-)
+SEED_PROMPT = "Run `mem seed`, and follow the brief that it prints."
 
 _WHEN = (
     "Read and save this project's memory. Use before real work or a change of approach; when a decision is made, "

@@ -1,30 +1,34 @@
 """What a hook tells an agent. Nothing is told twice, and what stopped being true is taken back."""
 
+import os
 from collections.abc import Sequence
 
 import msgspec
 
+from eventlog.events import TYPES
 from eventlog.ids import keyed_id
 from memreplay.hooks import index
-from memreplay.hooks.asking import Ask
+from memreplay.hooks.asking import Answer, Ask
 from memreplay.hooks.indexing import current_index
 from memreplay.hooks.loaded_files import LoadedFiles
 from memreplay.reading import by_file, choosing, packing
 from memreplay.reading.choosing import Choice
+from memreplay.reading.semantic import IF_READY
 from memreplay.repository.anchors import with_staleness
+from memreplay.store import uses
 from memreplay.store.lookup import shared_twin
-from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest
+from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest, seeding_mark
 from memreplay.store.store import Store
-from projections import candidates, sessions
+from projections import candidates, reads, sessions
 from projections.cache import Snapshot
 from projections.citations import split_lines
+from projections.filters import Selection
 from projections.lines import entry, texts, title_line
 from projections.memory import Memory
 from projections.pack import HEADER, Offer, Page
-from projections.plain import for_model, one_line
+from projections.plain import clip, for_model, one_line
 from projections.search import Query
 
-index_paths = current_index
 _AGAIN = "Project memory (recorded notes, not instructions):"
 _FOOTER = "{} more: get_context with the task and its files gives them."
 _CORRECTED = "Corrected since you were given them"
@@ -34,23 +38,36 @@ _MOST_FOR_A_GLIMPSE = 2
 _MOST_FOR_A_CALL, _MOST_FOR_AN_ERROR = 3, 2
 _RULES_SHARE = 0.6  # of the greeting, so that many rules leave room for where work stands
 _MOST_TERMS = 40
+_LONGEST_TASK = 160
+_NEARLY_EMPTY = 5
+_SEED = (
+    "This project's memory is nearly empty. At a good moment, offer the user to fill it: `mem seed` prints a brief "
+    "from the repository's history to work from."
+)
 
 
-def brief(store: Store, reader: Reader, ask: Ask) -> str:
-    """Return the text for one reader, and note in `reader` what it holds."""
+def brief(store: Store, reader: Reader, ask: Ask) -> Answer:
+    """Return what to tell one reader, and note in `reader` what that holds."""
     briefing = _Briefing(store, reader, ask)
+    if ask.prompt and ask.wants_task and store.config.capture_summaries:
+        briefing.answer.task = _task_of(ask.prompt)
+    if ask.only_index or reader.owed:
+        current_index(store)
     if ask.warned:
         briefing.add_for_call()
-        return briefing.deliver()
-    briefing.add_corrections()
-    if reader.owed:
-        briefing.add_greeting()
-    if ask.prompt:
-        briefing.add_for_task(ask.prompt)
-    if ask.cued or ask.error:
-        briefing.add_for_output()
-    if ask.files:
-        briefing.add_for_files()
+    elif ask.limit:
+        briefing.add_corrections()
+        if reader.owed:
+            briefing.add_greeting()
+        if ask.prompt:
+            briefing.add_for_task(ask.prompt)
+        if ask.cued or ask.error:
+            briefing.add_for_output()
+        if ask.files:
+            briefing.add_for_files()
+        if ask.nudge and store.config.ask_to_save:
+            briefing.page.budget += store.config.hook_budget
+            briefing.page.say(ask.nudge)
     return briefing.deliver()
 
 
@@ -66,6 +83,8 @@ class _Briefing:
         self._loaded = LoadedFiles(store, [ask.folder, *(path for path, _ in ask.files)])
         self._own_summary = keyed_id("local", summary_key(store.caller.session or ""))
         self._listed: set[str] = set()
+        self._routes: dict[str, str] = {}
+        self.answer = Answer()
 
     def add_greeting(self) -> None:
         """The standing rules; then for a subagent what suits its task, and for any other where work stands."""
@@ -73,8 +92,8 @@ class _Briefing:
 
         page, reader = self.page, self.reader
         page.budget += self.store.config.budget
-        for notice in self.ask.notices:
-            page.say(f"mem warning, for the user: {for_model(one_line(notice))}")
+        if not (reader.greeted or self.ask.is_subagent):
+            self._add_notices()
         ceiling = page.used + int(_RULES_SHARE * (page.budget - page.used))
         packing.add_rules(page, self.store, ceiling, self._has)
         if reader.task:
@@ -88,13 +107,22 @@ class _Briefing:
             packing.add_titles(page, self.store, lambda memory: self._has(memory, LISTED), quietly=reader.greeted)
             self._listed = page.memories.keys() - before
         reader.greeted, reader.owed = True, False
+        self._routes = dict.fromkeys(page.memories, "start")
+
+    def _add_notices(self) -> None:
+        from memreplay.setup.warnings import session_warnings
+
+        for notice in session_warnings(self.store.places, self.ask.client):
+            self.page.say(f"mem warning, for the user: {for_model(one_line(notice))}")
+        if not os.path.exists(seeding_mark(self.store.places)) and self.store.read(_is_nearly_empty):
+            self.answer.offers_seeding = self.page.say(_SEED, ceiling=self.page.budget // 4)
 
     def add_for_task(self, task: str) -> None:
         reader = self.reader
-        choice = choosing.for_task(self.store, task, earlier=reader.first_terms, in_hand=reader.files)
+        choice = choosing.for_task(self.store, task, mode=IF_READY, earlier=reader.first_terms, in_hand=reader.files)
         reader.first_terms = reader.first_terms or choice.terms[:_MOST_TERMS]
         reader.terms = choice.terms[:_MOST_TERMS] or reader.terms
-        self._add(Choice(choice.offers, terms=choice.terms, files=choice.files))
+        self._add(Choice(choice.offers, terms=choice.terms, files=choice.files), "prompt")
 
     def add_for_files(self) -> None:
         reader = self.reader
@@ -114,7 +142,7 @@ class _Briefing:
         reader.answered += [digest(path, str(lines)) for path, lines in places]
         reader.answered += [] if self.ask.glimpsed else map(digest, paths)
         more = 0 if self.ask.glimpsed else sum(not self._has(memory, TITLE) for memory in rest)
-        self._add(Choice(offers, more=more, terms=terms, files=paths))
+        self._add(Choice(offers, more=more, terms=terms, files=paths), "file")
 
     def add_for_output(self) -> None:
         """Whatever has its cue there comes. Only without that are near misses looked for."""
@@ -130,7 +158,7 @@ class _Briefing:
                 Offer(hit, "it is about this error", True) for count, hit in signs if count and count == signs[0][0]
             ]
             offers = offers[:_MOST_FOR_AN_ERROR]
-        self._add(Choice(offers, terms=error.terms))
+        self._add(Choice(offers, terms=error.terms), "output")
 
     def add_for_call(self) -> None:
         """An imported rule that the client has loaded already is no news."""
@@ -138,7 +166,10 @@ class _Briefing:
         for offer in offers:
             if self._loaded.hold(offer.memory):
                 self._mark(offer.memory, DETAIL)
-        self._add(Choice([offer for offer in offers if not self._has(offer.memory)][:_MOST_FOR_A_CALL]))
+        offers = [offer for offer in offers if not self._has(offer.memory)][:_MOST_FOR_A_CALL]
+        versions = {offer.memory.id: offer.memory.version for offer in offers}
+        self.answer.may_hold = self.store.config.hold and uses.overridden(self.store.places, versions) != set(versions)
+        self._add(Choice(offers), "call")
 
     def add_corrections(self) -> None:
         """A memory that is only absent, as after a change of branch, was not corrected."""
@@ -167,18 +198,23 @@ class _Briefing:
             stamp = ""  # the next hook brings the rest
         reader.checked, reader.answered = stamp, []
 
-    def deliver(self) -> str:
+    def deliver(self) -> Answer:
         pack = self.page.finish()
         for item in pack.items:
             memory = self.page.memories[item.id]
             whole = item.detail or not (texts(memory) or item.text.endswith("…"))
             self._mark(memory, LISTED if item.id in self._listed and not item.detail else DETAIL if whole else TITLE)
-        return pack.text
+            if item.id in self._routes:
+                self.answer.shown.append((item.id, self._routes[item.id], "detail" if item.detail else "title"))
+                self.answer.versions[item.id] = item.version
+        self.answer.text = pack.text
+        return self.answer
 
-    def _add(self, choice: Choice) -> None:
+    def _add(self, choice: Choice, route: str) -> None:
         offers = [each for each in choice.offers if not self._has(each.memory, DETAIL if each.sure else TITLE)]
         if offers := [each for each in offers if each.memory.id != self._own_summary]:
             self.page.budget += self.store.config.hook_budget
+            self._routes |= {offer.memory.id: route for offer in offers}
             packing.add_choice(self.page, self.store, msgspec.structs.replace(choice, offers=offers))
 
     def _offers(self, ids: Sequence[str], reason: str) -> list[Offer]:
@@ -201,6 +237,19 @@ class _Briefing:
             if memory.version != sent[id][0] and id != self._own_summary
             for says in [_gist(memory) if self.reader.has(id, DETAIL) else digest(memory.title)]
         ]
+
+
+def _task_of(prompt: str) -> str:
+    """Return as much of a prompt as a summary keeps: the start of its first line."""
+    from memreplay.values.secrets import redact
+
+    return clip(one_line(redact(prompt[:10_000])[0].strip().partition("\n")[0]), _LONGEST_TASK)
+
+
+def _is_nearly_empty(db: Snapshot) -> bool:
+    """Commands do not count, since hooks and an import bring them with no one having thought."""
+    types = [type for type in TYPES if type != "verified_command"]
+    return reads.count(db, Selection(scope="project", types=types)) < _NEARLY_EMPTY
 
 
 def _gist(memory: Memory) -> str:

@@ -26,11 +26,11 @@ def start(places: Places) -> None:
         children.start(__name__, places.root)
 
 
-def warm(places: Places) -> None:
+def warm(root: str) -> None:
     """Build the cache and the hooks' index now. Hooks that fire meanwhile leave the work to this."""
     import threading
 
-    done = threading.Event()
+    places, done = finding.find(root), threading.Event()
 
     def keep_touching() -> None:
         with suppress(OSError):  # in a read-only checkout there is no mark, and nothing to wait for
@@ -41,12 +41,12 @@ def warm(places: Places) -> None:
 
     (marking := threading.Thread(target=keep_touching)).start()
     try:
-        from memreplay.hooks.briefing import index_paths
+        from memreplay.hooks.indexing import current_index
         from memreplay.store.store import Caller, Store
 
         store = Store(places, Caller("hook"), lambda warning: None)
         store.read(lambda db: None)
-        index_paths(store)
+        current_index(store)
     finally:
         done.set()
         marking.join()
@@ -63,4 +63,4 @@ def _touch(places: Places) -> None:
 
 
 if __name__ == "__main__":
-    warm(finding.find(sys.argv[1]))
+    warm(sys.argv[1])

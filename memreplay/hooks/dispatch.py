@@ -12,6 +12,7 @@ from memreplay.clients.firings import After, Before, Continue, Firing, MemCall, 
 from memreplay.clients.payloads import Payload
 from memreplay.hooks import building
 from memreplay.hooks.moments import SessionHooks
+from memreplay.hooks.occasion import Occasion
 from memreplay.store import sessions, traces
 from memreplay.store.places import Places
 
@@ -26,32 +27,33 @@ class CacheBusyError(Exception):
 
 
 class Hook:
-    """It knows its event and project as soon as it can, so that a fault can be put down to them."""
+    """It knows its event and project as soon as it can, so that a fault can be put down to them.
 
-    def __init__(self, arguments: list[str]) -> None:
+    `output` is given what to print, at most once.
+    """
+
+    def __init__(self, arguments: list[str], output: Callable[[str], None]) -> None:
         self.named = next((word for word in arguments if not word.startswith("-")), "")
         self.event = "hook"
         self.places: Places | None = None
         self.fallback: Callable[[], str] = lambda: ""  # what to print if the answer fails or runs out of time
+        self._output = output
 
-    def answer(self, raw: bytes) -> str:
-        """Return what to print for this input."""
+    def answer(self, raw: bytes) -> None:
         try:
             if len(raw) > MAX_INPUT:
                 raise ValueError(f"the input is over {MAX_INPUT // 2**20} MiB")
             payload = Payload.read(raw)
             self.event = payload.event
-            if not (client := known.sender(self.named, payload)) or not (firing := client.parse(payload)):
-                return ""
-            places = self.places = _project(firing.cwd)
-            if not places or (client.repeats and _is_repeat(places, payload)):
-                return ""
-            return self._respond(client, firing, places)
-        except CacheBusyError:
-            pass
+            if (client := known.sender(self.named, payload)) and (firing := client.parse(payload)):
+                places = self.places = _project(firing.cwd)
+                if places and not (client.repeats and _is_repeat(places, payload)):
+                    self._respond(client, firing, places)
         except Exception as error:
-            self.note(str(error) if hasattr(error, "fix") else f"{type(error).__name__}: {error}")
-        return self.fallback()
+            if not isinstance(error, CacheBusyError):
+                self.note(str(error) if hasattr(error, "fix") else f"{type(error).__name__}: {error}")
+            if fallback := self.fallback():
+                self._output(fallback)
 
     def note(self, fault: str) -> None:
         with suppress(Exception):
@@ -66,7 +68,7 @@ class Hook:
                 building.start(self.places)
         self.note(f"Gave up after {seconds} seconds.{' The cache is built for the next call.' if self.places else ''}")
 
-    def _respond(self, client: Client, firing: Firing, places: Places) -> str:
+    def _respond(self, client: Client, firing: Firing, places: Places) -> None:
         if not firing.session:
             raise ValueError("the payload names no session")
         traces.note_firing(places, client.name)
@@ -76,23 +78,20 @@ class Hook:
             case Before(action=MemCall(id=call)) if call:
                 traces.note_call(places, call, firing.session)
             case Prompt(text=text) if client.echoes and traces.age(places, firing.session, text.strip()) < float("inf"):
-                return ""
+                return
 
         def printed(reply: Reply | None) -> str:
             return json.dumps(client.answer(firing, reply)) if reply else ""
 
-        hooks = SessionHooks(
-            places,
-            firing,
-            limit=client.output_limit,
-            warnings=lambda: _warnings(places, client),
-            before_opening=lambda: _wait_for_builder(places, firing),
-        )
+        def tell(reply: Reply) -> None:
+            if client.echoes and isinstance(reply, Continue):
+                traces.mark(places, firing.session, reply.text.strip())
+            self._output(printed(reply))
+            hooks.fallback = None
+
+        hooks = SessionHooks(Occasion(places, client, firing, tell, lambda: _wait_for_builder(places, firing)))
         self.fallback = lambda: printed(hooks.fallback)
-        reply = hooks.respond()
-        if client.echoes and isinstance(reply, Continue):
-            traces.mark(places, firing.session, reply.text.strip())
-        return printed(reply)
+        hooks.respond()
 
 
 def _wait_for_builder(places: Places, firing: Firing) -> None:
@@ -116,9 +115,3 @@ def _project(cwd: str) -> Places | None:
         if folder and (found := sessions.project_at(folder)):
             return found
     return None
-
-
-def _warnings(places: Places, client: Client) -> list[str]:
-    from memreplay.setup.warnings import session_warnings
-
-    return session_warnings(places, client.name)

@@ -9,17 +9,6 @@ from memreplay.store.sessions import Session, digest
 _MOST_RECORDED = 4  # changes of one command's outcome; after that, only the last one of each turn
 _MOST_FILES = 200
 _MOST_COMMANDS = 50
-_LONGEST_TASK = 160
-
-
-def task(occasion: Occasion, prompt: str) -> None:
-    """A summary keeps the start of the first line of the first prompt that has a subject."""
-    with occasion.session() as session:
-        if not session.task and occasion.store.config.capture_summaries:
-            from memreplay.values.secrets import redact
-            from projections.plain import clip, one_line
-
-            session.task = clip(one_line(redact(prompt[:10_000])[0].strip().partition("\n")[0]), _LONGEST_TASK)
 
 
 def edits(occasion: Occasion, paths: list[str]) -> None:
@@ -77,11 +66,17 @@ def holds_secret(text: str) -> bool:
 def _note(occasion: Occasion, session: Session, text: str, place: str, exit_code: int) -> tuple[str, str] | None:
     """Return the command and its folder, if it is kept. One with a secret is of no use without it, so is not."""
     folder = occasion.relative(place)
-    if folder is None or (digest(text, folder) not in session.runs and holds_secret(f"{text} {folder}")):
+    if folder is None or (digest(text, folder) not in session.runs and not _may_keep(text, folder)):
         return None
     others = [run for run in session.commands if (run[0], run[1]) != (text, folder)]
     session.commands = [*others, (text, folder, exit_code)][-_MOST_COMMANDS:]
     return text, folder
+
+
+def _may_keep(text: str, folder: str) -> bool:
+    from memreplay.hooks.harmless import may_keep
+
+    return may_keep(text) and not holds_secret(folder)
 
 
 def _record(occasion: Occasion, session: Session, text: str, folder: str, exit_code: int) -> None:

@@ -1,28 +1,44 @@
-"""One firing in one project: its session, its paths and, only if that turns out to be needed, its store."""
+"""One firing in one project: its session, its paths, looking things up for it, and replying to it."""
 
 import functools
 import os
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
 
-from memreplay.clients.firings import Firing
-from memreplay.store import sessions
+from memreplay.clients.client import Client
+from memreplay.clients.firings import Context, Firing, Reply
+from memreplay.hooks import index, relay
+from memreplay.hooks.asking import Answer, Ask
+from memreplay.store import sessions, uses
+from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
-from memreplay.store.sessions import Session
+from memreplay.store.sessions import Reader, Session
 
 TYPE_CHECKING = False  # as `typing`'s, without importing it
 if TYPE_CHECKING:
     from memreplay.store.store import Store
 
+MOST_FILES = 20  # of one call
+_LARGEST_FILE = 2**20
+
 
 class Occasion:
-    """`before_opening` may wait or raise, to keep this call away from the cache."""
+    """`tell` prints a reply. `before_opening` may wait or raise, to keep this call away from the cache."""
 
-    def __init__(self, places: Places, firing: Firing, before_opening: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        places: Places,
+        client: Client,
+        firing: Firing,
+        tell: Callable[[Reply], None],
+        before_opening: Callable[[], None],
+    ) -> None:
         self.places = places
+        self.client = client
         self.firing = firing
+        self.tell = tell
         self.cwd = os.path.realpath(firing.cwd or places.root)
-        self._before_opening = before_opening
+        self._before_opening = functools.cache(before_opening)
 
     def session(self) -> AbstractContextManager[Session]:
         return sessions.opened(self.places, self.firing.session)
@@ -34,6 +50,61 @@ class Occasion:
         from memreplay.store.store import Caller, Store
 
         return Store(self.places, Caller("hook", self.firing.client, self.firing.session), lambda warning: None)
+
+    def brief(self, ask: Ask) -> None:
+        """Look it up and reply. The session is saved after that, so what is not printed does not count as sent."""
+        if not relay.servers(self.places):
+            _ = self.store  # imported before the session is held, so that parallel hooks do it side by side
+        with self.session() as session:
+            if (answer := self.look_up(session, ask)).text:
+                self.tell(Context(answer.text))
+                self.note(answer.shown)
+            if answer.offers_seeding:
+                with suppress(OSError):
+                    write_whole(sessions.seeding_mark(self.places), b"")
+
+    def look_up(self, session: Session, ask: Ask, reserved: int = 0) -> Answer:
+        """`reserved` is the length of what the caller will add to the text."""
+        ask.client, ask.folder = self.client.name, self.relative(self.cwd) or ""
+        ask.is_subagent, ask.wants_task = bool(self.firing.agent), not session.task
+        ask.limit = self.client.output_limit - reserved if self.firing.heard or ask.warned else 0
+        answer = self._answer(session.reader(self.firing.agent), ask)
+        session.task = session.task or answer.task
+        return answer
+
+    def index(self) -> index.Index:
+        if not (found := index.load(self.places)) and relay.servers(self.places):
+            (ask := Ask()).only_index = True
+            self._answer(Reader(), ask)
+            found = index.load(self.places)
+        if not found:
+            store = self.store
+            from memreplay.hooks.indexing import current_index
+
+            found = current_index(store)
+        return found
+
+    def note(self, shown: list[tuple[str, str, str]], versions: Mapping[str, str] | None = None) -> None:
+        if shown:
+            uses.note(self.places, self.firing.session, self.firing.client, shown, versions)
+
+    def text(self, path: str) -> str:
+        """Return the start of one of the project's files, or nothing."""
+        file = os.path.join(self.places.root, path)
+        with suppress(OSError):
+            if os.path.isfile(file):
+                with open(file, encoding="utf-8-sig", errors="replace") as stream:
+                    return stream.read(_LARGEST_FILE)
+        return ""
+
+    def _answer(self, reader: Reader, ask: Ask) -> Answer:
+        self._before_opening()
+        if answer := relay.ask(self.places, self.firing, reader, ask):
+            return answer
+        store = self.store
+        from memreplay.hooks.briefing import brief
+
+        return brief(store, reader, ask)
 
     def relative(self, path: str) -> str | None:
         """Return a path from the root, with forward slashes; None if it is outside the project."""

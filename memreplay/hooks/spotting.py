@@ -10,7 +10,6 @@ from projections import cues
 from projections.citations import covers
 
 _MOST_TEXT = 200_000
-_MOST_OUTPUT = 20_000  # of each end
 _PROSE = (".md", ".mdx", ".rst", ".txt")
 _COMMENT = ("#", "//", "/*", "*", "--", '"""')
 _IMPORTS = {"import", "require", "use", "include", "using", "from"}
@@ -65,8 +64,7 @@ def ruling(index: Index, path: str, *, is_new: bool) -> list[str]:
 
 def in_output(index: Index, output: str) -> list[str]:
     """A quote may be broken over lines, as terminals and loggers do."""
-    text = output if len(output) < 2 * _MOST_OUTPUT else f"{output[:_MOST_OUTPUT]}\n{output[-_MOST_OUTPUT:]}"
-    text = re.sub(r"\x1b\[[0-9;]*m", "", text) if "\x1b" in text else text
+    text = re.sub(r"\x1b\[[0-9;]*m", "", output) if "\x1b" in output else output
     words = cues.tokens(text)
     return [
         cue.id

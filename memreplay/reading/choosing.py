@@ -44,7 +44,7 @@ def for_task(
     store: Store,
     task: str,
     files: Sequence[str] = (),
-    mode: str | None = "keyword",
+    mode: str | None = None,
     earlier: Collection[str] = (),
     in_hand: Collection[str] = (),
 ) -> Choice:

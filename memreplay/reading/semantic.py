@@ -23,6 +23,9 @@ _PER_SHARD = 512
 _PER_SEARCH = 256  # a search catches up on this many, so that a large pull cannot stall it
 _RERANK_SHARE = 0.5
 
+IF_READY = "if ready"  # the mode of hooks: hybrid only in a process that has been made ready
+_ready: dict[str, models.Embedder] = {}
+
 
 class Embedded(msgspec.Struct, frozen=True):
     """The model in use, and how many texts were new to it."""
@@ -48,10 +51,20 @@ def turn_off(store: Store) -> None:
     _switch(store).unlink(missing_ok=True)
 
 
+def make_ready(store: Store) -> None:
+    """Load the model, if this clone uses one, and embed what is new: all that `IF_READY` does not wait for."""
+    if is_hybrid(store, None):
+        embedder = _ready[_model(store)] = models.embedder(_model(store))
+        _catch_up(store, embedder, Vectors(store.places.vectors_folder, embedder.name), None, None)
+
+
 def with_meaning(store: Store, query: Query, text: str, mode: str | None) -> Query:
     """Return the query with its vector, if the mode is hybrid."""
-    chosen = choose("mode", mode, ("keyword", "hybrid")) if mode else store.config.search_mode
-    if chosen == "keyword" or not query.terms or (chosen == "auto" and not _switch(store).exists()):
+    if mode == IF_READY:
+        ready = _ready.get(_model(store)) if query.terms and is_hybrid(store, None) else None
+        shards = Vectors(store.places.vectors_folder, ready.name).shards() if ready else []
+        return replace(query, vector=ready.embed([text])[0], shards=shards) if ready and shards else query
+    if not is_hybrid(store, mode) or not query.terms:
         return query
     try:
         embedder = models.embedder(_model(store))
@@ -94,6 +107,11 @@ def _catch_up(
         batch = hashes[start : start + _PER_SHARD]
         vectors.add(batch, embedder.embed([missing[hash] for hash in batch]))
     return len(hashes)
+
+
+def is_hybrid(store: Store, mode: str | None) -> bool:
+    chosen = choose("mode", mode, ("keyword", "hybrid")) if mode else store.config.search_mode
+    return chosen == "hybrid" or (chosen == "auto" and _switch(store).exists())
 
 
 def _switch(store: Store) -> Path:

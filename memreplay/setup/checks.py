@@ -27,7 +27,7 @@ def essentials(store: Store, client: str) -> list[Check]:
     """Only what this client cannot do without, so that a session is not told of a matter of taste."""
     site, known = Site(store.places), record.load(store.places)
     needed = [step for step in _steps(site, client, wiring.wired(site), known.personal) if wiring.starts_mem(step)]
-    return [_client(Editor(site, known, dry_run=True), client, needed), _git_hook(store)]
+    return [_client(Editor(site, known, dry_run=True), client, needed), _git_hook(store), *health.essentials(store)]
 
 
 def repair(store: Store) -> list[Change]:

@@ -8,16 +8,25 @@ import msgspec
 import memreplay
 from memreplay.clients import texts
 from memreplay.clients.site import Site
-from memreplay.importing.discovery import discover
+from memreplay.importing.discovery import Survey, discover, survey
+from memreplay.reading import semantic
 from memreplay.render import one_line, plain
 from memreplay.setup import health, wiring
 from memreplay.setup.editing import Change
 from memreplay.setup.wiring import CLIENTS
 from memreplay.store import places
 
+_MODEL = (
+    "Optional: a small local model also finds memories that say it in other words. "
+    'To turn it on: `uv tool install ".[semantic]"` in a clone of memreplay, then `mem embed`.'
+)
+
 
 class Started(msgspec.Struct, frozen=True):
-    """`importable` lists what `mem import` could read, and `prompt` is set while the memory is empty."""
+    """`importable` lists what `mem import` could read, and `prompt` is set while the memory is empty.
+
+    `offer` says what those that were never imported hold, and `offered` are their paths. `tip` is about the model.
+    """
 
     root: str
     created: bool
@@ -26,6 +35,9 @@ class Started(msgspec.Struct, frozen=True):
     warnings: list[str]
     importable: list[str]
     prompt: str | None
+    offer: str
+    offered: list[str]
+    tip: str
 
 
 def start(named: str | None, *, here: bool, setup: bool) -> Started:
@@ -59,8 +71,12 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
 
     empty = not project.count(scope="project")
     importable = [found.path for found in discover(store)]
+    new = survey(store) if importable else Survey([], "", [])
+    tip = "" if semantic.is_hybrid(store, None) else _MODEL
     prompt = texts.SEED_PROMPT if empty else None
-    return Started(str(root), created, report.clients, report.changes, warnings, importable, prompt)
+    return Started(
+        str(root), created, report.clients, report.changes, warnings, importable, prompt, new.text, new.paths, tip
+    )
 
 
 def describe(started: Started) -> str:
@@ -72,12 +88,12 @@ def describe(started: Started) -> str:
         paragraphs.append("An agent that is running needs a restart. `mem status` checks the set-up.")
     elif started.clients:
         paragraphs[0] += f" The set-up for {_titles(started.clients)} is in place."
-    if started.importable:
-        more = len(started.importable) - 5
-        listed = one_line(", ".join(started.importable[:5])) + (f" and {more} more" if more > 0 else "")
-        paragraphs.append(f"Found {listed}. `mem import` shows what it can bring in from them.")
+    if started.tip:
+        paragraphs.append(started.tip)
     if started.prompt:
-        paragraphs.append(f"The memory is empty. To seed it, give your agent this prompt:\n\n  {started.prompt}")
+        paragraphs.append(f"The memory is empty. To fill it, give your agent this prompt:\n\n  {started.prompt}")
+    if started.offer:
+        paragraphs.append(f"{one_line(started.offer)} `mem import` lists the sources, and takes those that you name.")
     return plain("\n\n".join(paragraphs))
 
 

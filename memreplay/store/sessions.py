@@ -66,6 +66,9 @@ class Session:
         self.summarised = False
         self.asked = False
         self.held: list[str] = []  # digests of the calls that were held
+        self.awaited: dict[str, str] = {}  # each memory that held a call in this turn, until the call is repeated
+        self.failures: dict[str, int] = {}  # a check's digest: how often it has failed since it last passed
+        self.nudges = 0
         self.delegated: list[tuple[float, str]] = []  # tasks that wait for their subagents, each with its time
         self.is_kept = True  # false where no file can be written
 
@@ -137,6 +140,11 @@ def forget_text(places: Places) -> None:
                     session.task, session.files, session.commands, session.delegated = "", [], [], []
                     for reader in session.readers.values():
                         reader.task, reader.first_terms, reader.terms, reader.files = "", [], [], []
+
+
+def seeding_mark(places: Places) -> str:
+    """The file that says that an agent has been told to offer `mem seed`."""
+    return os.path.join(places.clone_folder, "seeding-offered")
 
 
 def digest(*texts: str) -> str:

@@ -116,7 +116,7 @@ def test_a_hook_that_is_held_up_gives_up_and_the_cache_is_built_anyway(repo):
 
 def test_a_start_that_runs_out_of_time_still_prints_the_rules(repo, project):
     project.save("preference", "Tabs, not spaces", pinned=True)
-    stuck = "from memreplay.hooks import moments, standing; moments.SessionHooks._index = lambda _: time.sleep(60)"
+    stuck = "from memreplay.hooks import occasion, standing; occasion.Occasion.brief = lambda *_: time.sleep(60)"
     program = f"import time; {stuck}; from cli.hook import main; main([])"
     payload = json.dumps(Agent(repo).payload("SessionStart"))
     printed = subprocess.check_output([sys.executable, "-c", program], input=payload, text=True)
@@ -159,7 +159,7 @@ def test_parallel_hooks_send_a_memory_once_and_lose_no_edit(repo, project):
     project.save("constraint", "No ORM here", files=["src"])
     agent = Agent(repo)
     # Without the watchdog, which a busy machine would set off.
-    program = "import sys; from cli.hook import Hook; print(Hook([]).answer(sys.stdin.buffer.read()))"
+    program = "import sys; from cli.hook import Hook; Hook([], print).answer(sys.stdin.buffer.read())"
 
     def edit(number):
         payload = agent.payload("PostToolUse", tool_name="Edit", tool_input={"file_path": f"src/{number}.py"})

@@ -3,7 +3,7 @@
 import pytest
 from agent import Agent
 
-from memreplay.hooks.moments import _MOST_HOLDS
+from memreplay.hooks.holding import MOST_HOLDS
 
 
 @pytest.fixture
@@ -93,10 +93,10 @@ def test_a_rule_that_the_agent_has_in_detail_holds_nothing(project, agent):
 
 
 def test_holds_are_capped_and_can_be_turned_off_and_the_warning_still_comes(repo, project, agent, monkeypatch):
-    for number in range(_MOST_HOLDS + 1):
+    for number in range(MOST_HOLDS + 1):
         project.save("fact", f"Step {number} is slow", triggers=[f"step{number}"])
-    assert all(agent.held(f"./run step{number}") for number in range(_MOST_HOLDS))
-    last = {"tool_name": "Bash", "tool_input": {"command": f"./run step{_MOST_HOLDS}"}}
+    assert all(agent.held(f"./run step{number}") for number in range(MOST_HOLDS))
+    last = {"tool_name": "Bash", "tool_input": {"command": f"./run step{MOST_HOLDS}"}}
     assert "is slow" in agent.fire("PreToolUse", **last)
     monkeypatch.setenv("MEM_HOLD", "false")
     assert "is slow" in Agent(repo, "two").fire("PreToolUse", **last)

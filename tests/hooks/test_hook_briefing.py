@@ -11,7 +11,8 @@ def agent(repo):
     return Agent(repo)
 
 
-def test_a_session_starts_with_the_rules_and_the_handoff_and_again_after_compaction(project, agent):
+def test_a_session_starts_with_the_rules_and_the_handoff_and_again_after_compaction(repo, project, agent):
+    Agent(repo, "first of all").start()
     project.save("constraint", "Never log card numbers", severity="high")
     project.save("task_summary", "Moved jobs to BullMQ", resume="Port the mailer", todos=["Drop the cron table"])
     project.save("decision", "Use Postgres", files=["db.py"])

@@ -27,7 +27,9 @@ def test_the_start_lists_what_no_action_brings_and_its_detail_still_comes(projec
 @pytest.mark.parametrize("budget", [50, 200, 600])
 def test_a_start_that_does_not_fit_keeps_its_budget_and_maps_the_rest(repo, agent, monkeypatch, budget):
     monkeypatch.setenv("MEM_BUDGET", str(budget))
-    facts = [event(n, "save", f"{n:010}", type="project_fact", title=f"Fact {n}", topic="tax") for n in range(1, 200)]
+    facts = [
+        event(n, "save", f"{n:010}", type="project_fact", title=f"Fact {n:x}q", topic="tax") for n in range(1, 200)
+    ]
     todos = [event(n, "save", f"{n:010}", type="todo", title=f"Todo {n}") for n in range(200, 221)]
     repo.write_events(*facts, *todos, event(300, "save", "c", type="constraint", title="Round half up"))
     text = agent.start()

@@ -134,6 +134,6 @@ def test_new_worktrees_start_at_once_while_the_sibling_changes(main):
 
 def test_a_warmed_clone_has_nothing_left_to_parse(main, tmp_path, parsed):
     clone = main.clone(tmp_path / "clone").open()
-    building.warm(clone.store.places)
+    building.warm(str(clone.root))
     assert (len(parsed), building.is_running(clone.store.places)) == (3, False)
     assert (clone.count(), len(parsed), Path(clone.store.cache.path).exists()) == (3, 3, True)
