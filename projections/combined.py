@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from projections import limited, user_sql
-from projections.cache import Cache, Copy, Snapshot
+from projections.cache import Cache, Copy
 from projections.database import DamagedError
 from projections.user_sql import Job, Limits, Part, Table
 
@@ -21,9 +21,8 @@ class Combined:
         self._job = job
         self._originals: list[Cache] = []
 
-    def add(self, db: Snapshot, project: str | None, git_states: Callable[[], Mapping[str, str]]) -> None:
+    def add(self, db: Copy, project: str | None, git_states: Callable[[], Mapping[str, str]]) -> None:
         """Take over a project's copy, and close `db`. With a name for `project`, each view gains that column."""
-        assert isinstance(db, Copy)
         states = git_states() if _SHOWS_GIT_STATE.search(self._job.statement) else {}  # asking git takes time
         db.connection.close()
         file = db.file.replace(self._job.folder / f"{len(self._job.parts)}.duckdb")

@@ -80,9 +80,9 @@ def test_no_setup_makes_only_the_memory_and_nobody_is_nagged(fresh):
 
 
 def test_the_seed_prompt_is_offered_only_while_memory_is_empty(repo):
-    assert "Seed this project's memory" in repo.mem("init").out
+    assert "Run `mem seed`" in repo.mem("init").out
     repo.mem("save", "decision", "Use Postgres")
-    assert "Seed" not in repo.mem("init").out
+    assert "mem seed" not in repo.mem("init").out
 
 
 def test_init_warns_when_git_ignores_the_log(fresh):
@@ -370,4 +370,4 @@ def test_init_names_what_could_be_imported_but_not_its_own_files(fresh):
     fresh.write(".cursor/mcp.json", "{}")
     assert fresh.mem("init", "--json").json["importable"] == []
     fresh.write("CLAUDE.md", "# Rules\n\n- Never commit to main directly.\n")
-    assert "Found CLAUDE.md. `mem import`" in fresh.mem("init").out
+    assert "Found 1 rule in CLAUDE.md. `mem import`" in fresh.mem("init").out
