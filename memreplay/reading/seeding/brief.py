@@ -7,7 +7,7 @@ import msgspec
 
 from eventlog import git
 from eventlog.errors import InvalidInputError
-from memreplay.reading.seeding import ci, comments, commits, corrections
+from memreplay.reading.seeding import changelog, ci, comments, commits, corrections
 from memreplay.reading.seeding.files import own_files
 from memreplay.reading.seeding.quoting import named
 from memreplay.store.config import MAX_BUDGET
@@ -28,14 +28,15 @@ _TASK = """\
 Save what would keep a capable newcomer from a mistake here, and what they would not see in the file that they are \
 editing. Ten good memories beat forty; most leads below deserve none.
 
-1. Run `mem import`, which lists the commands and rules that the repository states, and import them if that is not \
-done. Do not type those in again.
+1. `mem import .` brings in the commands and rules that the repository states, and adds nothing twice. Run it first, \
+and do not type those in again.
 2. Check each lead that looks lasting against today's code, and read a commit with `git show`. Drop it if the code has \
-moved on, or if the fix leaves no way to repeat the fault.
+moved on, or if the fix leaves no way to repeat the fault. \
+A comment is worth saving only if someone could break its rule without seeing it.
 3. Save one fact at a time with `save_memory`, or `mem save TYPE "TITLE" --why "..." --file PATH`:
    - `failed_attempt`: an approach that was undone and could tempt someone again.
    - `bug_note`: a cause that could strike again, with its symptom.
-   - `constraint`: what must hold, such as two places that change together, or a push that publishes.
+   - `constraint`: what must hold, such as two places that change together, a generated file, or a push that publishes.
    - `decision` or `preference`: a choice that looks wrong and is not, or how the user wants things done.
 4. The title states the lesson and stands alone. `why` gives the reason and its source; invent none. `files` names \
 where the mistake would be made, which may not be where the lead is. `triggers` (`--trigger`) has the words of a risky \
@@ -69,7 +70,7 @@ def brief(store: Store, budget: int | None = None, transcripts: bool = False) ->
     sections = {
         "Already saved": _saved(store, budget),
         "The user's corrections": corrections.typed(store) if transcripts else iter(()),
-        "Reverts": commits.reverts(history),
+        "Reverts": commits.reverts(history) if history.reverts else changelog.reverts(store, files),
         "Fixes that explain a cause": commits.causes(history),
         "Files fixed most often": _most_fixed(fixes),
         "Warnings in comments": comments.warnings(store, files, fixes),
@@ -113,7 +114,5 @@ def _most_fixed(fixes: Counter[str]) -> Iterator[str]:
 def _extent(store: Store, history: commits.History) -> str:
     shallow = store.places.top and git.ask(store.root, "rev-parse", "--is-shallow-repository") == "true"
     read = f"History: the last {counted(history.length, 'commit')}."
-    none = (
-        "There is no history to read, so search the changelog for what was reverted, and ask the user what goes wrong."
-    )
+    none = "There is no history to read, so ask the user what has gone wrong here before."
     return " ".join([read if history.length else none, *(["The clone is shallow."] if shallow else [])])

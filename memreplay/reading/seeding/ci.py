@@ -108,7 +108,8 @@ def _does(id: str, job: _Job) -> str:
     actions = [job.uses.partition("@")[0]]
     for uses, run in dict.fromkeys((step.uses, step.run) for step in job.steps):
         lines = [uses.partition("@")[0], *redact(run)[0].replace("\\\n", " ").split("\n")]
-        actions += [line.strip() for line in lines if not _PLUMBING.match(line.strip())]
+        commands = [line for line in map(str.strip, lines) if line and not _PLUMBING.match(line)]
+        actions += list(filter(_SHIPS.search, commands)) or commands[:1]
     actions = list(filter(None, dict.fromkeys(actions)))
     shown = [action for action in actions if _SHIPS.search(action)] or actions[-3:]
     environment = job.environment if isinstance(job.environment, str) else job.environment.get("name")

@@ -10,9 +10,10 @@ from memreplay.reading.seeding.files import is_code
 from memreplay.reading.seeding.quoting import named, quoted, varied
 from memreplay.store.store import Store
 
-MOST_BYTES = 12 * 2**20
+MOST_BYTES = 8 * 2**20
 MOST_FILES = 5000
 _LARGEST_FILE = 2**19
+_MOST_GENERATORS = 4
 _HEAD = 600  # characters in which a file says that it is generated
 
 
@@ -26,7 +27,7 @@ _SYNTAX = {
     kind: pattern
     for pattern, kinds in {
         _run_of("#"): "py pyi rb sh bash zsh pl pm r ex exs jl nix tf toml yml yaml cfg cmake mk am ac ps1 makefile "
-        "dockerfile justfile gemfile",
+        "dockerfile justfile gemfile script",
         f"{_run_of('//')}|{_BLOCK}": "c h cc cpp hpp m mm cs java kt kts scala swift go rs js jsx mjs cjs ts tsx mts "
         "vue svelte php dart zig proto gradle css scss",
         f"{_run_of('--')}|{_BLOCK}": "sql lua hs elm",
@@ -41,7 +42,7 @@ _LICENCE = re.compile(r"(?i)copyright|\blicen[sc]e\b|warrant")
 # What one of them must have, in lower case; it spares most comments the patterns below.
 _HINT = re.compile(
     "warn|important|caution|danger|careful|beware|hack|not |n't |never|must|sync|also |work.?around|purpose|intention"
-    "|deliberate|order"
+    "|deliberate|order|sure to|remember|forget|(?:if|when|whenever) (?:you|chang|add|updat|modif|remov|renam)"
 )
 _WARNINGS = [
     (weight, re.compile(pattern))
@@ -49,6 +50,7 @@ _WARNINGS = [
         # It binds some other place, whose editor will not see it.
         (4, r"(?i)\b(?:ke(?:ep|pt)|stays?|remains?|be)\b[^.]{0,60}\bin sync\b|\balso (?:update|be updated|change)\b"),
         (4, r"(?i)\b(?:if|when(?:ever)?) (?:you )?(?:chang|add|updat|modif|remov|renam)\w+ (?:this|these|a new)\b"),
+        (4, r"(?i)\b(?:sure|remember|forget) to (?:also )?(?:run|update|regenerate|bump|change|add|adapt)\b"),
         (3, r"\b(?:WARNING|IMPORTANT|CAUTION|DANGER|BEWARE|DO NOT|NEVER)\b|\b(?:Warning|Important|Caution):"),
         (
             3,
@@ -64,21 +66,23 @@ _ENOUGH = 2
 
 
 def warnings(store: Store, files: Sequence[str], fixes: Counter[str]) -> Iterator[str]:
-    """Generated files share one line, and a comment that was copied is given once."""
+    """Files with the same notice of being generated share one line, and a comment that was copied is given once."""
     chosen = _chosen(store, sorted(files, key=lambda file: (-fixes[file], file.count("/"))))
-    generated = []
+    generated: dict[str, list[str]] = {}
     found: dict[str, tuple[float, str, tuple[str, int, str]]] = {}
     for file, content in zip(chosen, store.worktree.read(chosen), strict=True):
         source = (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        if _kind(file) == "script" and not source.startswith("#!"):
+            continue
         for start, line, comment in _comments(source, _SYNTAX[_kind(file)]):
             text = " ".join(comment.split())
             if start < _HEAD and _GENERATED.search(text) and "generat" in text.lower():
-                generated.append(file)
+                generated.setdefault(quoted(comment, 140, _GENERATED.search), []).append(file)
                 break
             if (score := _score(text)) >= _ENOUGH and not _LICENCE.search(text):
                 found.setdefault(text, (score, file, (file, line, comment)))
-    if generated:
-        yield f"Generated, so not to be edited by hand; find the command that writes them: {named(generated, 8)}"
+    for notice, alike in sorted(generated.items(), key=lambda each: -len(each[1]))[:_MOST_GENERATORS]:
+        yield f"{named(alike)} — {notice}"
     for file, line, comment in varied(found.values()):
         yield f"{named([file])}:{line} — {quoted(comment, 320, _strongest(comment).search)}"
 
@@ -97,6 +101,8 @@ def _chosen(store: Store, files: Sequence[str]) -> list[str]:
 
 def _kind(file: str) -> str:
     name = file.rpartition("/")[2].lower()
+    if "." not in name and name not in _SYNTAX:
+        return "script"
     return "cmake" if name == "cmakelists.txt" else name.rpartition(".")[2]
 
 

@@ -16,6 +16,7 @@ from memreplay.store.store import Store
 MOST_COMMITS, MOST_FIXES, MOST_REVERTS = 50_000, 4000, 500  # the newest of each
 _WIDEST_FIX = 12  # files; a wider commit is a sweep
 _JUDGED = 2000  # characters of a message
+_IN_BULK = git.OFFLINE | {"GIT_FLUSH": "0"}  # else git writes to a pipe a commit at a time
 
 _REVERT = re.compile(r"(?i)(?:\S{1,30}: )?(?:partial(?:ly)? )?(?:revert|back(?:ed)? ?out|roll ?back)\b")
 _UNDONE = re.compile(r'(?i)^(?:revert|reapply):? "(.+)"')
@@ -100,7 +101,7 @@ def _log(store: Store) -> list[Commit]:
     """A commit without a parent is left out: at the edge of a shallow clone it would seem to add every file."""
     options = ("--no-merges", "--min-parents=1", f"--max-count={MOST_COMMITS}", "--format=%H %cs%n%B")
     commits = []
-    for record in git.run(store.root, "log", "-z", *options, "HEAD", "--", env=git.OFFLINE).split(b"\0")[:-1]:
+    for record in git.run(store.root, "log", "-z", *options, "HEAD", "--", env=_IN_BULK).split(b"\0")[:-1]:
         stamp, _, message = record.decode(errors="replace").partition("\n")
         id, _, date = stamp.partition(" ")
         subject, _, body = message.strip().partition("\n")
@@ -112,7 +113,7 @@ def _changed(store: Store, commits: Sequence[Commit]) -> dict[str, list[str]]:
     """Return the files of each commit that touches the project. This needs trees, but no file's content."""
     ids = "".join(f"{commit.id}\n" for commit in commits).encode()
     options = ("--stdin", "-r", "-z", "--name-only", "--no-renames", "--relative", "--format=%x00%H")
-    output = os.fsdecode(git.run(store.root, "diff-tree", *options, "--", ".", stdin=ids, env=git.OFFLINE))
+    output = os.fsdecode(git.run(store.root, "diff-tree", *options, "--", ".", stdin=ids, env=_IN_BULK))
     records = (record.partition("\0\n") for record in output.strip("\0").split("\0\0"))
     return {id: names.split("\0") for id, _, names in records if names}
 
