@@ -64,10 +64,11 @@ def cli():
 def mcp():
     async def listed():
         async with Client(build(None)) as client:
-            return await client.list_tools(), await client.list_resources(), await client.list_resource_templates()
+            lists = (client.list_tools, client.list_resources, client.list_resource_templates, client.list_prompts)
+            return [await each() for each in lists]
 
     with mock.patch.dict(os.environ, MEM_RECALL_URL="http://localhost"):
-        tools, resources, templates = asyncio.run(listed())
+        tools, resources, templates, prompts = asyncio.run(listed())
     yield "# MCP tools"
     yield (
         "`mem mcp` serves these over stdio. Results are plain text of at most 40,000 characters, and an error says how "
@@ -91,6 +92,8 @@ def mcp():
     yield "## Resources"
     rows = [(each.uri, each.description) for each in resources]
     yield terms("URI", rows + [(each.uri_template, each.description) for each in templates])
+    yield "## Prompts"
+    yield terms("Name", [(each.name, each.description) for each in prompts])
 
 
 def views():

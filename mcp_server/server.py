@@ -72,6 +72,11 @@ def build(home: str | None) -> FastMCP:
         """One memory, whole."""
         return calls.answer(None, lambda project: render.detail(project.show(id)))
 
+    @server.prompt
+    def seed() -> str:
+        """Write this project's first memories, from leads in its history, comments and CI."""
+        return calls.answer(None, lambda project: project.seed().text)
+
     return server
 
 

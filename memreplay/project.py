@@ -367,6 +367,15 @@ class Project:
 
     # In and out
 
+    def seed(self, *, budget: int | None = None, transcripts: bool = False) -> "memreplay.Brief":
+        """Return a brief from which an agent can write the first memories. Nothing is saved.
+
+        `transcripts` adds the corrections that this user typed here in Claude Code and Codex.
+        """
+        from memreplay.reading.seeding.brief import brief
+
+        return brief(self.store, budget, transcripts)
+
     def importable(self) -> list["memreplay.Importable"]:
         """Return the files and folders that have something to import."""
         from memreplay.importing.discovery import discover

@@ -25,6 +25,7 @@ from projections.user_sql import Limits, Table, View
 
 # These are imported on first use, so that a search does not wait for their modules.
 _LATER = {
+    "Brief": "reading.seeding.brief.Brief",
     "Check": "repository.check.Check",
     "Diff": "repository.diff.Diff",
     "Exported": "exporting.run.Exported",
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from memreplay.importing.run import Imported
     from memreplay.reading.overview import Overview
     from memreplay.reading.rules import Rules
+    from memreplay.reading.seeding.brief import Brief
     from memreplay.repository.check import Check
     from memreplay.repository.diff import Diff
     from memreplay.repository.stale import StaleMemory
@@ -70,6 +72,7 @@ __all__ = [
     "STATUSES",
     "TYPES",
     "Backlink",
+    "Brief",
     "Caller",
     "ChangedError",
     "Check",

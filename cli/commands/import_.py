@@ -29,9 +29,11 @@ def import_(
     ] = None,
     dry_run: options.DryRun = False,
 ) -> None:
-    """Import agent instructions, decision records and notes.
+    """Import commands, rules, decision records and notes.
 
-    Other memory stores and JSON Lines are read too. Importing again adds nothing.
+    `mem import .` takes what the repository states: the commands of its task runners and CI, and the rules of its
+    contributing guide and agent instructions. Other memory stores and JSON Lines are read too. Importing again adds
+    nothing.
     """
     if not paths:
         _list_sources(call)

@@ -4,9 +4,7 @@ import re
 import pytest
 from helpers import Repo, fake_key
 
-from memreplay.reading.seeding.brief import brief
-from memreplay.store import places
-from memreplay.store.store import Caller, Store
+import memreplay
 
 RULE = "From now on use pnpm"
 TIME = "2026-03-01T10:00:00.000Z"
@@ -48,7 +46,7 @@ def item(type, text):
 
 
 def corrections(repo, transcripts=True):
-    text = brief(Store(places.find(repo.path), Caller(), pytest.fail), None, transcripts).text
+    text = memreplay.open(repo.path, warn=pytest.fail).seed(transcripts=transcripts).text
     return text.partition("## The user's corrections\n")[2].partition("\n\n")[0].splitlines()
 
 

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -5,9 +6,6 @@ from helpers import Repo, fake_key
 
 import memreplay
 from eventlog.errors import InvalidInputError
-from memreplay.reading.seeding.brief import brief
-from memreplay.store import places
-from memreplay.store.store import Caller, Store
 from projections.plain import tokens
 
 CAUSE = "Fix the hang at exit\n\nIt hung because the pool must be closed before the loop.\n\nSigned-off-by: Dev <d@e.f>"
@@ -30,7 +28,7 @@ jobs:
 
 
 def seeded(folder, budget=None, warn=pytest.fail):
-    return brief(Store(places.find(folder), Caller(), warn), budget, False)
+    return memreplay.open(folder, warn=warn).seed(budget=budget)
 
 
 def section(folder, heading, budget=None, warn=pytest.fail):
@@ -208,3 +206,15 @@ def test_a_partial_clone_gives_what_it_has_and_fetches_nothing(repo, tmp_path, o
     assert ("loop. (pool.py)" in text) == (not warnings) == (option != "--filter=tree:0")
     assert ("shallow" in text) == (option == "--depth=4")
     assert sorted(os.listdir(clone.path / ".git/objects/pack")) == packs
+
+
+def test_the_command_prints_the_brief_as_text_or_json(repo):
+    undo(repo, "a.py", "Cache the fares", "It served old prices.")
+    brief = seeded(repo.path, 1500)
+    assert "It served old prices." in brief.text
+    assert repo.mem("seed", "--budget", "1500").out == f"{brief.text}\n"
+    assert json.loads(repo.mem("seed", "--budget", "1500", "--json").out) == {
+        "text": brief.text,
+        "tokens": brief.tokens,
+    }
+    assert "The user's corrections" in repo.mem("seed", "--transcripts").out

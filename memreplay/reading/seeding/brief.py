@@ -54,7 +54,7 @@ class Brief(msgspec.Struct, frozen=True):
     tokens: int
 
 
-def brief(store: Store, budget: int | None = None, transcripts: bool = False) -> Brief:
+def brief(store: Store, budget: int | None, transcripts: bool) -> Brief:
     """Only with `transcripts` is anything read from the clients' folders."""
     budget = DEFAULT_BUDGET if budget is None else budget
     if not SMALLEST_BUDGET <= budget <= MAX_BUDGET:
