@@ -13,11 +13,12 @@ from typing import Any, Unpack
 import memreplay
 from eventlog import git
 from eventlog.errors import InvalidInputError, NotFoundError, StorageError
-from memreplay.reading import history, models, queries, recall, search, semantic
+from memreplay.reading import history, models, queries, recall, search, semantic, sessions, usage
 from memreplay.reading.history import Detail, Entry
 from memreplay.reading.recall import Recalled
 from memreplay.reading.resume import Resume, resume
 from memreplay.reading.semantic import Embedded
+from memreplay.reading.sessions import Session, SessionDetail
 from memreplay.repository import committing, recovery
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.committing import Committed
@@ -206,7 +207,7 @@ class Project:
         return self.store.read(lambda db: find_memory(db, id))
 
     def show(self, id: str) -> Detail:
-        """Return one memory with its staleness, git state, history, backlinks and conflicts."""
+        """Return one memory with its staleness, git state, history, backlinks, conflicts and use."""
         return history.show(self.store, id)
 
     def memories(self, *, limit: int = 20, offset: int = 0, **filters: Unpack[Filters]) -> list[Memory]:
@@ -328,6 +329,32 @@ class Project:
     def replay(self, progress: Progress | None = None) -> Replay:
         """Rebuild the cache from every byte of the logs. Reads never need this; it also sees edits made by hand."""
         return self.store.cache.rebuild(reads.totals, progress)
+
+    # Upkeep
+
+    def tidy(self, *kinds: str, dismissed: bool = False) -> list["memreplay.Finding"]:
+        """Return what needs settling, most harmful first: of these kinds or all, and open or else `dismissed`."""
+        from memreplay.reading.tidy import tidy
+
+        return tidy(self.store, kinds, dismissed)
+
+    def dismiss_findings(self, *ids: str, undo: bool = False) -> list["memreplay.Finding"]:
+        """Leave findings out of `tidy` in this clone until their memories change, or with `undo` list them again."""
+        from memreplay.reading.tidy import set_dismissed
+
+        return set_dismissed(self.store, ids, not undo)
+
+    def sessions(self, *, limit: int = 20, offset: int = 0) -> list[Session]:
+        """Return the agents' sessions in this clone's record of use, the latest first. A limit of 0 is all."""
+        return sessions.sessions(self.store, limit, offset)
+
+    def session(self, id: str) -> SessionDetail:
+        """Return what one session was told, which of its calls were held, and what it wrote."""
+        return sessions.session(self.store, id)
+
+    def use_by_day(self, days: int = 90) -> list[usage.DayOfUse]:
+        """Return the use of each of the last days, oldest first."""
+        return usage.by_day(self.store, days)
 
     # With git
 

@@ -11,6 +11,8 @@ from memreplay.reading.recall import Recalled
 from memreplay.reading.recall import is_configured as recall_is_configured
 from memreplay.reading.resume import Resume
 from memreplay.reading.semantic import Embedded
+from memreplay.reading.sessions import Session, SessionDetail
+from memreplay.reading.usage import DayOfUse, Tally, Usage, Use
 from memreplay.repository.committing import Committed
 from memreplay.repository.recovery import Missing, Recovered
 from memreplay.store.config import Config
@@ -29,6 +31,8 @@ _LATER = {
     "Check": "repository.check.Check",
     "Diff": "repository.diff.Diff",
     "Exported": "exporting.run.Exported",
+    "Finding": "reading.tidy.Finding",
+    "FINDING_KINDS": "reading.tidy.KINDS",
     "IMPORT_FORMATS": "importing.formats.FORMATS",
     "Importable": "importing.discovery.Found",
     "ImportEntry": "importing.run.Entry",
@@ -49,6 +53,8 @@ if TYPE_CHECKING:
     from memreplay.reading.overview import Overview
     from memreplay.reading.rules import Rules
     from memreplay.reading.seeding.brief import Brief
+    from memreplay.reading.tidy import KINDS as FINDING_KINDS
+    from memreplay.reading.tidy import Finding
     from memreplay.repository.check import Check
     from memreplay.repository.diff import Diff
     from memreplay.repository.stale import StaleMemory
@@ -66,6 +72,7 @@ else:
 
 __all__ = [
     "FIELDS",
+    "FINDING_KINDS",
     "IMPORT_FORMATS",
     "MAX_NOTE_BYTES",
     "SCOPES",
@@ -79,6 +86,7 @@ __all__ = [
     "Committed",
     "Config",
     "Conflict",
+    "DayOfUse",
     "Detail",
     "Diff",
     "Embedded",
@@ -87,6 +95,7 @@ __all__ = [
     "Field",
     "FieldValues",
     "Filters",
+    "Finding",
     "Hit",
     "ImportEntry",
     "Importable",
@@ -112,6 +121,8 @@ __all__ = [
     "Resume",
     "Rules",
     "Saved",
+    "Session",
+    "SessionDetail",
     "Side",
     "Similar",
     "Source",
@@ -119,8 +130,11 @@ __all__ = [
     "Staleness",
     "StorageError",
     "Table",
+    "Tally",
     "Topic",
     "Undone",
+    "Usage",
+    "Use",
     "View",
     "init",
     "open",

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from eventlog.events import Event, Kind, Scope, Source
+from memreplay.reading import usage
+from memreplay.reading.usage import Usage
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.git_state import with_git_state
 from memreplay.store.lookup import find_memory, pick, prefix_of
@@ -42,11 +44,12 @@ class Backlink(msgspec.Struct, frozen=True):
 
 
 class Detail(Memory, frozen=True, kw_only=True):
-    """A memory with its history, oldest first, its backlinks and its conflicts."""
+    """A memory with its history, oldest first, its backlinks, its conflicts and its use in this clone."""
 
     history: list[Entry]
     backlinks: list[Backlink]
     conflicts: list[Conflict]
+    usage: Usage = Usage()
 
 
 def show(store: Store, id: str) -> Detail:
@@ -63,7 +66,8 @@ def show(store: Store, id: str) -> Detail:
             **msgspec.structs.asdict(memory), history=_history(db, memory), backlinks=backlinks, conflicts=conflicts
         )
 
-    return with_staleness(store, [store.read(read)])[0]
+    [detail] = with_staleness(store, [store.read(read)])
+    return usage.opened(store, msgspec.structs.replace(detail, usage=usage.of_memory(store, detail)))
 
 
 def log(db: Snapshot, id: str | None, limit: int) -> list[Entry]:

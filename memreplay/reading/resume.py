@@ -8,6 +8,8 @@ import msgspec
 
 from eventlog import git
 from eventlog.errors import StorageError
+from memreplay.reading import usage
+from memreplay.reading.usage import Tally
 from memreplay.repository import recovery
 from memreplay.store.store import Store
 from projections import reads
@@ -29,7 +31,7 @@ class Resume(msgspec.Struct, frozen=True):
     """Each list has at most seven memories; `more` counts the rest of each.
 
     `conflicts` counts the disputed fields, `lost` is what is on no branch, and `handed_off` is when the handoff
-    was last saved.
+    was last saved. `calls` counts those held, repeated and changed in the last week.
     """
 
     branch: str | None
@@ -44,6 +46,7 @@ class Resume(msgspec.Struct, frozen=True):
     lost: list[recovery.Missing] = []
     text: str = ""
     handed_off: datetime | None = None
+    calls: Tally = Tally()
 
 
 # The name of each list, its heading, its type, and its unsettled statuses in the order shown.
@@ -58,7 +61,12 @@ _LISTS = (
 def resume(store: Store) -> Resume:
     found, page = gathered(store), Page(UNLIMITED, header="")
     add_to(page, store, found)
-    return msgspec.structs.replace(found, text=page.finish().text)
+    if (calls := usage.held_lately(store)).held:
+        page.say(
+            f"In the last {usage.LATELY} days memory held {counted(calls.held, 'call')}: "
+            f"{calls.changed} changed, {calls.repeated} repeated."
+        )
+    return msgspec.structs.replace(found, text=page.finish().text, calls=calls)
 
 
 def gathered(store: Store) -> Resume:

@@ -59,6 +59,11 @@ def warn_of_missing(store: Store, citations: Iterable[str]) -> None:
         store.warn(f"Nor do {len(more)} more of the cited paths exist.")
 
 
+def absent(store: Store, citations: Iterable[str]) -> set[str]:
+    """Return the citations whose file or folder is not in the working tree."""
+    return {each for each in citations if not store.commit and not _exists(store.places.root, split_lines(each)[0])}
+
+
 def _exists(base: str, path: str) -> bool:
     """For a glob, whether the folder that it starts in does."""
     start = os.path.dirname(re.split(r"[*?{]", path)[0]) if is_glob(path) else path

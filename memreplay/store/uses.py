@@ -14,7 +14,7 @@ from contextlib import suppress
 
 from memreplay.store.places import Places
 
-ROUTES = ("start", "prompt", "file", "output", "call", "context", "search")
+ROUTES = ("start", "prompt", "file", "output", "call", "context", "search", "id")
 SHOWN = ("title", "detail", "opened")
 HOLDING = ("held", "repeated", "changed")
 
@@ -44,9 +44,9 @@ def note(
             _append(places, kind, line)
 
 
-def read(places: Places) -> list[Use]:
-    """Return the whole record, oldest first."""
-    return sorted([*_read(places, "shown"), *_read(places, "holds")], key=lambda use: use.time)
+def read(places: Places, mentioning: str = "") -> list[Use]:
+    """Return the record, oldest first: all of it, or at least the uses of the memory whose id is `mentioning`."""
+    return sorted([use for kind in _FILE_BYTES for use in _read(places, kind, mentioning)], key=lambda use: use.time)
 
 
 def holds(places: Places) -> list[Use]:
@@ -92,10 +92,11 @@ def _append(places: Places, kind: str, line: str) -> None:
             os.remove(_file(places, kind, number))
 
 
-def _read(places: Places, kind: str) -> Iterator[Use]:
+def _read(places: Places, kind: str, mentioning: str = "") -> Iterator[Use]:
+    wanted = mentioning.encode()
     for number in _numbers(places, kind):
         with suppress(OSError), open(_file(places, kind, number), "rb") as file:
-            for line in file:
+            for line in (line for line in file if wanted in line):
                 with suppress(ValueError, TypeError):
                     when, session, client, rows = json.loads(line)
                     yield from [Use(float(when), session, client, *row) for row in rows]

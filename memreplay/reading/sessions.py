@@ -1,0 +1,73 @@
+"""Agents' sessions in this clone: what each was told, which calls were held, and what it saved."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from memreplay.reading import history, usage
+from memreplay.reading.history import Entry
+from memreplay.reading.search import checked_limit
+from memreplay.reading.usage import Tally, Use
+from memreplay.store import uses
+from memreplay.store.lookup import pick, prefix_of
+from memreplay.store.store import Store
+from projections import review, upkeep
+from projections.cache import Snapshot
+from projections.sessions import by_ids
+
+
+class Session(Tally, frozen=True, kw_only=True):
+    """`started` and `ended` are its first and last use. `saved` counts the memories that the agent itself wrote to."""
+
+    id: str
+    client: str
+    started: datetime
+    ended: datetime
+    saved: int
+
+
+class SessionDetail(Session, frozen=True, kw_only=True):
+    """A session with each of its uses and each event that it or its hooks wrote, oldest first."""
+
+    uses: list[Use]
+    written: list[Entry]
+
+
+def sessions(store: Store, limit: int, offset: int) -> list[Session]:
+    latest = sorted(_grouped(usage.record(store)).items(), key=lambda pair: -pair[1][-1].time)
+    page = dict(latest[checked_limit(offset) :][: checked_limit(limit) or None])
+    saved = store.read(lambda db: upkeep.saves_by_session(db, page)) if page else {}
+    return [Session(**_summary(id, its, []), saved=saved.get(id, 0)) for id, its in page.items()]
+
+
+def session(store: Store, name: str) -> SessionDetail:
+    """Of another clone's session, only what it wrote is known."""
+    recorded = _grouped(usage.record(store))
+
+    def read(db: Snapshot) -> SessionDetail:
+        known = dict.fromkeys([*recorded, *review.named(db, "session", prefix_of(name))], "")
+        id = pick("session", name, known, "`mem log --sessions` lists them.")
+        its, written = recorded.get(id, []), history.entries(db, upkeep.events_of_session(db, id))
+        titles = {id: memory.title for id, memory in by_ids(db, {use.id for use in its}).items()}
+        return SessionDetail(
+            **_summary(id, its, written),
+            saved=len({entry.memory for entry in written if entry.source.via != "hook"}),
+            uses=[usage.titled(use, titles.get(use.id, "(not on this branch)")) for use in its],
+            written=written,
+        )
+
+    return store.read(read)
+
+
+def _grouped(record: Sequence[uses.Use]) -> dict[str, list[uses.Use]]:
+    grouped = defaultdict(list)
+    for use in record:
+        grouped[use.session].append(use)
+    return grouped
+
+
+def _summary(id: str, its: Sequence[uses.Use], written: Sequence[Entry]) -> dict[str, Any]:
+    times = [datetime.fromtimestamp(use.time, UTC) for use in its] or [entry.time for entry in written]
+    client = its[0].client if its else written[0].source.client or ""
+    return {"id": id, "client": client, "started": min(times), "ended": max(times), **usage.tally(its)}

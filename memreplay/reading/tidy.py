@@ -1,0 +1,222 @@
+"""What needs a person or an agent, most harmful first. Finding it changes nothing."""
+
+import bisect
+import functools
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import msgspec
+
+from eventlog.errors import StorageError
+from memreplay.reading import packing, usage
+from memreplay.reading.resume import age
+from memreplay.repository.anchors import with_staleness
+from memreplay.repository.locating import absent
+from memreplay.store import uses
+from memreplay.store.atomic import write_whole
+from memreplay.store.lookup import pick
+from memreplay.store.store import Store
+from memreplay.values.choices import choose
+from memreplay.values.filters import listed
+from projections import duplicates, rivals, upkeep
+from projections.memory import Memory
+from projections.pack import Page
+
+_UNTOUCHED = timedelta(days=60)
+_MANY_SESSIONS = 30
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """Something to settle, about one memory or about a pair, of which the older comes first.
+
+    `command` is the likeliest way to settle it, and `reason` names the others. `id` changes with the memories.
+    """
+
+    id: str
+    kind: str
+    memories: list[Memory]
+    reason: str
+    command: str
+
+
+_Found = Iterator[tuple[list[Memory], str, str]]  # the memories, the reason and the command
+
+
+def tidy(store: Store, kinds: Sequence[str], dismissed: bool) -> list[Finding]:
+    hidden = _dismissed(store)
+    return [each for each in _findings(store, kinds) if (each.id in hidden) == dismissed]
+
+
+def set_dismissed(store: Store, names: Sequence[str], dismissed: bool) -> list[Finding]:
+    """Dismissals are the clone's own. Those that no finding has now are kept, since another branch may have it."""
+    store.require_writable()
+    found = {each.id: each for each in _findings(store, ())}
+    titles = {id: each.memories[0].title for id, each in found.items()}
+    ids = dict.fromkeys(pick("finding", name, titles, "`mem tidy` lists them as they are now.") for name in names)
+    file = _dismissals(store)
+    try:
+        if dismissed:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with file.open("a", encoding="utf-8") as lines:
+                lines.write("".join(f"\n{id}" for id in ids))
+        else:
+            write_whole(file, "\n".join(sorted(_dismissed(store) - ids.keys())).encode())
+    except OSError as error:
+        raise StorageError(f"Cannot write {file}: {error.strerror}.", "Make it writable.") from error
+    return [found[id] for id in ids]
+
+
+def _findings(store: Store, kinds: Sequence[str]) -> list[Finding]:
+    wanted = {choose("kind", kind, KINDS) for kind in listed(kinds)} or set(KINDS)
+    survey = _Survey(store)
+    return [
+        Finding(_id(kind, memories), kind, memories, reason, command)
+        for kind, finder in _FINDERS.items()
+        if kind in wanted
+        for memories, reason, command in finder(survey)
+    ]
+
+
+class _Survey:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.live = {memory.id: memory for memory in store.read(upkeep.live)}
+        # An answer still informs, but finished work and a summary only record what was.
+        self.current = [
+            memory
+            for memory in self.live.values()
+            if memory.type != "task_summary" and (memory.status != "resolved" or memory.type == "open_question")
+        ]
+
+    @functools.cached_property
+    def _opposed(self) -> list[tuple[Memory, Memory]]:
+        return rivals.contradictions(self.current)
+
+    @functools.cached_property
+    def _checked(self) -> list[Memory]:
+        return with_staleness(self.store, self.current)
+
+    def contradictions(self) -> _Found:
+        for pair in sorted(self._opposed, key=lambda pair: -sum(map(_weight, pair))):
+            yield from _pair(pair, "They seem to say opposite things. The command keeps the newer.")
+
+    def duplicates(self) -> _Found:
+        opposed = {frozenset((one.id, other.id)) for one, other in self._opposed}
+        for one, other in self.store.cache.read_apart(lambda db: duplicates.duplicates(db, self.live)):
+            if frozenset((one.id, other.id)) not in opposed:
+                reason = "They say much the same. The command keeps the newer; first add what only the older has."
+                yield from _pair((one, other), reason)
+
+    def stale(self) -> _Found:
+        for memory in sorted((each for each in self._checked if each.stale), key=lambda each: -_weight(each)):
+            if changes := [f"{each.file}: {each.change}" for each in memory.stale if each.change != "missing"]:
+                reason = f"{'; '.join(changes)}. Confirm it if it still holds; otherwise update or delete it."
+                yield [memory], reason, f"mem confirm {memory.id}"
+
+    def dead_citations(self) -> _Found:
+        """A file that was there when it was cited is followed through renames. One that was not has no anchor."""
+        unanchored = [memory for memory in self.current if memory.scope != "global" and not memory.anchors]
+        never_there = absent(self.store, {file for memory in unanchored for file in memory.files})
+        for memory in sorted((each for each in self._checked if each.files), key=lambda each: -_weight(each)):
+            gone = [each.file for each in memory.stale if each.change == "missing"]
+            if memory.scope != "global" and not memory.anchors:
+                gone += [file for file in memory.files if file in never_there]
+            if gone:
+                kept = [file for file in memory.files if file not in gone]
+                reason = f"There is no {', '.join(gone)}. Cite where its subject is now, or delete it if that is gone."
+                yield [memory], reason, _citing(memory, kept) if kept else f"mem delete {memory.id}"
+
+    def over_budget(self) -> _Found:
+        page = Page(self.store.config.budget)
+        packing.add_rules(page, self.store, page.budget // 2)
+        for rule in (self.live[each.id] for each in page.finish().omitted if each.id in self.live):
+            reason = (
+                f"With a task, standing rules get {page.budget // 2} tokens, and this one does not fit. Make it or "
+                "another an ordinary memory, give it files, or raise `budget`."
+            )
+            options = ["--unpin"] * rule.pinned + ["--severity normal"] * (rule.severity == "high" and not rule.files)
+            yield [rule], reason, " ".join(["mem update", rule.id, *options])
+
+    def untouched(self) -> _Found:
+        limit = datetime.now(UTC) - _UNTOUCHED
+        waiting = [each for each in self.current if each.status in ("open", "later") and each.updated < limit]
+        for memory in sorted(waiting, key=lambda each: each.updated):
+            reason = f"It is still open, and was last touched {age(memory.updated)}. Resolve it, or delete it."
+            yield [memory], reason, f"mem resolve {memory.id}"
+
+    def overridden(self) -> _Found:
+        versions = {} if self.store.commit else {memory.id: memory.version for memory in self.current}
+        for id in sorted(uses.overridden(self.store.places, versions)):
+            reason = (
+                "Every call that it held was made again unchanged, so it holds no more. Delete it if it is wrong; "
+                "otherwise reword it or narrow its triggers."
+            )
+            yield [self.live[id]], reason, f"mem delete {id}"
+
+    def never_shown(self) -> _Found:
+        """A client loads an imported rule from its own file, and what a hook captured cost no one any thought."""
+        record = usage.record(self.store)
+        starts = sorted({use.session: use.time for use in reversed(record)}.values())
+        shown = {use.id for use in record}
+        for memory in self.current if len(starts) >= _MANY_SESSIONS else ():
+            if memory.id in shown or memory.origin or memory.scope == "global" or memory.source.via == "hook":
+                continue
+            if (since := len(starts) - bisect.bisect(starts, memory.updated.timestamp())) >= _MANY_SESSIONS:
+                reason = f"No agent was shown it in {since} sessions. Give it files or triggers, or delete it."
+                yield [memory], reason, f"mem delete {memory.id}"
+
+
+_FINDERS: dict[str, Callable[[_Survey], _Found]] = {
+    "contradiction": _Survey.contradictions,
+    "duplicate": _Survey.duplicates,
+    "stale": _Survey.stale,
+    "dead_citation": _Survey.dead_citations,
+    "over_budget": _Survey.over_budget,
+    "untouched": _Survey.untouched,
+    "overridden": _Survey.overridden,
+    "never_shown": _Survey.never_shown,
+}
+KINDS = tuple(_FINDERS)
+
+
+def _pair(pair: tuple[Memory, Memory], reason: str) -> _Found:
+    """A project may differ from the user's global memories on purpose. No memory supersedes one in another scope."""
+    older, newer = sorted(pair, key=lambda memory: (memory.created, memory.id))
+    if older.scope == newer.scope:
+        yield [older, newer], reason, f"mem update {older.id} --superseded-by {newer.id}"
+    elif "global" not in (older.scope, newer.scope):
+        private = older if older.scope == "local" else newer
+        yield (
+            [older, newer],
+            f"{reason.partition('.')[0]}. The command keeps the shared one.",
+            f"mem delete {private.id}",
+        )
+
+
+def _citing(memory: Memory, files: Sequence[str]) -> str:
+    import shlex
+
+    return shlex.join(["mem", "update", memory.id, *(f"--file={file}" for file in files)])
+
+
+def _weight(memory: Memory) -> int:
+    """How much harm it does if it is wrong."""
+    return 2 * (memory.pinned or memory.severity == "high") + (memory.type in ("constraint", "preference"))
+
+
+def _id(kind: str, memories: Sequence[Memory]) -> str:
+    parts = [kind, *(f"{memory.id} {memory.version}" for memory in memories)]
+    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:10]
+
+
+def _dismissed(store: Store) -> set[str]:
+    with suppress(OSError):
+        return set(_dismissals(store).read_text(encoding="utf-8", errors="replace").split())
+    return set()
+
+
+def _dismissals(store: Store) -> Path:
+    return Path(store.places.clone_folder, "dismissed-findings")

@@ -1,0 +1,144 @@
+"""Noting what an agent asked for, and summing up the record of use: for a memory, and by day."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import TypeVar
+
+import msgspec
+
+from memreplay.store import uses
+from memreplay.store.store import Store
+from projections.memory import Memory
+from projections.pack import Pack
+
+M = TypeVar("M", bound=Memory)
+
+LATELY = 7  # days
+_MOST_NOTED = 200  # of one answer, so that listing everything does not push out the rest of the record
+_MOST_RECENT = 10
+# Without hooks, most clients do not tell the MCP server their session. They start one server for each.
+_THIS_SERVER = f"mcp-{os.urandom(6).hex()}"
+
+
+class Use(msgspec.Struct, frozen=True):
+    """One line of the record, with the memory's present title.
+
+    `route` is start, prompt, file, output, call, context, search or id. `form` is title, detail or opened; or held,
+    and later repeated or changed.
+    """
+
+    time: datetime
+    session: str
+    client: str
+    memory: str
+    title: str
+    route: str
+    form: str
+
+
+class Tally(msgspec.Struct, frozen=True, kw_only=True):
+    """How often memories were given by title, in detail, and whole on request; and what became of held calls."""
+
+    titles: int = 0
+    details: int = 0
+    opened: int = 0
+    held: int = 0
+    repeated: int = 0
+    changed: int = 0
+
+    @property
+    def shown(self) -> int:
+        return self.titles + self.details
+
+
+class Usage(Tally, frozen=True, kw_only=True):
+    """One memory's use in this clone. `routes` counts by route, and `recent` has the last ten uses, newest first.
+
+    If it is `overridden`, agents have always repeated the calls that it held, so it holds no more until it is edited.
+    """
+
+    sessions: int = 0
+    routes: dict[str, int] = {}
+    recent: list[Use] = []
+    overridden: bool = False
+
+
+class DayOfUse(Tally, frozen=True, kw_only=True):
+    """The use of one day in the user's time zone."""
+
+    date: date
+    sessions: int
+
+
+def packed(store: Store, pack: Pack) -> Pack:
+    _note(store, [(item.id, "context", "detail" if item.detail else "title") for item in pack.items])
+    return pack
+
+
+def found(store: Store, memories: list[M]) -> list[M]:
+    _note(store, [(memory.id, "search", "title") for memory in memories[:_MOST_NOTED]])
+    return memories
+
+
+def opened(store: Store, memory: M) -> M:
+    _note(store, [(memory.id, "id", "opened")])
+    return memory
+
+
+def of_memory(store: Store, memory: Memory) -> Usage:
+    its = [use for use in record(store, memory.id) if use.id == memory.id]
+    return Usage(
+        **tally(its),
+        sessions=len({use.session for use in its}),
+        routes=dict(Counter(use.route for use in its if use.form in ("title", "detail", "held")).most_common()),
+        recent=[titled(use, memory.title) for use in reversed(its[-_MOST_RECENT:])],
+        overridden=bool(its and uses.overridden(store.places, {memory.id: memory.version})),
+    )
+
+
+def by_day(store: Store, days: int) -> list[DayOfUse]:
+    today = datetime.now(UTC).astimezone().date()
+    grouped: dict[date, list[uses.Use]] = {today - timedelta(ago): [] for ago in reversed(range(days))}
+    for use in record(store):
+        grouped.get(datetime.fromtimestamp(use.time, UTC).astimezone().date(), []).append(use)
+    return [
+        DayOfUse(**tally(its), date=day, sessions=len({use.session for use in its})) for day, its in grouped.items()
+    ]
+
+
+def held_lately(store: Store) -> Tally:
+    since = time.time() - LATELY * 86400
+    return Tally(**tally([] if store.commit else [use for use in uses.holds(store.places) if use.time >= since]))
+
+
+def record(store: Store, mentioning: str = "") -> list[uses.Use]:
+    """A past commit is what a fresh clone would have, and that has no record."""
+    return [] if store.commit else uses.read(store.places, mentioning)
+
+
+def tally(record: Iterable[uses.Use]) -> dict[str, int]:
+    """Return the fields of a Tally. A call that several memories held is one call."""
+    forms: Counter[str] = Counter()
+    calls = set()
+    for use in record:
+        if use.form in uses.SHOWN:
+            forms[use.form] += 1
+        else:
+            calls.add((use.session, use.time, use.form))
+    forms.update(form for _, _, form in calls)
+    counts = {form: forms[form] for form in ("opened", *uses.HOLDING)}
+    return {"titles": forms["title"], "details": forms["detail"], **counts}
+
+
+def titled(use: uses.Use, title: str) -> Use:
+    return Use(datetime.fromtimestamp(use.time, UTC), use.session, use.client, use.id, title, use.route, use.form)
+
+
+def _note(store: Store, shown: Sequence[tuple[str, str, str]]) -> None:
+    """Only an agent's reads count: those over MCP, and those from a shell that names its session."""
+    caller = store.caller
+    if shown and (caller.session or caller.via == "mcp") and not store.commit:
+        uses.note(store.places, caller.session or _THIS_SERVER, caller.client or "", shown[:_MOST_NOTED])

@@ -1,0 +1,35 @@
+"""What tidying and the record of use ask of the cache."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from eventlog.codec import decode
+from eventlog.events import Event, Scope
+from projections.cache import Snapshot
+from projections.database import Database
+from projections.memory import Memory
+from projections.terms import STOP_TERMS
+
+
+def live(db: Database) -> list[Memory]:
+    """Return every live memory, without the runs of commands."""
+    decoder = msgspec.json.Decoder(Memory)
+    return [decoder.decode(record) for (record,) in db.rows("upkeep.live")]
+
+
+def alike(db: Snapshot, types: Collection[str], least: float) -> list[tuple[str, str, float]]:
+    """Return pairs of ids with the cosine of their words, where that is at least `least`. The highest comes first."""
+    return db.rows(
+        "upkeep.alike", types=list(types), least=least, memories=db.manifest.memories, ignored=sorted(STOP_TERMS)
+    )
+
+
+def saves_by_session(db: Database, sessions: Collection[str]) -> dict[str, int]:
+    """Return how many memories the agent itself wrote to in each session."""
+    return dict(db.rows("upkeep.saves_by_session", sessions=list(sessions)))
+
+
+def events_of_session(db: Database, session: str) -> list[tuple[Scope, Event]]:
+    """Return what was written in a session, oldest first."""
+    return [(scope, decode(raw)) for scope, raw in db.rows("upkeep.events_of_session", session=session)]
