@@ -374,11 +374,14 @@ class Project:
 
         return check(self.store, base)
 
-    def stale(self) -> list["memreplay.StaleMemory"]:
-        """Return the memories whose files have changed or gone, with the commits responsible."""
+    def stale(self, *, every_edit: bool = False) -> list["memreplay.StaleMemory"]:
+        """Return the memories whose subject has changed or gone, with the commits responsible.
+
+        With `every_edit`, those whose files were edited in any other way follow.
+        """
         from memreplay.repository.stale import stale
 
-        return stale(self.store)
+        return stale(self.store, every_edit)
 
     def missing(self) -> list[Missing]:
         """Return what this clone wrote and this branch lacks."""

@@ -26,7 +26,7 @@ def marks(memory: Memory) -> list[str]:
     if memory.type == "verified_command" and memory.exit_code != 0:
         found.append("not yet verified" if memory.exit_code is None else f"last run failed with {memory.exit_code}")
     changes = dict.fromkeys(stale.change for stale in memory.stale)
-    found += [{"missing": "stale: file gone", "lines changed": "stale: lines changed"}.get(c, c) for c in changes]
+    found += [{"missing": "stale: file gone", "file changed": "file changed"}.get(c, f"stale: {c}") for c in changes]
     if memory.confidence < 0.5:
         found.append("low confidence")
     if memory.updated < datetime.now(UTC) - _OLD:

@@ -17,11 +17,15 @@ GitState = Literal["uncommitted", "branch", "default"]
 
 
 class Staleness(msgspec.Struct, frozen=True):
-    """A cited file that no longer holds what it did. `now` is its present path, if it was renamed."""
+    """A file that no longer holds what it did. `now` is its present path, if it was renamed.
+
+    `names` has the names or the task that it lost. "file changed" is any other edit, and is given only on request.
+    """
 
     file: str
-    change: Literal["file changed", "lines changed", "missing"]
+    change: Literal["file changed", "lines changed", "missing", "name gone", "task gone"]
     now: str | None = None
+    names: list[str] = []
 
 
 class Field(msgspec.Struct, frozen=True):

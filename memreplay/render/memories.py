@@ -11,7 +11,7 @@ from memreplay.reading.history import Detail, Entry
 from memreplay.writing.saving import Saved
 from projections.lines import entry as entry_line
 from projections.lines import headline
-from projections.memory import FIELDS, Conflict, Hit, Memory, stated
+from projections.memory import FIELDS, Conflict, Hit, Memory, Staleness, stated
 from projections.plain import clip, for_model, one_line, plain
 
 _GIT_STATES = {"uncommitted": "uncommitted", "branch": "this branch only", "default": "on the default branch"}
@@ -21,6 +21,11 @@ _MOST_HISTORY = 20
 def to_json(value: Any) -> str:
     """Return any result as JSON. What SQL can give and JSON cannot hold becomes text."""
     return msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode(value).decode()
+
+
+def staleness(stale: Staleness) -> str:
+    where = stale.file + (f" (now {stale.now})" if stale.now else "")
+    return f"{where}: {stale.change}" + (f" ({', '.join(stale.names)})" if stale.names else "")
 
 
 def cell(value: Any) -> str:
@@ -88,7 +93,7 @@ def detail(memory: Detail) -> str:
     if memory.verified:
         lines.append(f"last passed: {local(memory.verified, '%Y-%m-%d %H:%M %Z')}")
     for stale in memory.stale:
-        lines += _labelled("stale", f"{stale.file}: {stale.change}" + (f" (now {stale.now})" if stale.now else ""))
+        lines += _labelled("stale", staleness(stale))
     lines += _labelled("source", f"{local(memory.created, '%Y-%m-%d')}, {_source(memory.source, whole=True)}")
     if memory.git_state:
         lines.append(f"git: {_GIT_STATES[memory.git_state]}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from memreplay.render.memories import cell, listing
+from memreplay.render.memories import cell, listing, staleness
 from memreplay.repository.check import Check
 from memreplay.repository.diff import Changed, Diff
 from memreplay.repository.stale import Cause, StaleMemory
@@ -44,11 +44,16 @@ def check_text(found: Check) -> str:
 
 
 def stale_text(memory: StaleMemory) -> str:
-    return "\n".join([headline(memory, memory.type), *(f"    {one_line(_cause(each))}" for each in memory.causes)])
+    rows = []
+    for cause in memory.causes:
+        rows.append(_cause(cause))
+        if cause.confirms not in (None, cause.file):
+            rows.append(f"once confirmed, it cites {cause.confirms}")
+    return "\n".join([headline(memory, memory.type), *(f"    {one_line(row)}" for row in rows)])
 
 
 def _cause(cause: Cause) -> str:
-    what = cause.file + (f" (now {cause.now})" if cause.now else "") + f": {cause.change}"
+    what = staleness(cause)
     if commit := cause.commit:
         return f"{what} in {commit.hash[:10]} ({commit.author}, {commit.time:%Y-%m-%d}) {clip(commit.subject, 80)}"
     return f"{what}, not yet committed" if cause.uncommitted else what

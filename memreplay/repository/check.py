@@ -79,6 +79,8 @@ def _bearing_on_change(then: Version, now: Version, fork: str, touched: set[str]
         if fields := line.event.set:
             for citation in (*(fields.files or ()), *(fields.files_changed or ())):
                 citing[split_lines(citation)[0]].add(line.event.memory)
+            if fields.type == "verified_command" and changed:
+                citing[""].add(line.event.memory)  # it cites no file, but any may have been its script
     # What is not a file here is a folder, a glob, or a file that may have moved to one that changed.
     unaffected = {*tree.files()} - covering if changed else citing.keys()
     ids = touched.union(*(memories for path, memories in citing.items() if path not in unaffected))
@@ -89,8 +91,8 @@ def _bearing_on_change(then: Version, now: Version, fork: str, touched: set[str]
     governing, anchored = now.read(ids, lambda db: (review.governing(db, changed), review.anchored(db)))
     stale = [memory for memory in with_staleness(now.store, chosen(anchored)) if memory.stale]
     before = with_staleness(then.store, chosen(then.read([m.id for m in stale], review.anchored))) if stale else []
-    were_stale = {(memory.id, each.file, each.change) for memory in before for each in memory.stale}
-    newly = [m for m in stale if any((m.id, each.file, each.change) not in were_stale for each in m.stale)]
+    were_stale = {(m.id, each.file, each.change, *each.names) for m in before for each in m.stale}
+    newly = [m for m in stale if any((m.id, each.file, each.change, *each.names) not in were_stale for each in m.stale)]
     return with_staleness(now.store, chosen(governing)), newly
 
 

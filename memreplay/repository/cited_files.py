@@ -4,10 +4,14 @@ import codecs
 import functools
 import heapq
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from eventlog import git
+from eventlog.errors import StorageError
+from memreplay.repository.mentions import Source
 from memreplay.store.store import Store
+from memreplay.store.trees import MAX_BYTES
 
 _MOST_RENAMES = 20
 _MOST_READ = 200
@@ -26,6 +30,7 @@ class CitedFiles:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._contents: dict[str, bytes | None] = {}
+        self._sources: dict[str, Source] = {}
 
     def fetch(self, paths: set[str]) -> None:
         """Read many at once, which for a commit's takes one process."""
@@ -38,6 +43,22 @@ class CitedFiles:
         if path not in self._contents:
             self.fetch({path})
         return self._contents[path]
+
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            self._sources[path] = Source(self.read(path) or b"")
+        return self._sources[path]
+
+    def from_history(self, names: Iterable[str]) -> dict[str, bytes]:
+        """Return those of git's blobs that are at hand, normalised. One process reads them all."""
+        wanted = [name for name in dict.fromkeys(names) if name.isprintable()] if self.store.places.top else []
+        try:
+            blobs = git.blobs(self.store.root, wanted, git.OFFLINE)
+        except StorageError:
+            return {}
+        return {
+            name: normalised(blob[:MAX_BYTES]) for name, blob in zip(wanted, blobs, strict=True) if blob is not None
+        }
 
     def renamed_to(self, path: str) -> str | None:
         """Return where git says that a missing file went."""

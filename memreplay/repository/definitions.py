@@ -14,6 +14,24 @@ _DEFINITIONS = (
     r"#{1,6} +NAME\s*$|\[+NAME\]",
     r"\s*(?!return |await |new |if |else )(?:[\w<>\[\],*&:]+ +){0,6}[*&]*(?:\w+::)?NAME *(?:<[^>]*>)?\([^;]*$",
 )
+# With no name to go by, only what cannot be prose, a call or a local variable counts.
+_MODIFIERS = (
+    r"(?:(?:export|default|async|pub(?:\(\w+\))?|public|private|protected|internal|static|final|abstract|"
+    r"override|open|data|sealed|suspend|unsafe|local|const(?= fn)) )*+"
+)
+_SURE_DEFINITION = re.compile(
+    rf"\n(?P<indent>[ \t]*+){_MODIFIERS}(?:"
+    r"(?:defp?|defmodule|class|fn|func?|function\*?|sub|struct|enum|interface|trait|impl|module|type) "
+    r"(?:\(\w+ \*?(?P<receiver>\w+)[^)\n]{0,40}\) |[\w.]+\.)?(?P<keyword>\w++)"
+    r"(?=[?!]? ?[(:<{=\[;\n]| (?:extends|implements|struct|interface|do)\b)"
+    r"|(?:(?:const|let|var) )?(?P<function>\w++)(?:: [^=\n]{1,80})? ?[=:] (?:async )?"
+    r"(?:function\b|(?:\([^()]{0,300}\)(?:: [^=\n]{1,80})?|\w+) =>)"
+    r"|(?:(?<![ \t])|(?<=export ))(?:(?:const|let|var|#define) (?P<variable>\w++)|(?P<constant>[A-Z][A-Z\d_]++) ?[:=])"
+    r"|(?!(?:if|else|for|while|switch|catch|return|new|await|match|with)\b)(?:[\w<>\[\],*&:?]++ ){0,5}[*&]*+"
+    r"(?:(?P<owner>\w++)::)?(?P<method>\w++)\([^;(){}]{0,400}+\)[^;(){}=\n]{0,80}+"
+    r"\s{0,40}+\{[ \t]*+(?=\n|[^\n]{0,200}\}\n))"
+)
+_NAME_GROUPS = ("keyword", "function", "variable", "constant", "method")
 _LONGEST_LINE = 400
 _CONTINUES = re.compile(r"\s*(?:[)\]{]|where\b|$)")
 _CLOSES = re.compile(r"\s*(?:\}|end\b)")
@@ -25,6 +43,20 @@ def span_of(name: str, lines: Sequence[str]) -> tuple[int, int] | None:
     whole = (1, len(lines))
     around = (outer and _within(outer[-1], lines, whole)) or whole
     return _within(inner, lines, around) or _within(inner, lines, whole) or _within(name, lines, whole)
+
+
+def defined_names(text: str) -> set[str]:
+    """Return the functions, types and constants that a file defines. A method is there as `Pool.acquire` too."""
+    names = set()
+    around: list[tuple[int, str]] = []
+    for match in _SURE_DEFINITION.finditer(f"\n{text}"):
+        name, indent = next(filter(None, match.group(*_NAME_GROUPS))), len(match["indent"])
+        while around and around[-1][0] >= indent:
+            around.pop()
+        owner = match["receiver"] or match["owner"] or (around and around[-1][1])
+        names |= {name, f"{owner}.{name}"} if owner else {name}
+        around.append((indent, name))
+    return names
 
 
 def _within(name: str, lines: Sequence[str], span: tuple[int, int]) -> tuple[int, int] | None:

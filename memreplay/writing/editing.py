@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from eventlog.errors import ChangedError, InvalidInputError
 from eventlog.events import SCOPES, STATUSES, Fields
 from eventlog.ids import keyed_id
-from memreplay.repository.anchors import anchors_after, confirmed
+from memreplay.repository.anchoring import anchors_after, confirmed
 from memreplay.store.lookup import find_memory
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TITLE

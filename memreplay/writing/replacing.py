@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from eventlog.errors import InvalidInputError
-from memreplay.repository.anchors import anchors_after
+from memreplay.repository.anchoring import anchors_after
 from memreplay.writing.operation import Operation
 from projections.memory import Memory, stated
 from projections.pack import is_standing

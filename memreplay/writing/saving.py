@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from eventlog.events import UNITED, Fields, Scope
 from eventlog.ids import content_id, keyed_id, salted_id
-from memreplay.repository.anchors import anchors_after
+from memreplay.repository.anchoring import anchors_after
 from memreplay.writing.operation import Operation, fault_after
 from projections import reads
 from projections.citations import split_lines

@@ -1,5 +1,8 @@
 -- name: anchored
-SELECT record FROM memory WHERE state = 'live' AND contains(record, '"anchors":["') ORDER BY updated DESC, id
+SELECT record
+FROM memory
+WHERE state = 'live' AND (type = 'verified_command' OR contains(record, '"anchors":["'))
+ORDER BY updated DESC, id
 
 -- name: governing
 -- The constraints and decisions that cover any of some paths.

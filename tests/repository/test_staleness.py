@@ -17,7 +17,7 @@ def cited(repo, project):
 
 
 def stale(repo):
-    return {memory["key"]: memory["causes"][0] for memory in repo.mem("stale", "--json").json}
+    return {memory["key"]: memory["causes"][0] for memory in repo.mem("stale", "--all", "--json").json}
 
 
 def changes(repo):
@@ -36,6 +36,7 @@ def changes(repo):
 def test_what_counts_as_a_change(cited, content, expected):
     cited.write("db.py", content)
     assert changes(cited) == expected
+    assert [memory.key for memory in cited.open().stale()] == [key for key in expected if key == "lines"]
 
 
 def test_a_rename_is_no_change_at_any_stage(cited):
