@@ -40,7 +40,7 @@ def test_the_overview_counts_live_memories_and_each_days_events(repo, project):
 
 def test_stale_memories_and_captures_are_reviewed_with_one_click_each(client, repo, project):
     repo.write("pool.py", "size = 10\n")
-    stale = project.save("fact", "Ten connections", files=["pool.py"]).id
+    stale = project.save("fact", "Ten connections", files=["pool.py:1"]).id
     repo.commit()
     repo.write("pool.py", "size = 20\n")
     repo.commit("Grow the pool")
