@@ -13,8 +13,9 @@ from typing import Any, Unpack
 import memreplay
 from eventlog import git
 from eventlog.errors import InvalidInputError, NotFoundError, StorageError
-from memreplay.reading import history, models, queries, recall, search, semantic, sessions, usage
+from memreplay.reading import history, models, operations, queries, recall, search, semantic, sessions, usage
 from memreplay.reading.history import Detail, Entry
+from memreplay.reading.operations import Written
 from memreplay.reading.recall import Recalled
 from memreplay.reading.resume import Resume, resume
 from memreplay.reading.semantic import Embedded
@@ -27,12 +28,14 @@ from memreplay.repository.locating import located, located_fields, warn_of_missi
 from memreplay.repository.recovery import Missing, Recovered
 from memreplay.store import places, registry
 from memreplay.store.config import Config
-from memreplay.store.lookup import find_memory
+from memreplay.store.lookup import find_memory, without_shared
 from memreplay.store.store import Caller, Store
+from memreplay.values.choices import choose
 from memreplay.values.filters import Filters, listed, selection
 from memreplay.writing import conflicts, editing, notes, sharing, topics
 from memreplay.writing.operation import Operation, writable, write
 from memreplay.writing.saving import Saved
+from memreplay.writing.sharing import Publication
 from projections import reads
 from projections.filters import Selection
 from projections.memory import Conflict, FieldValues, Hit, Memory
@@ -159,9 +162,13 @@ class Project:
         """Close a question, todo, attention item or open decision. The answer can become a decision."""
         return self.update(id, answer=answer, resolve=True, as_decision=as_decision)
 
-    def share(self, id: str) -> Saved:
-        """Move a local or global memory into the project."""
-        return write(self.store, lambda operation: sharing.share(operation, id))
+    def share(self, id: str, *, version: str | None = None) -> Saved:
+        """Move a local or global memory into the project. `version` is as for `update`."""
+        return write(self.store, lambda operation: sharing.share(operation, id, version))
+
+    def publications(self, *ids: str) -> list[Publication]:
+        """Return what `share` would publish of each."""
+        return self.store.read(lambda db: sharing.publications(Operation(self.store, db), ids))
 
     def confirm(self, *ids: str) -> list[Saved]:
         """Record that memories still hold for their files as they are now."""
@@ -210,10 +217,12 @@ class Project:
         """Return one memory with its staleness, git state, history, backlinks, conflicts and use."""
         return history.show(self.store, id)
 
-    def memories(self, *, limit: int = 20, offset: int = 0, **filters: Unpack[Filters]) -> list[Memory]:
-        """Return memories by their last change, newest first. A limit of 0 is all."""
+    def memories(
+        self, *, limit: int = 20, offset: int = 0, order: str = "updated", **filters: Unpack[Filters]
+    ) -> list[Memory]:
+        """Return the last `updated` or `created` first, or the `failing` commands. A limit of 0 is all."""
         chosen = self._selection(filters)
-        page = search.checked_limit(limit), search.checked_limit(offset)
+        page = search.checked_limit(limit), search.checked_limit(offset), choose("order", order, reads.ORDERS)
         found = self.store.read(lambda db: with_git_state(self.store, db, reads.newest(db, chosen, *page)))
         return with_staleness(self.store, found)
 
@@ -222,10 +231,14 @@ class Project:
         chosen = self._selection(filters)
         return self.store.read(lambda db: reads.count(db, chosen))
 
-    def matching(self, **filters: Unpack[Filters]) -> list[str]:
-        """Return the ids that pass the filters, to change them all. Global ones count only if `scope` says so."""
+    def matching(self, text: str = "", **filters: Unpack[Filters]) -> list[str]:
+        """Return the ids that pass the filters and that a search for any `text` finds, to change them all.
+
+        Global ones count only if `scope` says so.
+        """
         chosen = self._selection(filters)
-        return self.store.read(lambda db: reads.ids(db, chosen))
+        ids = dict.fromkeys(self.store.read(lambda db: reads.ids(db, chosen)))
+        return [hit.id for hit in self.search(text, limit=0, **filters) if hit.id in ids] if text else list(ids)
 
     def search(
         self,
@@ -309,6 +322,16 @@ class Project:
     def log(self, id: str | None = None, *, limit: int = 20) -> list[Entry]:
         """Return the events of one memory or of all, newest first."""
         return self.store.read(lambda db: history.log(db, id, search.checked_limit(limit)))
+
+    def operations(
+        self, *, limit: int = 20, offset: int = 0, source: str | None = None, session: str | None = None
+    ) -> list[Written]:
+        """Return the newest operations first, each with its first few events."""
+        return self.store.read(lambda db: operations.newest(db, limit, offset, source, session))
+
+    def operation(self, op: str, *, limit: int = 20, offset: int = 0) -> Written:
+        """Return one operation, with a page of its events."""
+        return self.store.read(lambda db: operations.named(db, op, limit, offset))
 
     def conflicts(self, id: str | None = None, field: str | None = None) -> list[Conflict]:
         """Return each disputed field with its sides: all, or those of one memory or field."""
@@ -460,7 +483,8 @@ class Project:
         return saved
 
     def _selection(self, filters: Filters) -> Selection:
-        return selection(self.store.places.root, self._located(filters))
+        chosen = selection(self.store.places.root, self._located(filters))
+        return chosen if "live" in chosen.states else self.store.read(lambda db: without_shared(db, chosen))
 
     def _located(self, filters: Filters) -> Filters:
         """Spell out what a user may give in short: paths from where they stand, and the start of an operation's id."""

@@ -7,6 +7,7 @@ from eventlog.errors import ChangedError, InvalidInputError, MemError, NotFoundE
 from eventlog.events import SCOPES, STATUSES, TYPES, Source
 from memreplay.project import NoProjectError, Project, init, open
 from memreplay.reading.history import Backlink, Detail, Entry
+from memreplay.reading.operations import Written
 from memreplay.reading.recall import Recalled
 from memreplay.reading.recall import is_configured as recall_is_configured
 from memreplay.reading.resume import Resume
@@ -20,6 +21,7 @@ from memreplay.store.store import Caller
 from memreplay.values.fields import MAX_NOTE_BYTES
 from memreplay.values.filters import Filters
 from memreplay.writing.saving import Saved, Similar
+from memreplay.writing.sharing import Publication
 from projections.memory import FIELDS, Conflict, Field, FieldValues, Hit, Memory, Side, Staleness
 from projections.pack import Item, Omission, Pack
 from projections.reads import LogProblem, Replay, Topic
@@ -113,6 +115,7 @@ __all__ = [
     "Overview",
     "Pack",
     "Project",
+    "Publication",
     "PurgeTarget",
     "Purged",
     "Recalled",
@@ -136,6 +139,7 @@ __all__ = [
     "Usage",
     "Use",
     "View",
+    "Written",
     "init",
     "open",
     "recall_is_configured",

@@ -9,6 +9,14 @@ from msgspec import Struct
 from projections.citations import with_folders
 from projections.database import sql
 
+# The statuses in which a memory of each type still waits for someone, most pressing first.
+UNSETTLED = {
+    "attention": ("open", "later"),
+    "todo": ("open",),
+    "decision": ("open", "deferred"),
+    "open_question": ("open", "later"),
+}
+
 
 class Selection(Struct, frozen=True, kw_only=True):
     """Validated filters. Each has a condition of the same name in sql/filters.sql."""
@@ -26,6 +34,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     since: datetime | None = None
     op: str | None = None
     imported: str | None = None
+    unsettled: Sequence[str] = ()
+    without: Sequence[str] = ()
 
     def where(self) -> tuple[str, dict[str, Any]]:
         """Return a condition on the `memory` table, and its parameters."""

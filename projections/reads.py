@@ -14,6 +14,8 @@ from projections.filters import Selection
 from projections.fold import chronological
 from projections.memory import Conflict, Memory, Side
 
+ORDERS = ("updated", "created", "failing")
+
 M = TypeVar("M", bound=Memory)
 
 _decode_memory = msgspec.json.Decoder(Memory).decode
@@ -65,10 +67,11 @@ def with_verifications(db: Database, memories: list[M]) -> list[M]:
     ]
 
 
-def newest(db: Database, selection: Selection, limit: int, offset: int = 0) -> list[Memory]:
+def newest(db: Database, selection: Selection, limit: int, offset: int = 0, order: str = "updated") -> list[Memory]:
     where, parameters = selection.where()
     page = {"limit": no_limit(limit), "offset": offset}
-    return decoded(db, db.run(sql("reads.newest").format(where=where), parameters | page))
+    statement = sql("reads.newest").format(where=where, rank=sql(f"reads.order_{order}"))
+    return decoded(db, db.run(statement, parameters | page))
 
 
 def count(db: Database, selection: Selection) -> int:

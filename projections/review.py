@@ -3,11 +3,12 @@
 from collections.abc import Collection
 from typing import Literal
 
-from eventlog.events import Scope
+from eventlog.codec import decode
+from eventlog.events import Event, Scope
 from projections.citations import with_folders
 from projections.database import Database
 from projections.memory import Memory
-from projections.reads import decoded
+from projections.reads import decoded, no_limit
 
 Writer = Literal["operation", "session"]
 
@@ -43,3 +44,14 @@ def named(db: Database, writer: Writer, prefix: str) -> list[str]:
 def written_by(db: Database, writer: Writer, name: str) -> list[tuple[Scope, str, str]]:
     """Return (scope, memory, event) for all that one operation or session wrote, oldest first."""
     return db.rows("review.written_by", path=_PATHS[writer], name=name)
+
+
+def operations(db: Database, via: str | None, session: str | None, limit: int, offset: int) -> dict[str, int]:
+    """Return how many events each operation has, newest first."""
+    return dict(db.rows("review.operations", via=via, session=session, limit=no_limit(limit), offset=offset))
+
+
+def events_in(db: Database, ops: Collection[str], offset: int, limit: int) -> list[tuple[Scope, Event]]:
+    """Return the same page of each operation's events, oldest first."""
+    rows = db.rows("review.events_in", ops=list(ops), offset=offset, limit=limit)
+    return [(scope, decode(raw)) for scope, raw in rows]

@@ -25,7 +25,7 @@ from projections.citations import split_lines
 from projections.filters import Selection
 from projections.lines import entry, texts, title_line
 from projections.memory import Memory
-from projections.pack import HEADER, Offer, Page
+from projections.pack import HEADER, Item, Offer, Page
 from projections.plain import clip, for_model, one_line
 from projections.search import Query
 
@@ -46,8 +46,8 @@ _SEED = (
 )
 
 
-def brief(store: Store, reader: Reader, ask: Ask) -> Answer:
-    """Return what to tell one reader, and note in `reader` what that holds."""
+def brief(store: Store, reader: Reader, ask: Ask, items: list[Item] | None = None) -> Answer:
+    """Return what to tell one reader, and note in `reader` what that holds. `items` collects its memories."""
     briefing = _Briefing(store, reader, ask)
     if ask.prompt and ask.wants_task and store.config.capture_summaries:
         briefing.answer.task = _task_of(ask.prompt)
@@ -68,7 +68,7 @@ def brief(store: Store, reader: Reader, ask: Ask) -> Answer:
         if ask.nudge and store.config.ask_to_save:
             briefing.page.budget += store.config.hook_budget
             briefing.page.say(ask.nudge)
-    return briefing.deliver()
+    return briefing.deliver([] if items is None else items)
 
 
 def summary_key(session: str) -> str:
@@ -198,8 +198,9 @@ class _Briefing:
             stamp = ""  # the next hook brings the rest
         reader.checked, reader.answered = stamp, []
 
-    def deliver(self) -> Answer:
+    def deliver(self, items: list[Item]) -> Answer:
         pack = self.page.finish()
+        items += pack.items
         for item in pack.items:
             memory = self.page.memories[item.id]
             whole = item.detail or not (texts(memory) or item.text.endswith("…"))

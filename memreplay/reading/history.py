@@ -1,6 +1,6 @@
 """What happened to memories: one memory whole, and the log as people read it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -11,7 +11,7 @@ from memreplay.reading import usage
 from memreplay.reading.usage import Usage
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.git_state import with_git_state
-from memreplay.store.lookup import find_memory, pick, prefix_of
+from memreplay.store.lookup import find_memory, pick, prefix_of, shared_as
 from memreplay.store.store import Store
 from projections import reads, review
 from projections.cache import Snapshot
@@ -44,12 +44,16 @@ class Backlink(msgspec.Struct, frozen=True):
 
 
 class Detail(Memory, frozen=True, kw_only=True):
-    """A memory with its history, oldest first, its backlinks, its conflicts and its use in this clone."""
+    """A memory with its history, oldest first, its backlinks, its conflicts and its use in this clone.
+
+    `shared_as` is the id under which the project has it, if it is deleted only for that reason.
+    """
 
     history: list[Entry]
     backlinks: list[Backlink]
     conflicts: list[Conflict]
     usage: Usage = Usage()
+    shared_as: str | None = None
 
 
 def show(store: Store, id: str) -> Detail:
@@ -62,8 +66,13 @@ def show(store: Store, id: str) -> Detail:
             for other in reads.backlinks(db, memory.id)
         ]
         conflicts = [each for each in reads.conflicts(db) if each.id == memory.id] if memory.disputed else []
+        twin = shared_as(db, [memory]).get(memory.id)
         return Detail(
-            **msgspec.structs.asdict(memory), history=_history(db, memory), backlinks=backlinks, conflicts=conflicts
+            **msgspec.structs.asdict(memory),
+            history=_history(db, memory),
+            backlinks=backlinks,
+            conflicts=conflicts,
+            shared_as=twin.id if twin else None,
         )
 
     [detail] = with_staleness(store, [store.read(read)])
@@ -88,19 +97,23 @@ def entries(db: Snapshot, events: Sequence[tuple[Scope, Event]]) -> list[Entry]:
         for scope in {scope for scope, _ in events}
         for memory in reads.by_id_or_content(db, scope, {event.memory for _, event in events})
     }
-    return [_entry(scope, event, memories.get((scope, event.memory))) for scope, event in events]
+    shared = shared_as(db, memories.values())
+    return [_entry(scope, event, memories.get((scope, event.memory)), shared) for scope, event in events]
 
 
 def _history(db: Snapshot, memory: Memory) -> list[Entry]:
     events = reads.events_of(db, memory.scope, [memory.id])[memory.id]
-    return [_entry(memory.scope, event, memory) for event in events]
+    shared = shared_as(db, [memory])
+    return [_entry(memory.scope, event, memory, shared) for event in events]
 
 
-def _entry(scope: Scope, event: Event, memory: Memory | None) -> Entry:
+def _entry(scope: Scope, event: Event, memory: Memory | None, shared: Collection[str]) -> Entry:
     hidden = memory is not None and memory.state == "purged"
     fields = {} if hidden else msgspec.to_builtins(event.set) or {}
     title = memory.title if memory else "(waits for its save)"
     action = _action(event, fields)
+    if action == "delete" and memory and memory.id in shared and memory.updated == event.time:
+        action = "share"
     return Entry(
         event.id,
         event.op,

@@ -14,7 +14,7 @@ from memreplay.repository import recovery
 from memreplay.store.store import Store
 from projections import reads
 from projections.cache import Snapshot
-from projections.filters import Selection
+from projections.filters import UNSETTLED, Selection
 from projections.lines import entry
 from projections.memory import Memory
 from projections.pack import UNLIMITED, Page
@@ -49,12 +49,12 @@ class Resume(msgspec.Struct, frozen=True):
     calls: Tally = Tally()
 
 
-# The name of each list, its heading, its type, and its unsettled statuses in the order shown.
+# The name of each list, its heading and its type.
 _LISTS = (
-    ("attention", "Needs attention", "attention", ("open", "later")),
-    ("todos", "Todos", "todo", ("open",)),
-    ("decisions", "Unsettled decisions", "decision", ("open", "deferred")),
-    ("questions", "Open questions", "open_question", ("open", "later")),
+    ("attention", "Needs attention", "attention"),
+    ("todos", "Todos", "todo"),
+    ("decisions", "Unsettled decisions", "decision"),
+    ("questions", "Open questions", "open_question"),
 )
 
 
@@ -77,8 +77,8 @@ def gathered(store: Store) -> Resume:
     def read(db: Snapshot) -> Resume:
         lists: dict[str, Any] = {}
         more = {}
-        for name, _, type, statuses in _LISTS:
-            selections = [Selection(types=[type], status=status) for status in statuses]
+        for name, _, type in _LISTS:
+            selections = [Selection(types=[type], status=status) for status in UNSETTLED[type]]
             counts = [reads.count(db, selection) for selection in selections]
             pages = [
                 reads.newest(db, each, MOST_ITEMS) for each, count in zip(selections, counts, strict=True) if count
@@ -159,7 +159,7 @@ def add_to(
                 break
         else:
             page.omit(handoff, "the budget had no room for it", belongs=True)
-    for name, heading, _, _ in _LISTS:
+    for name, heading, _ in _LISTS:
         given = sum(page.put(memory, entry(memory, 0), heading, "it is open", detail=False) for memory in lists[name])
         rest = found.more[name] + len(lists[name]) - given
         if rest and lists[name] and not page.say(f"- and {rest} more", heading):

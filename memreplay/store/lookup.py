@@ -1,6 +1,8 @@
 """Finding what a caller names, and which memories in different scopes are the same one."""
 
-from collections.abc import Collection, Mapping
+import operator
+from collections.abc import Collection, Iterable, Mapping
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -61,6 +63,42 @@ def shared_twin(db: Snapshot, private: Memory) -> Memory | None:
     """Return the live project memory that a private one was shared as."""
     twins = _twins(db, "project", msgspec.structs.asdict(private)) if private.scope in _PRIVATE else []
     return next((twin for twin in twins if twin.state == "live"), None)
+
+
+def shared_as(db: Snapshot, memories: Iterable[Memory]) -> dict[str, Memory]:
+    """Of the private memories that are deleted only because the project has them, return each one's twin by its id.
+
+    A key alone does not show that: the twin must have been given the same words at some time.
+    """
+    hidden = [memory for memory in memories if memory.scope in _PRIVATE and memory.state == "deleted"]
+    if not hidden:
+        return {}
+    wanted = {m.id: keyed_id("project", m.key) if m.key else _wording(m) for m in hidden}
+    found = [twin for twin in reads.by_id_or_content(db, "project", wanted.values()) if twin.state != "purged"]
+    twins = {_wording(twin): twin for twin in found} | {twin.id: twin for twin in found}
+    said: dict[str, set[str]] = {}
+    for id, events in reads.events_of(db, "project", [twin.id for twin in found if twin.key]).items():
+        states = accumulate((msgspec.to_builtins(event.set) or {} for event in events), operator.or_)
+        said[id] = {content_id("project", state) for state in states if state.keys() >= {"type", "title"}}
+    return {
+        memory.id: twin
+        for memory in hidden
+        if (twin := twins.get(wanted[memory.id])) and (not memory.key or _wording(memory) in said.get(twin.id, ()))
+    }
+
+
+def without_shared(db: Snapshot, selection: Selection) -> Selection:
+    """What was shared is not among the deleted. It has only moved."""
+    if tuple(selection.states) != ("deleted",):
+        return selection
+    hidden = [
+        memory for scope in _PRIVATE for memory in reads.newest(db, Selection(states=["deleted"], scope=scope), 0)
+    ]
+    return msgspec.structs.replace(selection, without=list(shared_as(db, hidden)))
+
+
+def _wording(memory: Memory) -> str:
+    return content_id("project", msgspec.structs.asdict(memory))
 
 
 def private_twins(db: Snapshot, shared_id: str) -> list[Memory]:

@@ -8,7 +8,7 @@ from eventlog.errors import InvalidInputError
 from eventlog.events import SCOPES, Status
 from memreplay.values.choices import choose, memory_type, start, suggestion
 from memreplay.values.fields import bare_tag, relative_path
-from projections.filters import Selection
+from projections.filters import UNSETTLED, Selection
 
 SOURCES = ("manual", "mcp", "hook", "import")
 _STATES = {
@@ -22,6 +22,7 @@ _STATES = {
 class Filters(TypedDict, total=False):
     """Each narrows the result. `state` is live (the default), superseded, deleted or all.
 
+    `status` may be unsettled, for what `resume` lists.
     `op` admits what one operation wrote to, and `imported` what came from a file or folder, as `origin` names it.
     """
 
@@ -48,10 +49,13 @@ def selection(root: str, filters: Filters) -> Selection:
     state = filters.get("state")
     if isinstance(status, str) and status.lower() in _STATES:  # a natural way to ask, so it works too
         state, status = status, None
+    status = choose("status", str(status), [*get_args(Status), "unsettled"]) if status else None
+    waiting = tuple(f"{type} {each}" for type, statuses in UNSETTLED.items() for each in statuses)
     return Selection(
         types=tuple(memory_type(word) for words in listed(filters.get("types")) for word in words.split(",")),
         states=tuple(_STATES[choose("state", state or "live", _STATES)]),
-        status=choose("status", str(status), get_args(Status)) if status else None,
+        status=None if status == "unsettled" else status,
+        unsettled=waiting if status == "unsettled" else (),
         topic=valid_text(filters.get("topic")) or None,
         tags=tuple(bare_tag(valid_text(tag)).lower() for tag in listed(filters.get("tags"))),
         file=relative_path(root, str(file)) if file else None,

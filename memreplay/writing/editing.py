@@ -12,13 +12,13 @@ from eventlog.errors import ChangedError, InvalidInputError
 from eventlog.events import SCOPES, STATUSES, Fields
 from eventlog.ids import keyed_id
 from memreplay.repository.anchoring import anchors_after, confirmed
-from memreplay.store.lookup import find_memory
+from memreplay.store.lookup import find_memory, shared_as
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TITLE
 from memreplay.values.filters import listed
 from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import hand_over, inherited, superseded
-from memreplay.writing.saving import Draft, Saved, cleared, existing, save_drafts
+from memreplay.writing.saving import Draft, Outcome, Saved, cleared, existing, save_drafts
 from memreplay.writing.similar import similar_to
 from projections import reads
 from projections.memory import Memory, State
@@ -68,6 +68,7 @@ def save(
         redacted=sorted(operation.cleaner.redacted),
         similar=[each for each in similar if each.id not in {memory.id for memory in old}],
         also_saved=[todo.id for todo in saved_todos if todo.state == "live"],
+        op=operation.id if operation.events else None,
     )
 
 
@@ -91,6 +92,8 @@ def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Act
     memory = find_memory(operation.db, id)
     if version is not None and version != memory.version:
         raise ChangedError(f"{memory.id} was changed while you edited it.", "Read it again, and redo your edit.")
+    if actions.restore:
+        [memory] = _restorable(operation, [memory])
     return _update(operation, memory, given, actions)
 
 
@@ -99,7 +102,7 @@ def update_each(operation: Operation, ids: Sequence[str], given: Mapping[str, An
     results = []
     adding, removing = (operation.cleaner.values({"tags": tags}, "note")["tags"] for tags in tagging)
     unwanted = {tag.lower() for tag in removing}
-    for memory in _distinct(operation, ids):
+    for memory in distinct(operation, ids):
         values = dict(given)
         if adding or removing:
             tags = memory.tags if given.get("tags") is None else listed(given["tags"])
@@ -143,7 +146,7 @@ def _update(operation: Operation, memory: Memory, given: Mapping[str, Any], acti
 
 def set_on_each(operation: Operation, ids: Sequence[str], values: Mapping[str, Any]) -> list[Saved]:
     results = []
-    for memory in _distinct(operation, ids):
+    for memory in distinct(operation, ids):
         _after_settling(operation, memory, values)
         results.append(_result(operation, replace(memory, **values), operation.change(memory, values)))
     return results
@@ -154,7 +157,15 @@ def delete(operation: Operation, ids: Sequence[str]) -> list[Saved]:
 
 
 def restore(operation: Operation, ids: Sequence[str]) -> list[Saved]:
-    return set_on_each(operation, ids, _RESTORED)
+    return set_on_each(operation, [each.id for each in _restorable(operation, distinct(operation, ids))], _RESTORED)
+
+
+def _restorable(operation: Operation, memories: Sequence[Memory]) -> list[Memory]:
+    """Restoring the private original of a shared memory would double it, so the shared one stands in."""
+    twins = shared_as(operation.db, memories)
+    for id, twin in twins.items():
+        operation.store.warn(f"{id} was shared as {twin.id}, which takes its place.")
+    return [twins.get(memory.id, memory) for memory in memories]
 
 
 def _after_settling(operation: Operation, memory: Memory, values: Mapping[str, Any], *, decides: bool = False) -> None:
@@ -219,7 +230,7 @@ def _decide(operation: Operation, question: Memory) -> str:
 def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:
     return [
         _result(operation, memory, operation.change(memory, confirmed(operation.store, memory), always=["anchors"]))
-        for memory in _distinct(operation, ids)
+        for memory in distinct(operation, ids)
     ]
 
 
@@ -243,7 +254,7 @@ def _verify(operation: Operation, saved: Saved, is_command: bool, exit_code: int
     operation.add(saved.scope, "verify", saved.id, exit_code=exit_code)
 
 
-def _distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
+def distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
     """Find many memories and their histories with a few queries, when their ids are whole."""
     whole = {m.id: m for scope in SCOPES for m in reads.by_id_or_content(operation.db, scope, ids)} if ids[1:] else {}
     memories = {memory.id: memory for memory in (whole.get(id) or find_memory(operation.db, id) for id in ids)}
@@ -254,6 +265,6 @@ def _distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
 
 def _result(operation: Operation, edited: Memory, changed: bool) -> Saved:
     state: State = "deleted" if edited.deleted else "superseded" if edited.superseded_by else "live"
-    return Saved(
-        edited.id, "updated" if changed else "unchanged", edited.scope, state, sorted(operation.cleaner.redacted)
-    )
+    status: Outcome = "updated" if changed else "unchanged"
+    redacted = sorted(operation.cleaner.redacted)
+    return Saved(edited.id, status, edited.scope, state, redacted, op=operation.id if changed else None)

@@ -33,6 +33,7 @@ class Saved(msgspec.Struct, frozen=True):
     """What a write did. A `duplicate` whose `state` is not live was left hidden.
 
     `cleared` are the fields that it emptied. `replaced` is the former title, if a key led it to reword a memory.
+    `op` is the operation that `undo` would reverse, if anything was written.
     """
 
     id: str
@@ -44,6 +45,7 @@ class Saved(msgspec.Struct, frozen=True):
     also_saved: list[str] = []
     cleared: list[str] = []
     replaced: str | None = None
+    op: str | None = None
 
 
 class Draft(msgspec.Struct, frozen=True):

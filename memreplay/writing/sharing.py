@@ -1,13 +1,15 @@
 """Moving a private memory into the project, where the team reads it."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
-from eventlog.errors import InvalidInputError
+from eventlog.errors import ChangedError, InvalidInputError
 from memreplay.store.lookup import find_memory
-from memreplay.writing.editing import draft
+from memreplay.writing.editing import distinct, draft
 from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Saved, save_drafts
 from projections.memory import Memory, stated
@@ -16,28 +18,46 @@ from projections.memory import Memory, stated
 _PRIVATE = re.compile(r"""(?:^|[\s='":,;(<>|&@]|\s-\w)(?:[/~]|\.\.[\\/]|[A-Za-z]:[\\/]|\\\\)|\$|%\w+%|(?:^|\s)\w+=""")
 
 
-def share(operation: Operation, id: str) -> Saved:
+class Publication(msgspec.Struct, frozen=True):
+    """The fields that sharing this version of a memory would publish, and in words what it would keep back."""
+
+    id: str
+    version: str
+    fields: dict[str, Any]
+    withheld: list[str]
+
+
+def publications(operation: Operation, ids: Sequence[str]) -> list[Publication]:
+    return [_publication(operation, memory) for memory in distinct(operation, ids)]
+
+
+def share(operation: Operation, id: str, version: str | None = None) -> Saved:
     """Sharing vouches for nothing: the anchors go as they are, and a command's runs stay private."""
     memory = find_memory(operation.db, id)
     if memory.scope == "project" or memory.state != "live":
         reason = "is in the project already" if memory.scope == "project" else f"is {memory.state}"
         raise InvalidInputError(f"{memory.id} {reason}.", "Only a live local or global memory can be shared.")
-    shared = draft(operation, _publishable(operation, memory), "project", memory.key)
+    if version is not None and version != memory.version:
+        raise ChangedError(f"{memory.id} has changed since you read it.", "Read it again, and then share it.")
+    publication = _publication(operation, memory)
+    for part in publication.withheld:
+        operation.store.warn(f"Left out {part}.")
+    shared = draft(operation, publication.fields, "project", memory.key)
     [saved] = save_drafts(operation, [shared.with_fields(anchors=memory.anchors)])
     if saved.state != "live":
         raise InvalidInputError(f"The project has this as {saved.id}, which is {saved.state}.", "Restore that one.")
     operation.change(memory, {"deleted": True})
-    return replace(saved, redacted=sorted(operation.cleaner.redacted))
+    return replace(saved, redacted=sorted(operation.cleaner.redacted), op=operation.id)
 
 
-def _publishable(operation: Operation, memory: Memory) -> dict[str, Any]:
-    """Return the fields, without what a hook took down that was never meant for others."""
-    values = stated(memory)
+def _publication(operation: Operation, memory: Memory) -> Publication:
+    """What a hook took down may never have been meant for others."""
+    values, withheld = stated(memory), []
     captured = {name for name, writes in operation.live_writes(memory).items() if writes[-1].event.source.via == "hook"}
     if "task" in captured and values.pop("task", None):
-        operation.store.warn("Left out the task, which is your own prompt.")
+        withheld.append("the task, which is your own prompt")
     if "commands_run" in captured:
         values["commands_run"] = [command for command in memory.commands_run if not _PRIVATE.search(command)]
         if values["commands_run"] != memory.commands_run:
-            operation.store.warn("Left out the commands that name a path outside the project or a variable.")
-    return values
+            withheld.append("the commands that name a path outside the project or a variable")
+    return Publication(memory.id, memory.version, values, withheld)

@@ -9,6 +9,12 @@ list_contains($states::VARCHAR[], state)
 -- name: status
 status = $status
 
+-- name: unsettled
+list_contains($unsettled::VARCHAR[], type || ' ' || status)
+
+-- name: without
+id NOT IN (SELECT unnest($without::VARCHAR[]))
+
 -- name: topic
 lower(topic) = lower($topic)
 

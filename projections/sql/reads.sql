@@ -1,8 +1,24 @@
 -- name: newest
+-- `rank` is one of the orders below.
 WITH page AS (
-    SELECT doc, updated, id FROM memory WHERE {where} ORDER BY updated DESC, id LIMIT $limit OFFSET $offset
+    SELECT doc, ({rank}) AS rank, updated, id
+    FROM memory
+    WHERE {where}
+    ORDER BY rank DESC, updated DESC, id
+    LIMIT $limit OFFSET $offset
 )
-SELECT record FROM page JOIN memory USING (doc) ORDER BY page.updated DESC, page.id
+SELECT record FROM page JOIN memory USING (doc) ORDER BY rank DESC, page.updated DESC, page.id
+
+-- name: order_updated
+updated
+
+-- name: order_created
+try_cast(record ->> 'created' AS TIMESTAMP)
+
+-- name: order_failing
+type = 'verified_command' AND (record ->> 'title', coalesce(record ->> 'folder', '')) IN (
+    SELECT (command, folder) FROM verification GROUP BY command, folder HAVING arg_max(exit_code, (time, event)) <> 0
+)
 
 -- name: count
 SELECT count(*) FROM memory WHERE {where}

@@ -35,3 +35,27 @@ SELECT DISTINCT raw ->> $path AS name FROM log_line WHERE starts_with(raw ->> $p
 
 -- name: written_by
 SELECT DISTINCT scope, memory, event FROM log_line WHERE (raw ->> $path) = $name ORDER BY event
+
+-- name: operations
+-- An operation's id starts with its time.
+WITH parsed AS (
+    SELECT event, json_extract_string(raw, ['$.op', '$.source.via', '$.source.session']) AS parts FROM log_line
+)
+SELECT parts[1] AS op, count(DISTINCT event)
+FROM parsed
+WHERE ($via::VARCHAR IS NULL OR parts[2] = $via) AND ($session::VARCHAR IS NULL OR parts[3] = $session)
+GROUP BY op
+ORDER BY op DESC
+LIMIT $limit OFFSET $offset
+
+-- name: events_in
+WITH line AS (
+    SELECT raw ->> 'op' AS op, scope, event, min(raw) AS raw
+    FROM log_line
+    WHERE (raw ->> 'op') IN (SELECT unnest($ops::VARCHAR[]))
+    GROUP BY ALL
+)
+SELECT scope, raw
+FROM line
+QUALIFY row_number() OVER (PARTITION BY op ORDER BY event, scope) BETWEEN $offset + 1 AND $offset + $limit
+ORDER BY event, scope

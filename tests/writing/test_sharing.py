@@ -1,3 +1,5 @@
+import pytest
+
 import memreplay
 
 PRIVATE = [
@@ -44,3 +46,36 @@ def test_a_stale_memory_is_shared_stale(repo, project):
     private = project.save("fact", "It says one", files=["a.py:1"], scope="local")
     repo.write("a.py", "two\n")
     assert [each.change for each in project.show(project.share(private.id).id).stale] == ["lines changed"]
+
+
+@pytest.mark.parametrize("key", [None, "pool"])
+def test_what_was_shared_is_not_among_the_deleted_and_cannot_be_doubled(project, key):
+    private = project.save("fact", "Ten connections", scope="local", key=key).id
+    shared = project.share(private).id
+    project.update(shared, title="Twenty connections")
+    assert (project.count(state="deleted"), project.show(private).shared_as) == (0, shared)
+    assert project.log(private)[0].action == "share"
+    project.restore(private)
+    project.update(private, restore=True)
+    assert [memory.id for memory in project.memories()] == [shared]
+
+
+def test_a_private_memory_that_only_has_a_shared_ones_key_is_deleted_like_any_other(project):
+    project.save("fact", "The team's port", key="port")
+    mine = project.save("fact", "My port", key="port", scope="local").id
+    project.delete(mine)
+    assert [memory.id for memory in project.memories(state="deleted")] == [mine]
+    assert project.restore(mine)[0].id == mine
+
+
+def test_sharing_publishes_what_was_shown_or_nothing(repo, project):
+    hook = repo.open(caller=memreplay.Caller("hook"))
+    id = hook.save("task_summary", "Changed a.py", scope="local", key="s", task="My prompt", outcome="Done").id
+    [shown] = project.publications(id)
+    assert "task" not in shown.fields and shown.withheld == ["the task, which is your own prompt"]
+    hook.save("task_summary", "Changed a.py", scope="local", key="s", outcome="Something private")
+    with pytest.raises(memreplay.ChangedError):
+        project.share(id, version=shown.version)
+    [shown] = project.publications(id)
+    published = project.log(project.share(id, version=shown.version).id)[0].fields
+    assert published == shown.fields | {"key": "s"}
