@@ -14,6 +14,7 @@ from mcp_server.calls import Calls
 from mcp_server.errors import PlainErrors
 from mcp_server.tools import Folder, Tools
 from memreplay import render
+from memreplay.render import upkeep
 
 INSTRUCTIONS = (
     "This project's memory, shared with the team through git. Call get_context before real work. Use save_memory for "
@@ -76,6 +77,11 @@ def build(home: str | None) -> FastMCP:
     def seed() -> str:
         """Write this project's first memories, from leads in its history, comments and CI."""
         return calls.answer(None, lambda project: project.seed().text)
+
+    @server.prompt
+    def tidy() -> str:
+        """Work through what needs settling in this project's memory."""
+        return calls.answer(None, lambda project: upkeep.brief(project.tidy()))
 
     return server
 

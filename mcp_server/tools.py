@@ -149,7 +149,7 @@ class Tools:
         return self.calls.answer(project, lambda p: render.saved(p.delete(id)[0], "deleted"))
 
     def query_memory(self, sql: str, project: str = "") -> str:
-        """Run one DuckDB SELECT over memories, commands, open_questions, events, conflicts, problems or
+        """Run one DuckDB SELECT over memories, commands, open_questions, events, conflicts, problems, uses or
         search('words'). DESCRIBE gives a view's columns. At most 200 rows and 5 s."""
 
         def query(p: Project) -> str:

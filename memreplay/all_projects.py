@@ -8,8 +8,7 @@ import msgspec
 
 from eventlog.errors import MemError, NotFoundError, StorageError
 from memreplay.project import Project, looking_for_a_project
-from memreplay.reading.queries import read_apart
-from memreplay.repository.git_state import git_states
+from memreplay.reading.queries import add_to, read_apart
 from memreplay.store import places, registry
 from memreplay.store.registry import Registered as Registered
 from memreplay.store.store import Caller, Store
@@ -85,9 +84,7 @@ class AllProjects:
     def query(self, sql: str, *, allow_files: bool = False, limits: Limits | None = None) -> Table:
         """Like `Project.query`, with a `project` column first in every view."""
         with combined(valid_text(sql), allow_files) as query:
-            self._each(
-                lambda name, store: read_apart(store, lambda db: query.add(db, name, lambda: git_states(store, db)))
-            )
+            self._each(lambda name, store: read_apart(store, lambda db: add_to(query, store, db, name)))
             return query.run(limits)
 
     def _each(self, read: Callable[[str, Store], None]) -> None:

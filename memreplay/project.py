@@ -224,7 +224,7 @@ class Project:
         chosen = self._selection(filters)
         page = search.checked_limit(limit), search.checked_limit(offset), choose("order", order, reads.ORDERS)
         found = self.store.read(lambda db: with_git_state(self.store, db, reads.newest(db, chosen, *page)))
-        return with_staleness(self.store, found)
+        return usage.found(self.store, with_staleness(self.store, found))
 
     def count(self, **filters: Unpack[Filters]) -> int:
         """Return how many memories pass the filters."""
@@ -255,7 +255,8 @@ class Project:
         `mode` is keyword or hybrid. It and `rerank` default to the config.
         """
         files = located(self.store.places, files)
-        return search.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
+        hits = search.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
+        return usage.found(self.store, hits)
 
     def context(
         self,

@@ -1,7 +1,7 @@
 """Gathering what a user's SQL runs on, from one project or from many."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,9 +9,10 @@ from tempfile import TemporaryDirectory
 from projections import limited, user_sql
 from projections.cache import Cache, Copy
 from projections.database import DamagedError
-from projections.user_sql import Job, Limits, Part, Table
+from projections.user_sql import Job, Limits, Part, Table, UseRow
 
 _SHOWS_GIT_STATE = re.compile(r"memories|search", re.IGNORECASE)
+_SHOWS_USES = re.compile(r"\buses\b", re.IGNORECASE)
 
 
 class Combined:
@@ -21,12 +22,18 @@ class Combined:
         self._job = job
         self._originals: list[Cache] = []
 
-    def add(self, db: Copy, project: str | None, git_states: Callable[[], Mapping[str, str]]) -> None:
+    def add(
+        self,
+        db: Copy,
+        project: str | None,
+        git_states: Callable[[], Mapping[str, str]],
+        uses: Callable[[], Sequence[UseRow]],
+    ) -> None:
         """Take over a project's copy, and close `db`. With a name for `project`, each view gains that column."""
         states = git_states() if _SHOWS_GIT_STATE.search(self._job.statement) else {}  # asking git takes time
         db.connection.close()
         file = db.file.replace(self._job.folder / f"{len(self._job.parts)}.duckdb")
-        self._job.parts.append(Part(project, file, states))
+        self._job.parts.append(Part(project, file, states, uses() if _SHOWS_USES.search(self._job.statement) else ()))
         self._originals.append(db.original)
 
     def run(self, limits: Limits | None) -> Table:

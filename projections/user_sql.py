@@ -5,7 +5,7 @@ It runs on copies of the caches, in a DuckDB instance of its own, since the rest
 
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,8 @@ from projections.filters import Selection
 from projections.search import Query, search, with_snippet
 
 SEARCH_RESULTS = 1000
+
+UseRow = tuple[float, str, str, str, str, str]  # in the order of the view `uses`
 
 _SEARCH_CALL = re.compile(r"\bsearch\s*\(\s*(?:'((?:[^']|'')*)'\s*\))?", re.IGNORECASE)
 _QUERY_WORDS = "select|from|with|values|table|pivot|pivot_wider|unpivot|pivot_longer|describe|show|summarize"
@@ -55,11 +57,12 @@ class View(msgspec.Struct, frozen=True):
 
 
 class Part(msgspec.Struct, frozen=True):
-    """One project's share of a query: a copy of its cache, and what git says. A project asked alone has no name."""
+    """One project's share of a query: a copy of its cache, what git says, and its use. Asked alone, it has no name."""
 
     project: str | None
     file: Path
     git_states: Mapping[str, str]
+    uses: Sequence[UseRow]
 
 
 class Job(msgspec.Struct, frozen=True):
@@ -139,12 +142,13 @@ def _prepare(db: Database, job: Job) -> None:
         create_views(db, suffix)
         db.load("user_sql.add_searched", searched)
         db.load("user_sql.add_git_states", part.git_states.items())
+        db.load("user_sql.add_uses", part.uses)
         if suffix:
             db.rows("user_sql.hits")
     if projects := [quoted(part.project) for part in job.parts if part.project is not None]:
         db.connection.execute(sql("user_sql.begin").format(suffix=""))
         for view in [*_view_names(), "_hits"]:
-            select = sql("user_sql.of_one_project")
+            select = sql("user_sql.uses_of_one_project" if view == "uses" else "user_sql.of_one_project")
             selects = [select.format(project=name, number=number, view=view) for number, name in enumerate(projects)]
             db.connection.execute(f"CREATE VIEW {view} AS {' UNION ALL '.join(selects)}")
         db.rows("user_sql.search_all")

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from memreplay.reading import usage
 from memreplay.repository.git_state import git_states
 from memreplay.store.store import Store
 from memreplay.values.filters import valid_text
 from projections import user_sql
 from projections.cache import Copy
-from projections.combined import combined
+from projections.combined import Combined, combined
 from projections.user_sql import Limits, Table, View
 
 T = TypeVar("T")
@@ -17,10 +18,14 @@ T = TypeVar("T")
 def query(store: Store, sql: str, allow_files: bool, limits: Limits | None) -> Table:
     def run(db: Copy) -> Table:
         with combined(valid_text(sql), allow_files) as query:
-            query.add(db, None, lambda: git_states(store, db))
+            add_to(query, store, db, None)
             return query.run(limits)
 
     return read_apart(store, run)
+
+
+def add_to(query: Combined, store: Store, db: Copy, project: str | None) -> None:
+    query.add(db, project, lambda: git_states(store, db), lambda: [use[:6] for use in usage.record(store)])
 
 
 def schema(store: Store) -> list[View]:

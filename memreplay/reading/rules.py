@@ -9,7 +9,7 @@ import msgspec
 
 from eventlog.errors import InvalidInputError
 from memreplay.clients.instruction_files import instruction_file
-from memreplay.reading import search
+from memreplay.reading import search, usage
 from memreplay.repository.anchors import with_staleness
 from memreplay.repository.cited_files import CitedFiles
 from memreplay.store.lookup import unknown_topic
@@ -55,7 +55,7 @@ def rules(store: Store, topic: str = "", budget: int | None = None) -> Rules:
     """
     page = Page(UNLIMITED if budget is None else search.checked_budget(store, budget), "", _FOOTER)
     found = _add_rules(page, store, topic, UNLIMITED)
-    return msgspec.structs.replace(found, text=page.finish().text)
+    return msgspec.structs.replace(found, text=usage.packed(store, page.finish()).text)
 
 
 def rules_and_context(
@@ -66,7 +66,7 @@ def rules_and_context(
     _add_rules(page, store, topic, page.budget // 2 if task.strip() or files else UNLIMITED)
     if task.strip() or files:
         search.add_context(page, store, task, files, mode)
-    return page.finish()
+    return usage.packed(store, page.finish())
 
 
 def _add_rules(page: Page, store: Store, topic: str, ceiling: int) -> Rules:

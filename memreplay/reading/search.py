@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError
-from memreplay.reading import choosing, packing, semantic
+from memreplay.reading import choosing, packing, semantic, usage
 from memreplay.repository.anchors import rank_weight, with_staleness
 from memreplay.store.config import MAX_BUDGET, MIN_BUDGET
 from memreplay.store.store import Store
@@ -51,7 +51,7 @@ def search(
 def context(store: Store, task: str, files: Sequence[str], budget: int | None, mode: str | None) -> Pack:
     page = Page(checked_budget(store, budget))
     add_context(page, store, task, files, mode)
-    return page.finish()
+    return usage.packed(store, page.finish())
 
 
 def add_context(page: Page, store: Store, task: str, files: Sequence[str], mode: str | None) -> None:
@@ -76,7 +76,7 @@ def index(store: Store, budget: int | None, selection: Selection) -> Pack:
         page.put(memory, headline(memory), group_of(memory), "recent", detail=False)
     page.sort_groups()
     page.unseen = total - len(page.memories)
-    return page.finish()
+    return usage.packed(store, page.finish())
 
 
 def checked_limit(limit: int) -> int:

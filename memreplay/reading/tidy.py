@@ -189,11 +189,8 @@ def _pair(pair: tuple[Memory, Memory], reason: str) -> _Found:
         yield [older, newer], reason, f"mem update {older.id} --superseded-by {newer.id}"
     elif "global" not in (older.scope, newer.scope):
         private = older if older.scope == "local" else newer
-        yield (
-            [older, newer],
-            f"{reason.partition('.')[0]}. The command keeps the shared one.",
-            f"mem delete {private.id}",
-        )
+        reason = f"{reason.partition('.')[0]}. The command keeps the shared one."
+        yield [older, newer], reason, f"mem delete {private.id}"
 
 
 def _citing(memory: Memory, files: Sequence[str]) -> str:

@@ -8,11 +8,12 @@ import msgspec
 
 from eventlog.events import Source
 from memreplay.reading.history import Detail, Entry
+from memreplay.reading.usage import Tally, Usage
 from memreplay.writing.saving import Saved
 from projections.lines import entry as entry_line
 from projections.lines import headline
 from projections.memory import FIELDS, Conflict, Hit, Memory, Staleness, stated
-from projections.plain import clip, for_model, one_line, plain
+from projections.plain import clip, counted, for_model, one_line, plain
 
 _GIT_STATES = {"uncommitted": "uncommitted", "branch": "this branch only", "default": "on the default branch"}
 _MOST_HISTORY = 20
@@ -97,6 +98,8 @@ def detail(memory: Detail) -> str:
     lines += _labelled("source", f"{local(memory.created, '%Y-%m-%d')}, {_source(memory.source, whole=True)}")
     if memory.git_state:
         lines.append(f"git: {_GIT_STATES[memory.git_state]}")
+    if memory.usage.recent:
+        lines.append(f"use: {_usage(memory.usage)}")
     lines += [conflict(each, titled=False) for each in memory.conflicts]
     lines += [f"{link.relation}: [{link.id}] {for_model(one_line(link.title))}" for link in memory.backlinks]
     if len(memory.history) > 1:
@@ -123,6 +126,26 @@ def conflict(dispute: Conflict, *, titled: bool = True) -> str:
         lines.append(f"  {number}. {who}, {local(side.time)}{' (shown)' if number == 1 else ''}")
         lines += [f"       {line}" for line in plain(cell(side.value) or "(empty)").splitlines()]
     return for_model("\n".join(lines))
+
+
+def tally(counts: Tally) -> str:
+    parts = [
+        counts.shown and f"shown {counted(counts.shown, 'time')} ({counts.details} in detail)",
+        counts.opened and f"opened {counted(counts.opened, 'time')}",
+        counts.held and f"held {counted(counts.held, 'call')} ({counts.changed} changed, {counts.repeated} repeated)",
+    ]
+    return ", ".join(part for part in parts if part) or "shown nothing"
+
+
+def _usage(usage: Usage) -> str:
+    routes = ", ".join(f"{route} {count}" for route, count in usage.routes.items())
+    parts = [
+        f"{tally(usage)}, in {counted(usage.sessions, 'session')}",
+        routes and f"by {routes}",
+        f"last {local(usage.recent[0].time)}",
+        usage.overridden and "always overridden, so it holds no more",
+    ]
+    return one_line("; ".join(part for part in parts if part))
 
 
 def _labelled(name: str, value: Any) -> list[str]:

@@ -15,7 +15,7 @@ from eventlog.errors import MemError, NotFoundError, StorageError
 from eventlog.events import Scope
 from eventlog.logs import PROJECT_LOG, FolderLog, all_files
 from memreplay.repository import branches, recovery, staging
-from memreplay.store import places, registry, sessions
+from memreplay.store import places, registry, sessions, uses
 from memreplay.store.lookup import find_memory, private_twins
 from memreplay.store.store import Store
 from memreplay.writing.operation import Operation, write
@@ -70,6 +70,7 @@ def purge(store: Store, id: str) -> Purged:
         _scrub(Path(store.places.written_log), main.id)
     _delete_caches(store, everywhere=any(each.scope == "global" for each in (main, *copies)))
     sessions.forget_text(store.places)
+    uses.clear(store.places)
     if main.scope == "project" and store.places.top:
         _stage(store, removed, written + recorded)
         history = _in_history(store, main.id)

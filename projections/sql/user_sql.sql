@@ -7,6 +7,9 @@ USE public{suffix};
 -- name: add_git_states
 INSERT INTO _git_state FROM loaded
 
+-- name: add_uses
+INSERT INTO _use FROM loaded
+
 -- name: add_searched
 INSERT INTO _searched FROM loaded
 
@@ -25,6 +28,9 @@ CREATE VIEW _hits AS SELECT text AS _text, m.*, score, snippet FROM _searched JO
 SELECT CASE WHEN scope <> 'global' THEN {project} END AS project, *
 FROM public_{number}.{view}
 WHERE scope <> 'global' OR {number} = 0
+
+-- name: uses_of_one_project
+SELECT {project} AS project, * FROM public_{number}.uses
 
 -- name: search_all
 CREATE MACRO search(words) AS TABLE SELECT * EXCLUDE (_text) FROM _hits WHERE _text = words ORDER BY score DESC, id

@@ -3,6 +3,7 @@
 
 -- Filled before the query runs, and only if it needs them.
 CREATE TABLE _git_state (id VARCHAR, git_state VARCHAR);
+CREATE TABLE _use (time DOUBLE, session VARCHAR, client VARCHAR, memory VARCHAR, route VARCHAR, form VARCHAR);
 CREATE TABLE _searched (text VARCHAR, id VARCHAR, scope VARCHAR, score DOUBLE, snippet VARCHAR);
 
 CREATE VIEW all_memories AS
@@ -134,6 +135,10 @@ COMMENT ON VIEW conflicts IS 'One row a disputed field. The first side is the on
 
 CREATE VIEW problems AS SELECT scope, file, line, cause FROM cache.bad_line;
 COMMENT ON VIEW problems IS 'Lines of a log that are skipped. Line 0 is the whole file.';
+
+CREATE VIEW uses AS
+SELECT to_timestamp(time) AS time, session, client, memory, route, form FROM _use;
+COMMENT ON VIEW uses IS 'What agents in this clone were given, and what became of the calls that were held.';
 
 CREATE MACRO search(words) AS TABLE
 SELECT m.* EXCLUDE (triggers), score, snippet, triggers
