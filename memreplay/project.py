@@ -392,11 +392,14 @@ class Project:
 
         return diff(self.store, revisions)
 
-    def check(self, base: str | None = None) -> "memreplay.Check":
-        """Find what is wrong with the log or, given `base`, only what was introduced since leaving it."""
+    def check(self, base: str | None = None, *, strict: bool = False) -> "memreplay.Check":
+        """Find what is wrong with the log or, given `base`, only what was introduced since leaving it.
+
+        With `strict`, a change that deserves review, such as to a standing rule, is a failure too.
+        """
         from memreplay.repository.check import check
 
-        return check(self.store, base)
+        return check(self.store, base, strict)
 
     def stale(self, *, every_edit: bool = False) -> list["memreplay.StaleMemory"]:
         """Return the memories whose subject has changed or gone, with the commits responsible.

@@ -12,6 +12,9 @@ def check(
     base: Annotated[
         str | None, Option(metavar="REV", help="Fail only on what was introduced since leaving this revision.")
     ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="With --base, also fail on changed rules and triggers, and new contradictions.")
+    ] = False,
 ) -> None:
     """Check the log in CI.
 
@@ -19,7 +22,7 @@ def check(
     """
     from memreplay.render import review
 
-    found = call.project.check(base)
+    found = call.project.check(base, strict=strict)
     call.show(found, review.check_text(found))
     if not found.ok:
         raise Exit(1)

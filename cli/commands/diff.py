@@ -18,7 +18,10 @@ def diff(
         Option(case_sensitive=False, help="text, json, or markdown for a pull request."),
     ] = "text",
 ) -> None:
-    """List how memories changed between two revisions."""
+    """List how memories changed between two revisions.
+
+    Changes to standing rules and triggers, and new contradictions, come first.
+    """
     from memreplay.render import review
 
     found = call.project.diff(revisions)

@@ -6,10 +6,14 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from eventlog.codec import Line, Problem
+from eventlog.errors import InvalidInputError
 from eventlog.logs import PROJECT_LOG
 from memreplay.repository.anchors import with_staleness
+from memreplay.repository.comparison import compare
+from memreplay.repository.concerns import Concern, concerns
 from memreplay.repository.diff import commit_named, merge_base
 from memreplay.repository.versions import Version
 from memreplay.store.config import SHARED
@@ -20,7 +24,7 @@ from projections import reads, review
 from projections.citations import split_lines, with_folders
 from projections.memory import Memory
 
-Kind = Literal["bad line", "secret", "conflict", "purged text", "altered", "dropped", "setting"]
+Kind = Literal["bad line", "secret", "conflict", "purged text", "altered", "dropped", "setting", "review"]
 
 _CHECKED_BY_FORMAT = ("id", "op", "time", "kind", "memory", "replaces")
 _OBJECT = msgspec.json.Decoder(dict[str, Any], float_hook=str)
@@ -38,17 +42,23 @@ class Failure(msgspec.Struct, frozen=True):
 
 
 class Check(msgspec.Struct, frozen=True):
-    """Given a base, `applies` has the constraints and decisions on the changed files, and `stale` the memories that
-    the change makes stale. Neither is a failure."""
+    """Given a base, `review` has what deserves a reviewer's eye, `applies` the constraints and decisions on the changed
+    files, and `stale` the memories that the change makes stale. A secret in any of them is redacted."""
 
     ok: bool
     failures: list[Failure]
     applies: list[Memory] = []
     stale: list[Memory] = []
+    review: list[Concern] = []
 
 
-def check(store: Store, base: str | None = None) -> Check:
-    """Check the working tree's log or, given `base`, only what it has introduced since it left that revision."""
+def check(store: Store, base: str | None = None, strict: bool = False) -> Check:
+    """Check the working tree's log or, given `base`, only what it has introduced since it left that revision.
+
+    With `strict`, whatever deserves review is a failure too.
+    """
+    if strict and base is None:
+        raise InvalidInputError("A strict check needs a base to compare with.", "Add --base, such as --base main.")
     now = Version(store)
     if base is None:
         failures = list(_failures(now, now.disputed(), now.lines).values())
@@ -66,7 +76,29 @@ def check(store: Store, base: str | None = None) -> Check:
             old = _failures(version, touched, [line for line in version.lines if ("secret", line.raw) in found])
             found = {identity: failure for identity, failure in found.items() if identity not in old}
     failures = [*found.values(), *_not_kept(then, now, fork)]
-    return Check(not failures, failures, *_bearing_on_change(then, now, fork, touched))
+    to_review = concerns(now, compare(then, now, touched))
+    failures += _unreviewed(then, now, to_review) if strict else []
+    applies, stale = _bearing_on_change(then, now, fork, touched)
+    # CI logs are read by more people than the repository is, and outlive a purge.
+    quoted = _redacted(msgspec.to_builtins({"applies": applies, "stale": stale, "review": to_review}))
+    return replace(msgspec.convert({"ok": not failures, "failures": []} | quoted, Check), failures=failures)
+
+
+def _unreviewed(then: Version, now: Version, found: list[Concern]) -> Iterator[Failure]:
+    """Each points at its memory's latest event."""
+    for each in found:
+        version = now if each.memory.id in now.events else then
+        line = version.counted[max(event.id for event in version.events[each.memory.id])]
+        problem = f"{each.subject.capitalize()} {each.change}: {each.memory.id}."
+        yield _failure("review", line, problem, "Have it approved; only --strict fails on it.")
+
+
+def _redacted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _redacted(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_redacted, value))
+    return redact(value)[0] if isinstance(value, str) else value
 
 
 def _bearing_on_change(then: Version, now: Version, fork: str, touched: set[str]) -> tuple[list[Memory], list[Memory]]:

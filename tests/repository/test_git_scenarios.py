@@ -122,7 +122,7 @@ def test_a_repository_with_no_commit(tmp_path):
     repo = Repo.create(tmp_path / "new")
     project = memreplay.init(repo.path)
     repo.write("app.py", "one\n")
-    id = project.save("note", "First", files=["app.py"]).id
+    id = project.save("note", "First", files=["app.py:1"]).id
     repo.write("app.py", "two\n")
     assert states(project) == {"First": "uncommitted"}
     assert [each["id"] for each in repo.mem("stale", "--json").json] == [id]
@@ -138,7 +138,7 @@ def test_a_project_in_a_subfolder(tmp_path):
     project = memreplay.init(folder)
     repo.commit()
     repo.git("switch", "-qc", "topic")
-    id = project.save("constraint", "Inner", files=["app.py"]).id
+    id = project.save("constraint", "Inner", files=["app.py:1"]).id
     assert mem(folder, "commit").code == 0
     repo.write("services/é api/app.py", "two\n")
     culprit = repo.commit()

@@ -22,7 +22,7 @@ def kinds(repo, *arguments):
 
 
 def listed(found):
-    return {name: [memory["title"] for memory in memories] for name, memories in found.items() if memories}
+    return {name: [each["title"] for each in its] for name, its in found.items() if its and name != "review"}
 
 
 def dispute(repo, field, one, other, memory="a", at=0):
@@ -207,7 +207,7 @@ def test_a_line_that_loses_to_another_with_its_id_is_named_at_its_place(repo):
 
 def test_a_change_to_a_moved_file_makes_its_memory_stale(repo, project):
     repo.write("old.py", "one\ntwo\n")
-    project.save("note", "Cites", files=["old.py"])
+    project.save("note", "Cites", files=["old.py:2"])
     repo.commit()
     repo.git("mv", "old.py", "new.py")
     base = repo.commit()
