@@ -85,14 +85,15 @@ class Project:
         todos: Sequence[str] = (),
         exit_code: int | None = None,
         created: str | datetime | None = None,
+        only_new: bool = False,
         **fields: Unpack[FieldValues],
     ) -> Saved:
         """Save a memory, or update the one with this key or content. Saving a command records that it ran.
 
-        A note's own front matter becomes its fields.
+        A note's own front matter becomes its fields. With `only_new`, raise ExistsError rather than update.
         """
         given = {"type": type, "title": title, "key": key, "created": created, **fields}
-        return self._save(notes.unwrapped(self.store, given), scope, supersedes, todos, exit_code)
+        return self._save(notes.unwrapped(self.store, given), scope, supersedes, todos, exit_code, only_new)
 
     def note(
         self,
@@ -185,9 +186,12 @@ class Project:
         """Settle a conflict with a new value, as a person types it. Only a list takes several texts."""
         return write(self.store, lambda operation: conflicts.settle_with(operation, id, listed(texts), field))
 
-    def rename_topic(self, old: str, new: str, *, scope: str | None = None) -> list[Saved]:
-        """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so."""
-        return topics.rename(self.store, old, new, scope)
+    def rename_topic(self, old: str, new: str, *, scope: str | None = None, merge: bool = True) -> list[Saved]:
+        """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so.
+
+        Without `merge`, raise ExistsError if the other topic has memories.
+        """
+        return topics.rename(self.store, old, new, scope, merge)
 
     def undo(self, op: str | None = None, *, session: str | None = None) -> "memreplay.Undone":
         """Reverse an operation, all that a session wrote, or else this clone's last operation."""
@@ -471,12 +475,15 @@ class Project:
         supersedes: Sequence[str] = (),
         todos: Sequence[str] = (),
         exit_code: int | None = None,
+        only_new: bool = False,
     ) -> Saved:
         given = located_fields(self.store.places, given)
         key, created = given.pop("key", None), given.pop("created", None)
 
         def plan(operation: Operation) -> Saved:
             draft = editing.draft(operation, given, scope, key, created)
+            if only_new:
+                editing.refuse_existing(operation, draft)
             return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
 
         return self._warned(write(self.store, plan), given)

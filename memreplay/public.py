@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from eventlog.errors import ChangedError, InvalidInputError, MemError, NotFoundError, StorageError
+from eventlog.errors import ChangedError, ExistsError, InvalidInputError, MemError, NotFoundError, StorageError
 from eventlog.events import SCOPES, STATUSES, TYPES, Source
 from memreplay.project import NoProjectError, Project, init, open
 from memreplay.reading.history import Backlink, Detail, Entry
@@ -93,6 +93,7 @@ __all__ = [
     "Diff",
     "Embedded",
     "Entry",
+    "ExistsError",
     "Exported",
     "Field",
     "FieldValues",

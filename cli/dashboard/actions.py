@@ -2,8 +2,9 @@
 
 from starlette.responses import Response
 
+from cli.dashboard.pages import past
 from cli.dashboard.visit import Visit
-from memreplay import InvalidInputError
+from memreplay import ChangedError, Detail, ExistsError, InvalidInputError
 
 
 def delete(visit: Visit) -> Response:
@@ -31,8 +32,28 @@ def confirm(visit: Visit) -> Response:
 
 
 def resolve(visit: Visit) -> Response:
-    answer = visit.form.get("answer", "").strip() or None
-    return visit.done("resolved", visit.project.resolve(visit.id, answer, as_decision="as_decision" in visit.form))
+    asked = {**visit.form, **visit.query}
+    answer, as_decision = asked.get("answer", "").strip() or None, asked.get("as_decision")
+    try:
+        saved = visit.project.update(
+            visit.id, answer=answer, resolve=True, as_decision=bool(as_decision), version=asked.get("version")
+        )
+    except ChangedError:
+        now = visit.project.show(visit.id)
+        if now.status == "resolved" and now.answer == (answer or "") and not as_decision:
+            return visit.go(f"memories/{now.id}", did="unchanged")
+        return visit.ask(_changed(now), "Resolve it anyway", version=now.version, as_decision=as_decision)
+    if saved.also_saved:
+        return visit.done("decided", saved, decision=saved.also_saved[0])
+    is_question = visit.project.get(saved.id).type == "open_question"
+    return visit.done("answered" if answer and is_question else "resolved", saved)
+
+
+def _changed(memory: Detail) -> ChangedError:
+    last = memory.history[-1]
+    who = last.source.author or "Someone"
+    now = f"Its answer is now: “{memory.answer}”" if memory.answer else f"It is now “{memory.title}”, {memory.status}."
+    return ChangedError(f"{who} {past(last.action)} this after the page was loaded, so yours is not saved yet.", now)
 
 
 def supersede(visit: Visit) -> Response:
@@ -51,5 +72,18 @@ def settle(visit: Visit) -> Response:
 def rename_topic(visit: Visit) -> Response:
     if not (name := visit.form.get("name", "").strip()):
         raise InvalidInputError("The topic's new name is blank.", "Give it a name.")
-    moved = visit.project.rename_topic(visit.form.get("topic", ""), name)
-    return visit.go("notes", topic=visit.project.get(moved[0].id).topic, did="renamed")
+    try:
+        moved = visit.project.rename_topic(visit.form.get("topic", ""), name, merge="merge" in visit.query)
+    except ExistsError as error:
+        return visit.ask(error, "Merge the topics", merge="yes")
+    did = "merged_topics" if "merge" in visit.query else "renamed"
+    op = next((each.op for each in moved if each.op), None)
+    return visit.go("notes", topic=visit.project.get(moved[0].id).topic, did=did, undo=op)
+
+
+def undo(visit: Visit) -> Response:
+    if not (op := visit.form.get("op")):
+        raise InvalidInputError("The form does not say what to undo.", "Use the Undo button of a notice.")
+    undone = visit.project.undo(op)
+    visit.warnings += [f"{each.title or each.id}: {each.reason}." for each in undone.kept]
+    return visit.back("", did="undone" if undone.op else "unchanged")

@@ -1,5 +1,6 @@
 """The routes, and turning every failure into a page with the right status."""
 
+import asyncio
 import functools
 import mimetypes
 from collections.abc import Callable
@@ -36,6 +37,7 @@ _READS: dict[str, Handler] = {
     "commands": screens.commands,
     "timeline": screens.timeline,
     "notes": screens.notes,
+    "file": screens.file,
     "deleted": screens.deleted,
     "pack": screens.pack,
 }
@@ -52,6 +54,8 @@ _WRITES: dict[str, Handler] = {
     "memories/{id}/supersede": actions.supersede,
     "memories/{id}/unpin": actions.unpin,
     "notes/rename": actions.rename_topic,
+    "preview": editing.preview,
+    "undo": actions.undo,
 }
 
 
@@ -61,13 +65,28 @@ def application(root: Path) -> Starlette:
     mimetypes.add_type("text/css", ".css")
     mimetypes.add_type("text/javascript", ".js")
 
+    writing = asyncio.Lock()
+
+    def projects() -> dict[str, Path]:
+        listed = {each.name: Path(each.root) for each in all_projects.projects() if not each.missing}
+        return listed | {home: root}  # the list may name another worktree of this project
+
     def visit(request: Request, form: dict[str, str]) -> Visit:
-        projects = {each.name: Path(each.root) for each in all_projects.projects() if not each.missing}
-        return Visit(request, projects | {home: root}, form)  # the list may name another worktree of this project
+        return Visit(request, projects(), form)
 
     async def answer(handler: Handler, request: Request) -> Response:
-        form = await _form(request) if request.method == "POST" else {}
-        return await run_in_threadpool(lambda: handler(visit(request, form)))
+        if request.method != "POST":
+            return await run_in_threadpool(lambda: handler(visit(request, {})))
+        form = await _form(request)
+        async with writing:  # so that a form which is sent twice finds its work done
+            response = await run_in_threadpool(lambda: handler(visit(request, form)))
+        if response.status_code == 303 and "x-no-redirect" in request.headers:
+            response.status_code = 204  # a script cannot read where a redirect goes without loading that page
+        return response
+
+    def failure(request: Request, error: Exception) -> Response:
+        name = "".join(request.scope["path"].split("/")[2:3])
+        return _failure(error, f"{base_of(name)}/" if name in projects() else "/")
 
     routes = [
         Route(f"{PROJECTS}/{{project}}/{path}", functools.partial(answer, handler), methods=[method])
@@ -80,7 +99,7 @@ def application(root: Path) -> Starlette:
             *routes,
             Mount("/static", StaticFiles(packages=[("cli.dashboard", "static")])),
         ],
-        exception_handlers=dict.fromkeys((MemError, HTTPException, ClientDisconnect, Exception), _failure),
+        exception_handlers=dict.fromkeys((MemError, HTTPException, ClientDisconnect, Exception), failure),
     )
 
 
@@ -106,15 +125,15 @@ _REFUSALS = {
 }
 
 
-def _failure(request: Request, error: Exception) -> Response:
+def _failure(error: Exception, home: str) -> Response:
     if isinstance(error, MemError):
-        return error_page(status_of(error), error.problem, error.fix)
+        return error_page(status_of(error), error.problem, error.fix, home)
     if isinstance(error, HTTPException):
-        response = error_page(error.status_code, *_REFUSALS.get(error.status_code, (error.detail, "")))
+        response = error_page(error.status_code, *_REFUSALS.get(error.status_code, (error.detail, "")), home)
         response.headers.update(error.headers or {})
         return response
     if isinstance(error, ClientDisconnect):
-        return error_page(400, "The request was cut short.", "Nothing was changed.")
+        return error_page(400, "The request was cut short.", "Nothing was changed.", home)
     return error_page(
-        500, "The dashboard failed.", "The terminal that runs `mem ui` has the details; please report it."
+        500, "The dashboard failed.", "The terminal that runs `mem ui` has the details; please report it.", home
     )

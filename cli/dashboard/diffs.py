@@ -1,8 +1,11 @@
 """What differs between two texts, and what each event of a history changed."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from cli.dashboard.pages import as_text
@@ -11,6 +14,7 @@ from memreplay import Conflict, Entry, Side
 # Matching is quadratic at worst. Past this many pieces, words give way to lines, and lines to one block.
 _MOST_PIECES = 1500
 _CONTEXT = 160
+_WORD, _LINE = re.compile(r"\w+|\s+|[^\w\s]"), re.compile(r".*\n|.+")
 _NOT_SHOWN = ("anchors", "deleted")  # the event's action says it
 
 
@@ -21,8 +25,37 @@ class Piece(NamedTuple):
 
 def diff(old: str, new: str) -> list[Piece]:
     """The pieces that are not `added` make up `old`, and those that are not `removed` make up `new`."""
-    for unit in (r"\w+|\s+|[^\w\s]", r".*\n|.+"):
-        before, after = re.findall(unit, old), re.findall(unit, new)
+    before, after = _LINE.findall(old), _LINE.findall(new)
+    pieces, a, b = [], 0, 0
+    for x, y in [*_landmarks(before, after), (len(before), len(after))]:
+        pieces += _compared("".join(before[a:x]), "".join(after[b:y]))
+        pieces.append(Piece("same", "".join(before[x : x + 1])))
+        a, b = x + 1, y + 1
+    runs = groupby((piece for piece in pieces if piece.text), key=lambda piece: piece.kind)
+    return [Piece(kind, "".join(piece.text for piece in run)) for kind, run in runs]
+
+
+def _landmarks(before: list[str], after: list[str]) -> list[tuple[int, int]]:
+    """Return the places of as many lines as possible that each text has once, and in the same order."""
+    counts, places = Counter(before), {line: y for y, line in enumerate(after)}
+    single = {line for line, count in Counter(after).items() if count == counts[line] == 1 and line.strip()}
+    ends: list[tuple[int, int]] = []  # the pair that ends the best chain of each length
+    previous = {}
+    for pair in ((x, places[line]) for x, line in enumerate(before) if line in single):
+        length = bisect_left(ends, pair[1], key=lambda end: end[1])
+        previous[pair] = ends[length - 1] if length else None
+        ends[length : length + 1] = [pair]
+    chain = ends[-1:]
+    while chain and (earlier := previous[chain[-1]]):
+        chain.append(earlier)
+    return chain[::-1]
+
+
+def _compared(old: str, new: str) -> list[Piece]:
+    if old == new:
+        return [Piece("same", old)]
+    for unit in (_WORD, _LINE):
+        before, after = unit.findall(old), unit.findall(new)
         start = _shared_length(before, after)
         end = _shared_length(before[start:][::-1], after[start:][::-1])
         removed, added = before[start : len(before) - end], after[start : len(after) - end]
@@ -31,8 +64,7 @@ def diff(old: str, new: str) -> list[Piece]:
             break
     else:
         middle = [Piece("removed", "".join(removed)), Piece("added", "".join(added))]
-    pieces = [Piece("same", "".join(before[:start])), *middle, Piece("same", "".join(before[len(before) - end :]))]
-    return [piece for piece in pieces if piece.text]
+    return [Piece("same", "".join(before[:start])), *middle, Piece("same", "".join(before[len(before) - end :]))]
 
 
 def marked(text: str, other: str) -> list[Piece]:
@@ -67,10 +99,16 @@ def _shows(name: str, new: Any, before: dict[str, Any]) -> bool:
 
 
 def _brief(old: Any, new: Any) -> list[Piece]:
-    return [
-        Piece(kind, f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}" if kind == "same" and len(text) > 3 * _CONTEXT else text)
-        for kind, text in diff(as_text(old), as_text(new))
-    ]
+    """Of what stayed the same, keep only the little that is next to a change."""
+    pieces = diff(as_text(old), as_text(new))
+    for at, (kind, text) in enumerate(pieces):
+        if kind == "same":
+            head = "\n".join(text[:_CONTEXT].split("\n")[:2]) if at or len(pieces) == 1 else ""
+            tail = "\n".join(text[-_CONTEXT:].split("\n")[-2:]) if at < len(pieces) - 1 else ""
+            if left_out := text[len(head) : max(len(text) - len(tail), 0)].strip():
+                gap = "\n" if "\n" in left_out else " "
+                pieces[at] = Piece(kind, gap.join(filter(None, (head, "…", tail))))
+    return pieces
 
 
 def _shared_length(a: Sequence[str], b: Sequence[str]) -> int:

@@ -1,15 +1,23 @@
 """The form that creates or edits a memory. Whatever goes wrong, the user gets their text back."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 
-from cli.dashboard import forms
-from cli.dashboard.diffs import marked
+from cli.dashboard import diffs, forms, markup
 from cli.dashboard.pages import status_of
 from cli.dashboard.visit import Visit
-from memreplay import ChangedError, InvalidInputError, MemError, Memory
+from memreplay import ChangedError, ExistsError, InvalidInputError, MemError, Memory, Saved
+
+_INHERITED = ("type", "topic", "tags", "files", "triggers", "pinned", "severity")
+
+
+class Difference(NamedTuple):
+    name: str
+    theirs: list[diffs.Piece]
+    mine: list[diffs.Piece]
+    outcome: str
 
 
 def new(visit: Visit) -> Response:
@@ -18,7 +26,7 @@ def new(visit: Visit) -> Response:
     blank = forms.blank_texts()
     texts = blank | {name: visit.query[name] for name in ("type", "topic") if name in visit.query}
     if old:
-        texts |= {name: forms.texts_of(old)[name] for name in ("type", "topic", "tags", "files", "pinned")}
+        texts |= {name: forms.texts_of(old)[name] for name in _INHERITED}
     return _form(visit, texts, forms.fingerprints(blank), old=old, scope=old.scope if old else "project")
 
 
@@ -28,54 +36,95 @@ def create(visit: Visit) -> Response:
     blank, mine = forms.blank_texts(), forms.edited(visit.form)
     try:
         values = forms.values_of({"type": blank["type"], "title": ""} | mine)
-        saved = visit.project.save(**values, scope=scope, supersedes=[old.id] if old else [])
+        saved = _save(visit, values | {"scope": scope, "supersedes": [old.id] if old else []})
     except MemError as error:
-        return _form(visit, blank | mine, forms.fingerprints(blank), error, old=old, scope=scope)
+        details: dict[str, Any] = {"old": old, "scope": scope}
+        if isinstance(error, ExistsError):
+            details["twin"] = twin = visit.project.get(error.name)
+            details["differences"] = _additions(twin, mine)
+        return _form(visit, blank | mine, forms.fingerprints(blank), error, **details)
     return visit.done(saved.status, saved)
+
+
+def _save(visit: Visit, values: dict[str, Any]) -> Saved:
+    """A memory with the same wording is changed only if the user has seen this version of it, and asked for that."""
+    try:
+        return visit.project.save(**values, only_new=True)
+    except ExistsError as error:
+        twin = visit.project.get(error.name)
+        if visit.form.get("onto") != twin.version:
+            raise
+    body = values.get("body") if twin.type == "verified_command" else None  # a save would pass over it
+    if twin.state == "live" and not body:
+        return visit.project.save(**values)
+    changed = visit.project.update(twin.id, body=body, restore=twin.state != "live")
+    saved = visit.project.save(**values)
+    return changed if saved.status == "duplicate" else saved
+
+
+def _additions(twin: Memory, mine: Mapping[str, str]) -> list[Difference]:
+    theirs = forms.texts_of(twin)
+    return [
+        _difference(name, theirs[name], text)
+        for name, text in mine.items()
+        if name != "title" and not forms.alike(name, text, theirs[name])
+    ]
 
 
 def edit(visit: Visit) -> Response:
     memory = visit.project.get(visit.id)
     texts = forms.texts_of(memory)
-    return _form(visit, texts, forms.fingerprints(texts), memory=memory, version=memory.version)
+    return _form(visit, texts, forms.fingerprints(texts), memory=memory)
 
 
 def update(visit: Visit) -> Response:
     if not (version := visit.form.get("version")):
         raise InvalidInputError("The form does not say which version was edited.", "Open the edit page again.")
-    if not (mine := forms.edited(visit.form)):
-        return visit.go(f"memories/{visit.project.get(visit.id).id}", did="unchanged")
+    memory, mine = visit.project.get(visit.id), forms.edited(visit.form)
+    texts = forms.texts_of(memory)
+    if memory.version != version and (differences := _since(visit, texts, mine, memory)) is not None:
+        changed = ChangedError(
+            "This memory changed while you were editing it, so your edit is not saved yet.",
+            "The form below has your changes on top of the newer version. Save it, and the history keeps both.",
+        )
+        return _form(visit, texts | mine, forms.fingerprints(texts), changed, memory=memory, differences=differences)
+    if not mine:
+        return visit.go(f"memories/{memory.id}", did="unchanged")
     try:
-        saved = visit.project.update(visit.id, version=version, **forms.values_of(mine))
+        saved = visit.project.update(memory.id, version=memory.version, **forms.values_of(mine))
+    except ChangedError:
+        return update(visit)
     except MemError as error:
-        memory = visit.project.get(visit.id)
-        if memory.version != version:
-            return _both_versions(visit, memory, mine)
-        texts = forms.texts_of(memory)
-        return _form(visit, texts | mine, forms.fingerprints(texts), error, memory=memory, version=version)
+        return _form(visit, texts | mine, forms.fingerprints(texts), error, memory=memory)
     return visit.done(saved.status, saved)
 
 
-def _both_versions(visit: Visit, memory: Memory, mine: Mapping[str, str]) -> Response:
-    """Show the two, over a form that has the user's changes on top of the newer version."""
-    theirs = forms.texts_of(memory)
+def _since(visit: Visit, theirs: Mapping[str, str], mine: Mapping[str, str], memory: Memory) -> list[Difference] | None:
+    """Set the form against a newer version. None means that it has all of that, as when the user saved it before."""
     before, now = forms.started_with(visit.form), forms.fingerprints(theirs)
-    typed = theirs | forms.sent(visit.form)
-    differences = [
-        (name, marked(theirs[name], typed[name]), marked(typed[name], theirs[name]), name in mine, now[name] != was)
-        for name, was in before.items()
-        if typed[name] != theirs[name]
-    ]
-    error = ChangedError(
-        "This memory changed while you were editing it, so your edit is not saved yet.",
-        "The form below has your changes on top of the newer version. Save it, and the history keeps both.",
-    )
-    return _form(visit, theirs | dict(mine), now, error, memory=memory, version=memory.version, differences=differences)
+    typed = {name: text for name, text in forms.sent(visit.form).items() if not forms.alike(name, text, theirs[name])}
+    by_them = {name for name in typed if now[name] != before[name]}
+    if not by_them and memory.state == "live" and mine.keys().isdisjoint(memory.disputed):
+        return None
+    outcomes = dict.fromkeys(typed, "Changed only meanwhile; saving keeps that")
+    outcomes |= {
+        name: "Changed by both; saving keeps yours" if name in by_them else "Changed only by you" for name in mine
+    }
+    return [_difference(name, theirs[name], text, outcomes[name]) for name, text in typed.items()]
+
+
+def _difference(name: str, theirs: str, mine: str, outcome: str = "") -> Difference:
+    return Difference(name, diffs.marked(theirs, mine), diffs.marked(mine, theirs), outcome)
+
+
+def preview(visit: Visit) -> Response:
+    return HTMLResponse(markup.markdown(visit.form.get("body", ""), visit.base, visit.form.get("origin", "")))
 
 
 def _form(
     visit: Visit, texts: Mapping[str, str], was: Mapping[str, str], error: MemError | None = None, **details: Any
 ) -> Response:
+    memory = details.get("memory")
     return visit.page(
         "edit",
         status_of(error) if error else 200,
@@ -85,5 +134,7 @@ def _form(
         text_fields=forms.TEXT_FIELDS,
         side_fields=forms.SIDE_FIELDS,
         topics=visit.project.topics(),
-        **{"memory": None, "old": None, "differences": []} | details,
+        conflicts=visit.project.conflicts(memory.id) if memory and memory.disputed else [],
+        sides=diffs.sides,
+        **{"memory": None, "old": None, "twin": None, "differences": []} | details,
     )

@@ -31,6 +31,8 @@ def _control(name: str, field: memreplay.Field) -> Control:
         control, hint = (
             ("commas", f"{hint}, with commas between") if name == "tags" else ("lines", f"{hint}; one a line")
         )
+    if name == "files":
+        hint = "Paths, globs, lines (path:10-30) or a function or class (path::Name); one a line"
     return Control(name, control, hint, field.types, field.choices)
 
 
@@ -75,6 +77,13 @@ def edited(form: Mapping[str, str]) -> dict[str, str]:
     """Return the texts that the user changed."""
     texts, before = sent(form), started_with(form)
     return {name: texts[name] for name, now in fingerprints(texts).items() if now != before[name]}
+
+
+def alike(name: str, one: str, other: str) -> bool:
+    """Whether two texts differ only in spacing that a save would tidy."""
+    separator = r"[,\n]" if FIELDS[name].control == "commas" else r"\n" if FIELDS[name].control == "lines" else r"\Z"
+    first, second = ([item.strip() for item in re.split(separator, text) if item.strip()] for text in (one, other))
+    return first == second
 
 
 def values_of(texts: Mapping[str, str]) -> dict[str, Any]:

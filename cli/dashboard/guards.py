@@ -55,7 +55,8 @@ class Guards:
         if reading and path == "/":
             return self._entrance(request.query_params.get("token"))
         if not self._is_token(request.cookies.get(self.cookie, "")):
-            return error_page(403, "This browser does not have the dashboard's token.", _USE_THE_ADDRESS)
+            fix = _USE_THE_ADDRESS if reading else f"{_USE_THE_ADDRESS} Use another tab, then try again in this one."
+            return error_page(403, "This browser does not have the dashboard's token.", fix)
         return None
 
     def _entrance(self, token: str | None) -> Response:

@@ -54,7 +54,7 @@ _templates.filters.update(
     label=label,
     past=past,
     local=render.local,
-    markdown=markup.markdown,
+    markdown=jinja2.pass_context(lambda page, text, origin="": markup.markdown(text, page["visit"].base, origin)),
     number="{:,}".format,
 )
 _templates.tests["web_address"] = markup.is_web_address
@@ -67,8 +67,8 @@ def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     return HTMLResponse(_templates.get_template(f"{template}.html").render(values), status)
 
 
-def error_page(status: int, problem: str, fix: str) -> HTMLResponse:
-    return page("error", status, code=status, problem=problem, fix=fix)
+def error_page(status: int, problem: str, fix: str, home: str = "/", **values: Any) -> HTMLResponse:
+    return page("error", status, code=status, problem=problem, fix=fix, home=home, **values)
 
 
 def status_of(error: memreplay.MemError) -> int:

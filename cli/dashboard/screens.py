@@ -93,6 +93,15 @@ def notes(visit: Visit) -> Response:
     )
 
 
+def file(visit: Visit) -> Response:
+    """Where a relative link leads: to the memory that the file became, or else to those that cite it."""
+    path = visit.query.get("path", "")
+    imported = visit.project.memories(imported=path, limit=2) if path else []
+    if len(imported) == 1:
+        return visit.go(f"memories/{imported[0].id}")
+    return visit.go("memories", **{"imported" if imported else "file": path})
+
+
 def deleted(visit: Visit) -> Response:
     state = "superseded" if visit.query.get("state") == "superseded" else "deleted"
     return visit.page("deleted", state=state, listing=visit.listing(state=state))

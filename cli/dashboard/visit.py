@@ -1,6 +1,7 @@
 """One request to one project: what it asks, the addresses around it, and the ways to answer."""
 
 import re
+import secrets
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
@@ -11,7 +12,7 @@ from starlette.responses import RedirectResponse, Response
 
 import memreplay
 from cli.dashboard import pages
-from memreplay import Filters, InvalidInputError, Memory, NotFoundError
+from memreplay import Filters, InvalidInputError, MemError, Memory, NotFoundError
 
 PAGE_SIZE = 50
 
@@ -29,10 +30,18 @@ _NOTICES = {
     "confirmed": "Confirmed for the files as they are now.",
     "settled": "Conflict settled.",
     "resolved": "Resolved.",
+    "answered": "Answered.",
+    "decided": "Answered, and saved as a decision.",
     "superseded": "Superseded.",
     "renamed": "Topic renamed.",
+    "merged_topics": "Topics merged.",
+    "undone": "Undone.",
 }
-_NOTICE_PARAMETERS = ("did", "to", "redacted")
+_NOTICE_PARAMETERS = ("did", "to", "redacted", "undo", "decision", "warned")
+_UNDOABLE = ("deleted", "settled", "resolved", "answered", "decided", "superseded")
+
+# What a change warned of, until the page that follows it shows that.
+_warnings: dict[str, list[str]] = {}
 
 
 class Listing(NamedTuple):
@@ -55,9 +64,9 @@ class Visit:
         self.id: str = request.path_params.get("id", "")
         self.query = {name: value.strip() for name, value in request.query_params.items() if value.strip()}
         self.form = form
-        self.warnings: list[str] = []
+        self.warnings = _warnings.pop(self.query.get("warned", ""), [])
         caller = memreplay.Caller(client="dashboard")
-        self.project = memreplay.open(projects[self.name], caller=caller, warn=self.warnings.append)
+        self.project = memreplay.open(projects[self.name], caller=caller, warn=self._warn)
         self.page_number = whole_number("page", self.query.get("page", "1"))
         self.shown = slice((self.page_number - 1) * PAGE_SIZE, self.page_number * PAGE_SIZE)
 
@@ -73,6 +82,13 @@ class Visit:
         """Return this page's address, with some parameters changed or, if None, left out."""
         return _address(self.path, {**self.query, **dict.fromkeys(_NOTICE_PARAMETERS), **changes})
 
+    def find(self, id: str) -> Memory | None:
+        """Return a memory that another names. It may be on another branch."""
+        try:
+            return self.project.get(id)
+        except NotFoundError:
+            return None
+
     def listing(self, **filters: Unpack[Filters]) -> Listing:
         total = self.project.count(**filters)
         memories = self.project.memories(limit=PAGE_SIZE, offset=self.shown.start, **filters) if total else []
@@ -81,16 +97,35 @@ class Visit:
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
         return pages.page(template, status, visit=self, base_of=base_of, **values)
 
-    def go(self, path: str, **query: Any) -> Response:
-        return RedirectResponse(self.url(path, **query), 303)
+    def ask(self, error: MemError, offer: str, **query: Any) -> Response:
+        """Refuse the form, with a button that sends it again to this address with `query`."""
+        again = {"offer": offer, "address": self.here(**query), "form": self.form}
+        return pages.error_page(409, error.problem, error.fix, self.url(), again=again)
 
-    def done(self, did: str, saved: memreplay.Saved) -> Response:
-        """Go back to the page that the form names, or else to the memory, and say what was done."""
+    def go(self, path: str, **query: Any) -> Response:
+        return self._redirect(self.url(path), query)
+
+    def back(self, otherwise: str, **notice: Any) -> Response:
+        """Go back to the page that the form names, if it names one."""
         path, _, query = self.form.get("back", "").partition("?")
         if not re.fullmatch(rf"{re.escape(self.base)}/[\w/%-]*", path):
-            path, query = self.url(f"memories/{saved.id}"), ""
-        notice = {"did": did, "to": saved.id, "redacted": "yes" if saved.redacted else None}
-        return RedirectResponse(_address(path, dict(parse_qsl(query)) | notice), 303)
+            return self.go(otherwise, **notice)
+        return self._redirect(path, dict(parse_qsl(query)) | notice)
+
+    def done(self, did: str, saved: memreplay.Saved, **more: Any) -> Response:
+        """Go back, or else to the memory, and say what was done."""
+        notice = {"redacted": "yes" if saved.redacted else None, "undo": saved.op if did in _UNDOABLE else None}
+        return self.back(f"memories/{saved.id}", did=did, to=saved.id, **notice | more)
+
+    def _redirect(self, path: str, query: dict[str, Any]) -> Response:
+        if self.warnings:
+            query["warned"] = secrets.token_hex(8)
+            _warnings[query["warned"]] = self.warnings
+        return RedirectResponse(_address(path, query), 303)
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
 
 def base_of(project: str) -> str:

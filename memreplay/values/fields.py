@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from eventlog.errors import InvalidInputError
+from eventlog.errors import InvalidInputError, about
 from eventlog.events import STATUSES
 from memreplay.values.choices import choose, memory_type, suggestion
 from memreplay.values.secrets import redact
@@ -41,7 +41,10 @@ class Cleaner:
         blank = [name for name in given if given[name] == "" and FIELDS[name].choices and name != "kind"]
         given = {name: value for name, value in given.items() if value is not None and name not in blank}
         type = current_type if current_type and "type" not in given else memory_type(given.get("type", ""))
-        values = {name: self._value(name, value, type) for name, value in given.items()}
+        values = {}
+        for name, value in given.items():
+            with about(name):
+                values[name] = self._value(name, value, type)
         if "status" in values:
             if type not in STATUSES:
                 raise InvalidInputError(f"A {type} has no status.", f"Only these do: {', '.join(STATUSES)}.")

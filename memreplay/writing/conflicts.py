@@ -12,7 +12,7 @@ from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Saved
 from projections import reads
 from projections.cache import Snapshot
-from projections.memory import Conflict
+from projections.memory import Conflict, Memory
 
 
 def conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]:
@@ -24,6 +24,9 @@ def conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]
 def pick_side(operation: Operation, id: str, side: int, field: str | None, seen: Sequence[str] | None) -> Saved:
     """`seen` names the sides by their events, since a pull may have added or renumbered some."""
     if seen is not None and set(seen) != {s.event for each in conflicts(operation.db, id, field) for s in each.sides}:
+        memory = find_memory(operation.db, id)
+        if field and 1 <= side <= len(seen) and _has_won(operation, memory, field, seen[side - 1], len(seen) == 1):
+            return Saved(memory.id, "unchanged", memory.scope, memory.state)
         raise ChangedError("This conflict changed or was settled after it was shown.", "Look at it again.")
     dispute = _only_conflict(operation.db, id, field)
     sides = sorted(dispute.sides, key=lambda each: seen.index(each.event)) if seen else dispute.sides
@@ -33,6 +36,14 @@ def pick_side(operation: Operation, id: str, side: int, field: str | None, seen:
     if dispute.field == "superseded_by" and len(dispute.sides) == 1:  # a cycle: this one wins, by ceasing to give way
         value = None
     return editing.set_on_each(operation, [dispute.id], {dispute.field: value})[0]
+
+
+def _has_won(operation: Operation, memory: Memory, field: str, side: str, cycle: bool) -> bool:
+    """Whether the conflict was settled just as picking this side would settle it."""
+    written = next((msgspec.to_builtins(e.set) for e in operation.history(memory) if e.id == side and e.set), {})
+    if field not in written or field in memory.disputed:
+        return False
+    return bool(getattr(memory, field) == (None if cycle else written[field]))
 
 
 def settle_with(operation: Operation, id: str, texts: Sequence[str], field: str | None) -> Saved:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from eventlog.errors import ChangedError, InvalidInputError
+from eventlog.errors import ChangedError, ExistsError, InvalidInputError, about
 from eventlog.events import SCOPES, STATUSES, Fields
 from eventlog.ids import keyed_id
 from memreplay.repository.anchoring import anchors_after, confirmed
@@ -18,7 +18,7 @@ from memreplay.values.fields import MAX_TITLE
 from memreplay.values.filters import listed
 from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import hand_over, inherited, superseded
-from memreplay.writing.saving import Draft, Outcome, Saved, cleared, existing, save_drafts
+from memreplay.writing.saving import Draft, Outcome, Saved, adds_to, cleared, existing, outgrown, save_drafts
 from memreplay.writing.similar import similar_to
 from projections import reads
 from projections.memory import Memory, State
@@ -72,6 +72,13 @@ def save(
     )
 
 
+def refuse_existing(operation: Operation, main: Draft) -> None:
+    """Raise if saving the draft would change a memory that is there, or come to nothing because that one is hidden."""
+    if (there := existing(operation, main)) and (there.state != "live" or adds_to(main, there)):
+        hidden = "" if there.state == "live" else f", and was {there.state}"
+        raise ExistsError(f"{there.id} says this already{hidden}.", "Change that one, or word this anew.", there.id)
+
+
 class Actions(msgspec.Struct, frozen=True):
     """What an update can do besides setting fields."""
 
@@ -116,6 +123,7 @@ def _update(operation: Operation, memory: Memory, given: Mapping[str, Any], acti
     if not values and actions == Actions():
         raise InvalidInputError("Nothing to update.", "Give a field to change, such as title, body or status.")
     type = values.get("type", memory.type)
+    values = outgrown(memory, type) | values
     if actions.resolve or actions.as_decision:
         if type not in STATUSES:
             raise InvalidInputError(f"A {type} cannot be resolved.", "Update, supersede or delete it instead.")
@@ -237,7 +245,8 @@ def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:
 def _cleaned(operation: Operation, given: Mapping[str, Any], current_type: str | None) -> dict[str, Any]:
     values = operation.cleaner.values(given, current_type)
     if "links" in values:
-        values["links"] = [_link(operation, link) for link in values["links"]]
+        with about("links"):
+            values["links"] = [_link(operation, link) for link in values["links"]]
     return values
 
 

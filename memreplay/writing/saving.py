@@ -178,8 +178,25 @@ def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
     return {} if values.keys() == {"origin"} and memory.origin else values  # moving is not a change
 
 
+def adds_to(draft: Draft, memory: Memory) -> bool:
+    """Whether the draft says anything that the memory does not, such as that it is still open."""
+    return (
+        bool(_differences(draft, memory))
+        or (memory.status == "resolved" and not draft.fields.status)
+        or (not draft.wording() and (draft.fields.body or memory.body) != memory.body)
+    )
+
+
+def outgrown(memory: Memory, type: str) -> dict[str, Any]:
+    """Return the choices to reset when a memory takes this type. Texts stay, since someone wrote them."""
+    if type == memory.type:
+        return {}
+    neutral = {"severity": "normal", "kind": None}  # the log cannot unset a severity
+    return {name: value for name, value in neutral.items() if getattr(memory, name) and type not in FIELDS[name].types}
+
+
 def _update(operation: Operation, draft: Draft, memory: Memory, kept: list[Memory] | None) -> Saved:
-    values = _differences(draft, memory)
+    values = outgrown(memory, draft.fields.type or memory.type) | _differences(draft, memory)
     policy = operation.policy
     if memory.state != "live":
         if policy.defers or not (draft.key and values.keys() & {"title", "body"}):

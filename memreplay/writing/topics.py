@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from eventlog.errors import InvalidInputError
+from eventlog.errors import ExistsError, InvalidInputError
 from memreplay.store.lookup import unknown_topic
 from memreplay.store.store import Store
 from memreplay.values.filters import Filters, selection
@@ -19,7 +19,7 @@ def topics(store: Store, **filters: Unpack[Filters]) -> list[Topic]:
     return store.read(lambda db: reads.topics(db, chosen))
 
 
-def rename(store: Store, old: str, new: str, scope: str | None = None) -> list[Saved]:
+def rename(store: Store, old: str, new: str, scope: str | None = None, merge: bool = True) -> list[Saved]:
     """Move a topic's memories to another, which may exist already, or with "" to none.
 
     Hidden memories move too, so that restoring one does not bring the old name back. Global memories belong to every
@@ -36,6 +36,15 @@ def rename(store: Store, old: str, new: str, scope: str | None = None) -> list[S
             raise InvalidInputError(f"Only global memories have the topic {old!r}.", "Name that scope to rename it.")
         if not ids:
             raise unknown_topic(operation.db, old)
-        return editing.set_on_each(operation, ids, {"topic": operation.cleaner.text("topic", new)})
+        name = operation.cleaner.text("topic", new)
+        if name and not merge and name.lower() != old.strip().lower():
+            _refuse_merge(operation, name)
+        return editing.set_on_each(operation, ids, {"topic": name})
 
     return write(store, plan)
+
+
+def _refuse_merge(operation: Operation, name: str) -> None:
+    if count := reads.count(operation.db, selection(operation.store.places.root, {"topic": name})):
+        held = f"{count:,} {'memory' if count == 1 else 'memories'}"
+        raise ExistsError(f"The topic {name!r} exists, with {held}.", "Merge the two, or choose another name.", name)

@@ -3,6 +3,7 @@
 
 const root = document.documentElement;
 const all = (selector) => [...document.querySelectorAll(selector)];
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
 
 // Before the first paint, so that the other theme never flashes.
 if (localStorage.memTheme) root.dataset.theme = localStorage.memTheme;
@@ -18,8 +19,8 @@ function switchTheme() {
 function forgetNotice() {
   const url = new URL(location);
   if (!url.searchParams.has("did")) return;
-  for (const name of ["did", "to", "redacted"]) url.searchParams.delete(name);
-  history.replaceState(null, "", url);
+  for (const name of ["did", "to", "redacted", "undo", "decision", "warned"]) url.searchParams.delete(name);
+  history.replaceState(history.state, "", url);
 }
 
 // Fetches the page that the form would open, and swaps in its results.
@@ -30,17 +31,15 @@ function updateWhileTyping(form) {
     const { signal } = (request = new AbortController());
     const url = new URL(location.pathname, location);
     url.search = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-    const results = document.getElementById("results");
     try {
       const response = await fetch(url, { signal });
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      results.replaceChildren(...page.getElementById("results").childNodes);
-      results.className = response.ok ? "" : "empty";
-      history.replaceState(null, "", url);
+      const page = parse(await response.text());
+      if (!response.ok) return showFault(form, page);
+      clearFault(form);
+      document.getElementById("results").replaceChildren(...page.getElementById("results").childNodes);
+      history.replaceState(history.state, "", url);
     } catch {
-      if (signal.aborted) return;
-      results.className = "empty";
-      results.textContent = "The dashboard did not answer. Is mem ui still running?";
+      if (!signal.aborted) showFault(form, null);
     }
   }
   document.getElementById("results").ariaLive = "polite";
@@ -50,22 +49,9 @@ function updateWhileTyping(form) {
   });
 }
 
-function prepareEditor(form) {
-  function showFieldsOfType() {
-    for (const element of form.querySelectorAll("[data-types]")) {
-      element.hidden = !element.dataset.types.split(" ").includes(form.elements.type.value);
-      // A choice that this type does not have is not sent.
-      const choice = element.matches("option") ? element : element.querySelector("select");
-      if (choice) choice.disabled = element.hidden;
-    }
-  }
-  let unsaved = "unsaved" in form.dataset;
-  showFieldsOfType();
-  form.elements.type.addEventListener("change", showFieldsOfType);
-  form.addEventListener("input", () => (unsaved = true));
-  form.addEventListener("submit", () => (unsaved = false));
-  form.querySelector("[data-cancel]").addEventListener("click", () => (unsaved = false));
-  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+// A long text opens where it differs.
+function showFirstChange(diff) {
+  diff.scrollTop = (diff.querySelector("mark, ins, del")?.offsetTop ?? 0) - 60;
 }
 
 function moveFocus(step) {
@@ -99,11 +85,10 @@ addEventListener("click", ({ target }) => {
   for (const menu of all(".menu[open]")) menu.open = menu.contains(target);
   if (target.matches("[data-theme-switch]")) switchTheme();
   if (target.matches("[data-back]")) history.back();
-  if (target.form?.elements.answer) target.form.elements.answer.required = target.name === "as_decision";
 });
 
 addEventListener("DOMContentLoaded", () => {
   forgetNotice();
   all("[data-live]").forEach(updateWhileTyping);
-  all("[data-editor]").forEach(prepareEditor);
+  all(".diff").forEach(showFirstChange);
 });

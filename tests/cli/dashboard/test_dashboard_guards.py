@@ -67,7 +67,7 @@ def test_no_get_changes_anything(client, repo):
     repo.commit()
     for path in {*app._READS, *app._WRITES}:
         reply = client.get(path.format(id=DISPUTED) + "?title=Changed&type=note&field=body&name=x")
-        assert reply.status == (200 if path in app._READS else 405), path
+        assert reply.status in ((200, 303) if path in app._READS else (405,)), path
     assert repo.git("status", "--porcelain") == ""
     assert len(repo.open().log()) == 3
 
@@ -160,11 +160,16 @@ def test_memory_text_is_text_on_every_screen(client, project, repo):
         "<javascript:alert(1)>",
         "[a][1]\n\n[1]: vbscript:x",
         "![a](data:image/png;base64,AAAA)",
-        "[a](//site.example) [b](/p/x/) [c](file:///x)",
+        "[a](//site.example) [c](file:///x)",
     ],
 )
 def test_markdown_makes_no_raw_html_and_no_link_but_to_the_web(text):
     assert set(re.findall(r"<(\w+)", markdown(text))) == {"p"}
+
+
+@pytest.mark.parametrize("path", ["/p/x/", "../../../x", "\\\\site.example", "a.b:c", "%2F%2Fsite.example", "?x=1"])
+def test_any_other_link_stays_on_the_projects_own_pages(path):
+    assert re.findall(r'href="([^?]*)', markdown(f"[a]({path})", "/p/mine")) == ["/p/mine/file"]
 
 
 def test_an_image_becomes_a_link_and_loads_nothing():
