@@ -40,7 +40,7 @@ def pick_side(operation: Operation, id: str, side: int, field: str | None, seen:
 
 def _has_won(operation: Operation, memory: Memory, field: str, side: str, cycle: bool) -> bool:
     """Whether the conflict was settled just as picking this side would settle it."""
-    written = next((msgspec.to_builtins(e.set) for e in operation.history(memory) if e.id == side and e.set), {})
+    written = msgspec.to_builtins(next((e.set for e in operation.history(memory) if e.id == side), None)) or {}
     if field not in written or field in memory.disputed:
         return False
     return bool(getattr(memory, field) == (None if cycle else written[field]))
