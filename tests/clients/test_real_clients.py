@@ -89,7 +89,7 @@ def test_files_edits_errors_commands_and_the_end_of_a_turn(client, tmp_path):
 
     assert first_with("Keep this module small", model) == 1
     assert first_with("Start Redis.", model) == 2
-    assert first_with("It ran a stranger's code.", model) == 4
+    assert first_with("It ran a stranger's code", model) == 4
     assert (first_with("WRITTEN-0", model), first_with("WRITTEN-1", model)) == (5, 7)
     commands = {each.title: each.exit_code for each in project.memories(types=["verified_command"])}
     assert commands["make test"] == 0
