@@ -68,9 +68,9 @@ class ClaudeCode(Client):
         return super().answer(firing, Context(reply.text) if isinstance(reply, Continue) else reply)
 
     def shared(self, site: "Site") -> list["Step"]:
-        from memreplay.clients import commands, json_parts, texts
+        from memreplay.clients import json_parts, texts
 
-        parts = [self._hooks(commands.posix("mem")), _permissions()]
+        parts = [self._hooks("mem"), _permissions()]
         # A clone can put any command under the name mem, so this clone approves only the one that mem writes.
         if site.value(".mcp.json", "mcpServers", "mem") in (None, _server("mem")):
             parts.append(json_parts.Listed("tool permissions", ("enabledMcpjsonServers",), ["mem"]))
@@ -96,15 +96,16 @@ class ClaudeCode(Client):
 
     def personal_hooks(self, site: "Site", program: str) -> list["Step"]:
         """A handler that is identical to the committed one runs once, and the fallback only when that cannot."""
-        from memreplay.clients.commands import posix
-        from memreplay.clients.json_parts import FALLBACK
+        return site.local(LOCAL_SETTINGS, self._hooks("mem"), self._hooks(program))
 
-        return site.local(LOCAL_SETTINGS, self._hooks(posix("mem")), self._hooks(FALLBACK + posix(program), True))
+    def _hooks(self, program: str) -> "Part":
+        """`powershell` is for Copilot CLI on Windows, which runs these too and denies a call whose hook fails."""
+        from memreplay.clients import commands
+        from memreplay.clients.json_parts import FALLBACK, Hooks
 
-    def _hooks(self, command: str, personal: bool = False) -> "Part":
-        from memreplay.clients.json_parts import Hooks
-
-        handler = {"type": "command", "command": command, "timeout": 10}
+        personal = program != "mem"
+        command = (FALLBACK if personal else "") + commands.posix(program)
+        handler = {"type": "command", "command": command, "powershell": commands.powershell(program), "timeout": 10}
         return Hooks(self.events, handler, personal=personal, formerly=["mcp__mem__.*"])
 
     def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:

@@ -16,18 +16,19 @@ if TYPE_CHECKING:
     from memreplay.clients.parts import Part
     from memreplay.clients.site import Site, Step
 
-_OVERRIDE = "AGENTS.override.md"
+_CONFIG, _OVERRIDE = ".codex/config.toml", "AGENTS.override.md"
 _TRANSCRIPT_TAIL = 2**20
-_WAIT = "mcp_optional_startup_grace_ms = 10000 # Added by `mem setup`, so that the first step has mem's tools"
+_WAIT = "mcp_optional_startup_grace_ms = 30000 # Added by `mem setup`, so that the first step has mem's tools"
 _SERVER_OPTIONS = {
     "env_vars": ["MEM_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"],  # it passes a server only the variables named
     "omit_tools_from": ["deferred"],  # or the tools are hidden behind a search
+    "startup_timeout_sec": 30,  # as long as Claude Code waits: a first start on a busy machine can pass ten
 }
 
 
 class Codex(Client):
     name, caller, title = "codex", "codex", "Codex"
-    signs = (".codex",)
+    signs = (".codex/",)  # its sandbox can leave an empty file of that name
     advice = "Codex reads the project's settings once you trust the project, and runs hooks once approved in /hooks."
     loads = ("AGENTS.md", _OVERRIDE)
     output_limit = 9_000  # it cuts at about 2,500 tokens
@@ -66,7 +67,7 @@ class Codex(Client):
         from memreplay.clients import texts
 
         return [
-            *site.shared(".codex/config.toml", *_config("mem")),
+            *site.shared(_CONFIG, *_config("mem")),
             *site.shared(".codex/hooks.json", self._hooks("mem")),
             *(site.shared(_OVERRIDE, texts.BLOCK) if self.hides("AGENTS.md", site.text) else []),
         ]
@@ -74,6 +75,10 @@ class Codex(Client):
     def personal(self, site: "Site", program: str) -> list["Step"]:
         home = site.home("CODEX_HOME", ".codex")
         return site.user(home / "config.toml", *_config(program)) + site.user(home / "hooks.json", self._hooks(program))
+
+    def switched_off(self, site: "Site") -> str | None:
+        off = site.value(_CONFIG, "mcp_servers", "mem", "enabled") is False
+        return f"mcp_servers.mem.enabled in {_CONFIG} turns its server off" if off else None
 
     def _hooks(self, program: str) -> "Part":
         from memreplay.clients import commands

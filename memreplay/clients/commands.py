@@ -7,9 +7,9 @@ def posix(program: str, *arguments: str) -> str:
     return f"{shlex.join([program, 'hook', *arguments])} 2>/dev/null || true"
 
 
-def powershell(program: str, client: str) -> str:
+def powershell(program: str, *arguments: str) -> str:
     start = program if program == "mem" else "& '{}'".format(program.replace("'", "''"))
-    return f"try {{ {start} hook {client} }} catch {{}}; exit 0"
+    return f"try {{ {' '.join([start, 'hook', *arguments])} }} catch {{}}; exit 0"
 
 
 def either(program: str, client: str) -> str:

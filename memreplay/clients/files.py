@@ -24,6 +24,8 @@ def resolved(path: Path, within: Path | None) -> Path:
 def read(path: Path) -> str | None:
     """Return the text with its own line ends, or None if there is no file."""
     if not os.path.lexists(path):
+        if obstacle := next((each for each in path.parents if each.is_file()), None):
+            raise InvalidInputError(f"{obstacle.name} is a file, where a folder is needed.")
         return None
     if not path.is_file():
         raise InvalidInputError("It is not a file.")

@@ -91,6 +91,10 @@ class Gemini(Client):
         names = site.value(_SETTINGS, "context", "fileName")
         return "AGENTS.md" if "AGENTS.md" in (names if isinstance(names, list) else [names]) else "GEMINI.md"
 
+    def switched_off(self, site: "Site") -> str | None:
+        off = site.value(_SETTINGS, "hooksConfig", "enabled") is False
+        return f"hooksConfig.enabled in {_SETTINGS} turns its hooks off" if off else None
+
     def _settings(self, program: str, command: str) -> list["Part"]:
         """Headless, it leaves out every tool that would need approval. It can trust only a whole server."""
         from memreplay.clients.json_parts import Hooks, Server

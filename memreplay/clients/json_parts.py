@@ -12,8 +12,8 @@ from memreplay.clients.parts import Empties, command_line, outdated, starts_mem
 FALLBACK = "command -v mem >/dev/null || "
 
 _HOOK_COMMAND = re.compile(r"""(^|[\s/\\'"])(mem(\.exe)?|memreplay)['"]? hook\b""")
-_BY_PATH = r"(command -v mem >/dev/null \|\| |try \{ & )?('[^']*|\S*)[/\\]mem(\.exe)?'? hook\b"
-_COMMANDS = {"command", "commandWindows", "bash", "powershell"}
+_BY_PATH = r"(command -v mem >/dev/null \|\| |try \{ & )?('.*|\S*)[/\\]mem(\.exe)?'? hook\b"
+_COMMANDS = ("command", "commandWindows", "bash", "powershell")
 
 
 class _Json:
@@ -153,12 +153,13 @@ class Hooks(_Json):
                 self._append(document, event, matcher, self.handler)
                 continue
             route, command = routes[0], command_line(document.get(routes[0]))
-            if command in self.formerly or (self.personal and re.match(_BY_PATH, command)):
-                for key in self.handler.keys() & _COMMANDS:
+            is_mems = command == command_line(self.handler)
+            is_outdated = not is_mems and (command in self.formerly or (self.personal and re.match(_BY_PATH, command)))
+            for key in filter(self.handler.__contains__, _COMMANDS):
+                if is_outdated or (is_mems and document.get((*route, key)) is None):
                     document.set((*route, key), self.handler[key])
             handler, theirs = document.get(route), [document.get((*each[:3], "matcher")) for each in routes]
-            is_mems = command_line(handler) == command_line(self.handler) or theirs[0] in self.formerly
-            if not is_mems or _covers(theirs, matcher):
+            if not (is_mems or is_outdated or theirs[0] in self.formerly) or _covers(theirs, matcher):
                 continue
             if len(route) > 3 and len(document.get(route[:-1])) > 1:  # the group's matcher is also another hook's
                 document.delete(route)

@@ -33,7 +33,10 @@ class _Node:
 
 
 class Document:
-    """A text without a value counts as an empty object."""
+    """A text without a value counts as an empty object.
+
+    Plain JSON, which can be megabytes of a client's history, is taken apart only along the routes that are asked for.
+    """
 
     def __init__(self, text: str) -> None:
         self.had_value = _GAP.fullmatch(text) is None
@@ -142,6 +145,8 @@ class Document:
             if step not in node.children:
                 return None
             node = node.children[step]
+            if self._is_plain and not node.children:
+                node.children = self._read(node.start).children
         return node
 
     def _at(self, route: Route) -> _Node:
@@ -156,18 +161,21 @@ class Document:
         self._load(text)
 
     def _load(self, text: str) -> None:
-        self.text = text
-        try:
-            self._root = self._parse(self._skip(0), 0)
-            if (end := self._skip(self._root.end)) != len(text):
-                raise json.JSONDecodeError("Extra data", text, end)
-        except json.JSONDecodeError as error:
-            raise InvalidInputError(f"Line {error.lineno} is not valid JSON: {error.msg}.") from error
-        except ValueError as error:
-            raise InvalidInputError("A number in it is too long.") from error
+        self.text, self._is_plain = text, _is_plain(text)
+        self._root = self._read(self._skip(0))
+        if (end := self._skip(self._root.end)) != len(text):
+            raise _invalid(json.JSONDecodeError("Extra data", text, end))
         self._line_end = line_end(text)
         first = next(iter(self._root.children.values()), None)
         self._step = (first and self._own_line(first)) or "  "
+
+    def _read(self, start: int) -> _Node:
+        try:
+            return self._parse(start, 0)
+        except json.JSONDecodeError as error:
+            raise _invalid(error) from error
+        except ValueError as error:
+            raise InvalidInputError("A number in it is too long.") from error
 
     def _skip(self, offset: int) -> int:
         gap = _GAP.match(self.text, offset)
@@ -176,7 +184,7 @@ class Document:
 
     def _parse(self, start: int, depth: int) -> _Node:
         text = self.text
-        if not text.startswith(("{", "["), start):
+        if (depth and self._is_plain) or not text.startswith(("{", "["), start):
             value, end = _decode(text, start)
             return _Node(value, start, end, start)
         if depth > _MAX_DEPTH:
@@ -215,6 +223,18 @@ class Document:
 def prefixes(route: Route) -> Iterator[Route]:
     """Yield `route` and each one above it, down to the empty one."""
     return (route[:length] for length in range(len(route), -1, -1))
+
+
+def _is_plain(text: str) -> bool:
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _invalid(error: json.JSONDecodeError) -> InvalidInputError:
+    return InvalidInputError(f"Line {error.lineno} is not valid JSON: {error.msg}.")
 
 
 def _wrong_kind(route: Route, kind: type) -> InvalidInputError:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 from memreplay.clients import edits, firings
 from memreplay.clients.client import Client
@@ -76,7 +77,7 @@ class Opencode(Client):
     def shared(self, site: "Site") -> list["Step"]:
         from memreplay.clients.json_parts import Listed, Server
 
-        name = site.first("opencode.jsonc") or "opencode.json"
+        name = _config_file(site.root).name
         # Version 2 has another shape, and runs no plugin that was written for version 1.
         if isinstance(servers := site.value(name, "mcp", "servers"), dict) and "type" not in servers:
             return site.shared(name, Server(("mcp", "servers"), {"type": "local", "command": ["mem", "mcp"]}))
@@ -84,13 +85,30 @@ class Opencode(Client):
         return config + site.shared(_PLUGIN, _plugin("mem"))
 
     def personal(self, site: "Site", program: str) -> list["Step"]:
-        folder: Path = site.home("XDG_CONFIG_HOME", ".config") / "opencode"
-        config = folder / ("opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json")
-        return site.user(config, *_config(program)) + site.user(folder / "plugins/mem.js", _plugin(program))
+        folder = site.home("XDG_CONFIG_HOME", ".config") / "opencode"
+        config = site.user(_config_file(folder), *_config(program))
+        return config + site.user(folder / "plugins/mem.js", _plugin(program))
 
     def instructions(self, site: "Site") -> str:
         """A new AGENTS.md would hide the CLAUDE.md that it falls back on."""
         return site.first("AGENTS.md", "CLAUDE.md") or "AGENTS.md"
+
+    def switched_off(self, site: "Site") -> str | None:
+        name = _config_file(site.root).name
+        off = site.value(name, "mcp", "mem", "enabled") is False
+        return f"mcp.mem.enabled in {name} turns its server off" if off else None
+
+
+def _config_file(folder: "Path") -> "Path":
+    """It reads both files, so mem stays in the one that has it."""
+    from eventlog.errors import InvalidInputError
+    from memreplay.clients import files
+
+    plain, commented = folder / "opencode.json", folder / "opencode.jsonc"
+    with suppress(InvalidInputError, OSError):
+        if '"mem"' in (files.read(plain) or ""):
+            return plain
+    return commented if os.path.lexists(commented) else plain
 
 
 def _arguments(payload: Payload) -> Payload:

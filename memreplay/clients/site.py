@@ -9,6 +9,7 @@ from eventlog.errors import InvalidInputError
 from memreplay.clients import files
 from memreplay.clients.jsonc import Document
 from memreplay.clients.parts import Paragraph, Part
+from memreplay.clients.toml_parts import toml_values
 from memreplay.store.places import Places
 
 
@@ -51,7 +52,7 @@ class Site:
         return Path(os.environ.get(variable) or Path.home() / default)
 
     def first(self, *names: str) -> str | None:
-        return next((name for name in names if os.path.lexists(self.root / name)), None)
+        return next((name for name in names if os.path.lexists(os.path.join(self.root, name))), None)
 
     def text(self, name: str) -> str:
         """A file that cannot be read counts as empty here; the step that writes it reports why."""
@@ -60,8 +61,13 @@ class Site:
         return ""
 
     def value(self, name: str, *route: str) -> object:
+        """Return a setting of a JSON or TOML file, or None."""
+        text = self.text(name)
         with suppress(InvalidInputError):
-            return Document(self.text(name)).get(route)
+            found: object = toml_values(text) if name.endswith(".toml") else Document(text).get(())
+            for key in route:
+                found = found.get(key) if isinstance(found, dict) else None
+            return found
         return None
 
 

@@ -72,7 +72,7 @@ class TomlSetting(PlainPart):
         return self.line in text
 
     def add(self, text: str) -> str:
-        if tomllib.loads(self.line).keys() <= _values(text).keys():
+        if tomllib.loads(self.line).keys() <= toml_values(text).keys():
             return text
         directive = "".join(re.findall(r"\A#:.*\n", text))  # such as #:schema, which must stay first
         return directive + self.line + blocks.line_end(text) + text.removeprefix(directive)
@@ -81,7 +81,7 @@ class TomlSetting(PlainPart):
         return re.sub(rf"{re.escape(self.line)}(\r?\n)?", "", text, count=1)
 
 
-def _values(text: str) -> dict[str, Any]:
+def toml_values(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -89,7 +89,7 @@ def _values(text: str) -> dict[str, Any]:
 
 
 def _server(text: str) -> Any:
-    if not isinstance(servers := _values(text).get("mcp_servers", {}), dict):
+    if not isinstance(servers := toml_values(text).get("mcp_servers", {}), dict):
         raise InvalidInputError("`mcp_servers` is not a table.")
     return servers.get("mem")
 

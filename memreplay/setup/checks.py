@@ -79,15 +79,16 @@ def _client(editor: Editor, name: str, steps: Sequence[Step]) -> Check:
     title = CLIENTS[name].title
     personal = name in editor.record.personal
     again = "`mem status --fix`" if personal else f"`mem setup {name}`"
-    if broken := [change for change in editor.add(steps) if change.problem]:
+    changes = editor.add(steps)
+    if broken := [change for change in changes if change.problem]:
         detail = " ".join(f"mem cannot use {change.path}. {change.problem}" for change in broken)
         return Check(name, "fault", detail, f"Correct that, then run {again}.")
     if switch := CLIENTS[name].switched_off(editor.site):
         return Check(name, "fault", f"{title} is set up, but {switch}.", "Remove that setting.")
-    behind = [step for step in steps if editor.add([step])[0].action != "unchanged"]
-    if not behind:
+    if not (differing := {change.path for change in changes if change.action != "unchanged"}):
         where = " in your personal settings" if personal else ""
         return Check(name, "ok", f"{title} is set up{where}. {_last_fired(editor.site, name)}")
+    behind = [step for step in steps if editor.name(step) in differing and editor.add([step])[0].action != "unchanged"]
     # Wording that another version of mem wrote still works.
     lacking = [step for step in behind if not (isinstance(step.part, Instructions | OwnFile) and is_present(step))]
     listed = "; ".join(f"{change.path} ({', '.join(change.what)})" for change in editor.add(lacking or behind))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
 from memreplay.clients import texts
 from memreplay.clients.claude import LOCAL_SETTINGS
@@ -80,15 +81,19 @@ def set_up(project: Project, names: Sequence[str], *, undo: bool, personal: bool
 def add(
     store: Store, names: Sequence[str], *, personal: bool = False, clone_only: bool = False, dry_run: bool = False
 ) -> Report:
-    """Wire these clients and the git hook. With `clone_only`, leave committed files alone."""
+    """Wire these clients and the git hook. With `clone_only`, write only what git does not clone."""
     site, known = Site(store.places), record.load(store.places)
-    steps = [step for step in steps_for(site, names, personal) if not (clone_only and step.reach == "shared")]
+    steps = steps_for(site, names, personal)
+    if clone_only:
+        ignored = _ignored(site, [step.path for step in steps if step.reach == "shared"])
+        steps = [step for step in steps if step.reach != "shared" or step.path in ignored]
     uses_local = any(step.reach == "clone" for step in steps)
     if personal and uses_local and health.is_tracked(site.checkout, LOCAL_SETTINGS):
         raise InvalidInputError(
             f"{LOCAL_SETTINGS} is committed, so it cannot hold a path of this machine.",
             f"Run `git rm --cached {LOCAL_SETTINGS}` first.",
         )
+    hidden = _hidden(site)
     changes = Editor(site, known, dry_run).add(steps)
     known.local |= uses_local
     if personal:
@@ -97,11 +102,32 @@ def add(
         record.save(store.places, known)
 
     hook, warnings = _git_hook(store, dry_run, adding=True)
+    warnings += [each for each in _hidden(site) if each not in hidden]
     if (problem := program.path_problem()) and not set(names) <= set(known.personal):
         warnings.append(f"{problem} {PATH_FIX}")
     if not personal and (clone_only or any(change.action in ("created", "updated") for change in changes)):
         warnings += filter(None, (CLIENTS[name].advice for name in names))
     return Report(list(names), changes + hook, warnings)
+
+
+def _ignored(site: Site, paths: Sequence[Path]) -> set[Path]:
+    """Return those that git ignores and does not track. It refuses to be asked through a link."""
+    asked = b"".join(os.fsencode(path) + b"\0" for path in paths if str(path) == os.path.realpath(path))
+    try:
+        said = git.run(site.root, "check-ignore", "-z", "--stdin", stdin=asked, env={"GIT_LITERAL_PATHSPECS": "0"})
+    except StorageError:  # which is also how it says that there are none
+        return set()
+    return {path for path in paths if os.fsencode(path) in said.split(b"\0")}
+
+
+def _hidden(site: Site) -> list[str]:
+    """Say which of the user's instructions a client in use passes over, as it may once another's file is there."""
+    return [
+        f"{client.title} no longer reads {kind}, since it prefers AGENTS.md. Copy there what it should still read."
+        for client in CLIENTS.values()
+        for kind in client.loads
+        if site.first(*client.signs) and site.text(kind) and kind != "AGENTS.md" and client.hides(kind, site.text)
+    ]
 
 
 def remove(store: Store, names: Sequence[str], *, personal: bool = False, dry_run: bool = False) -> Report:

@@ -156,6 +156,16 @@ def test_copilot_is_served_once_by_claude_codes_hooks_alone(tmp_path):
     assert (first_with(RULE, model), first_with("Keep this module small", model)) == (0, 1)
 
 
+def test_claude_code_runs_a_hook_once_beside_an_earlier_releases_copy(tmp_path):
+    repo = started(tmp_path / "alone", "claude")
+    local = repo.path / ".claude/settings.local.json"
+    local.write_text(re.sub(r'"powershell": .*', "", local.read_text()))
+    repo.write(tmp_path / "bin/mem", f'#!/bin/sh\ncat >>"{tmp_path}/$1"\n').chmod(0o755)
+    repo.write(".mcp.json", "{}")
+    CLAUDE.session(repo.path, "Look around", env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+    assert (tmp_path / "hook").read_text().count('"UserPromptSubmit"') == 1
+
+
 def test_codex_reads_the_instructions_where_a_file_overrides_agents_md(origin):
     origin.write("AGENTS.override.md", "Mine.\n")
     succeed(origin.path, "status", "--fix")

@@ -371,3 +371,49 @@ def test_init_names_what_could_be_imported_but_not_its_own_files(fresh):
     assert fresh.mem("init", "--json").json["importable"] == []
     fresh.write("CLAUDE.md", "# Rules\n\n- Never commit to main directly.\n")
     assert "Found 1 rule in CLAUDE.md. `mem import`" in fresh.mem("init").out
+
+
+def test_a_clone_gets_the_files_that_git_ignores_and_still_has_nothing_to_commit(repo, tmp_path):
+    repo.write(".gitignore", ".claude/\n")
+    repo.mem("init")
+    repo.commit()
+    clone = repo.clone(tmp_path / "my clone")
+    assert clone.mem("init").code == 0
+    assert load(clone, ".claude/settings.json") == load(repo, ".claude/settings.json")
+    assert clone.git("status", "--short") == warnings(clone) == ""
+
+
+def test_a_file_named_codex_is_no_sign_of_codex_and_is_named_when_it_is_in_the_way(fresh):
+    fresh.write(".codex", "")
+    assert fresh.mem("init", "--json").json["clients"] == ["claude"]
+    assert ".codex is a file, where a folder is needed" in fresh.mem("setup", "codex").out
+
+
+def test_opencode_is_removed_from_its_file_after_a_second_one_is_added(repo):
+    repo.mem("setup", "opencode")
+    repo.write("opencode.jsonc", "{}")
+    assert repo.mem("setup", "opencode").out == "Nothing to change.\n"
+    repo.mem("setup", "--remove")
+    assert repo.git("status", "--short", "-uall") == "?? opencode.jsonc"
+
+
+def test_setup_says_when_a_file_for_one_client_hides_the_users_own_from_another(repo):
+    repo.write("CLAUDE.md", "Mine.\n")
+    assert "no longer" not in repo.mem("setup", "opencode").err
+    assert "opencode no longer reads CLAUDE.md" in repo.mem("setup", "codex").err
+    assert "no longer" not in repo.mem("setup", "codex").err
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "content"),
+    [
+        ("codex", ".codex/config.toml", '[mcp_servers.mem]\ncommand = "mem"\nargs = ["mcp"]\nenabled = false\n'),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+        ("opencode", "opencode.json", '{"mcp": {"mem": {"command": ["mem", "mcp"], "enabled": false}}}'),
+    ],
+)
+def test_a_setting_that_turns_mem_off_is_kept_and_named(repo, client, name, content):
+    repo.write(name, content)
+    repo.mem("setup", client)
+    [warning] = session_warnings(places.find(repo.path), client)
+    assert f"enabled in {name} turns" in warning

@@ -54,11 +54,13 @@ def add_all(text):
     return text
 
 
-@settings(max_examples=150)
-@given(configs, st.integers())
-def test_any_layout_of_json_gains_the_entries_and_comes_back_byte_for_byte(config, seed):
+@settings(max_examples=200)
+@given(configs, st.integers(), st.booleans())
+def test_any_layout_of_json_gains_the_entries_and_comes_back_byte_for_byte(config, seed, plain):
     pick = random.Random(seed).choice
     original = pick(GAPS) + scattered(config, pick) + pick(GAPS)
+    if plain:
+        original = json.dumps(config, indent=pick([None, 0, 4, "\t"]))
     assert Document(original).get(()) == config
     empties = {route: space for part in PARTS for route, space in part.empties(original).items()}
 
@@ -96,6 +98,7 @@ def test_a_hook_that_shares_a_group_goes_alone():
     [
         ('{\n"a": {}\n"b": 1}', "Line 3"),
         ('{"a": {}, "a": {}}', "appears twice"),
+        ('{"a": {\n"b": 1, "b": 2}}', "Line 2 .* appears twice"),
         ('{"a": []}', "`a` is not an object"),
         ("[]", "top level"),
         ("{} /* open", "Extra data"),
@@ -183,3 +186,11 @@ def test_marks_in_a_code_fence_or_in_a_body_are_not_blocks():
 def test_a_mark_without_its_partner_is_refused_so_that_no_text_is_swallowed():
     with pytest.raises(InvalidInputError, match="line 2"):
         blocks.put("top\n<!-- mem:begin x -->\nthe user's own text\n", "x", "new")
+
+
+def test_a_clients_history_in_its_settings_is_not_taken_apart(monkeypatch):
+    """A session's start reads this file, within a hook's time."""
+    text, parse, parsed = json.dumps({"history": [{"said": [1]}] * 1000, "a": {}}), Document._parse, []
+    monkeypatch.setattr(Document, "_parse", lambda *arguments: parsed.append(1) or parse(*arguments))
+    assert json.loads(SERVER.add(text))["a"] == {"mem": SERVER.entry}
+    assert len(parsed) < 100

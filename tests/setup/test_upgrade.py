@@ -84,7 +84,7 @@ def test_an_upgraded_set_up_is_removed_whole(repo):
     ],
 )
 def test_a_matcher_that_misses_tools_is_widened_unless_the_hook_is_the_users_own(repo, command, matcher, wanted):
-    handlers = [{"type": "command", "command": command, "timeout": 3}]
+    handlers = [{"type": "command", "command": command, "powershell": "mine", "timeout": 3}]
     repo.write(SETTINGS, json.dumps({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": handlers}]}}))
     repo.mem("setup", "claude")
     assert groups(repo, SETTINGS) == [{"matcher": wanted, "hooks": handlers}]
@@ -92,7 +92,7 @@ def test_a_matcher_that_misses_tools_is_widened_unless_the_hook_is_the_users_own
 
 
 def test_a_hook_that_shares_its_matcher_leaves_the_other_as_it_was(repo):
-    theirs, ours = {"command": "audit"}, {"command": "mem hook 2>/dev/null || true"}
+    theirs, ours = {"command": "audit"}, {"command": "mem hook 2>/dev/null || true", "powershell": "mine"}
     repo.write(SETTINGS, json.dumps({"hooks": {"PreToolUse": [{"matcher": "mcp__mem__.*", "hooks": [theirs, ours]}]}}))
     repo.mem("setup", "claude")
     assert groups(repo, SETTINGS) == [
@@ -152,3 +152,23 @@ def test_status_says_when_a_clients_hooks_last_fired(repo):
     assert "last fired at 20" in details["claude"]
     assert "have not fired" in details["codex"]
     assert "/hooks" in details["codex"]
+
+
+def test_a_path_with_a_quote_and_a_space_is_replaced_when_it_moves(repo, home, monkeypatch):
+    for path in ("/home/o'neil/my tools/mem", "/opt/mem"):
+        monkeypatch.setattr(program, "path", lambda path=path: path)
+        repo.mem("setup", *known.NAMES, "--personal")
+    files = [repo.path / ".claude/settings.local.json", *(each for each in home.rglob("*") if each.is_file())]
+    assert [file for file in files if "neil" in file.read_text()] == []
+
+
+def test_every_hook_that_copilot_runs_has_a_command_for_powershell(repo):
+    """On Windows it denies each call whose hook fails, also for a teammate without mem."""
+    repo.mem("setup", "claude", "--personal")
+    lay_out(repo, "shared")
+    lay_out(repo, "personal")
+    repo.mem("status", "--fix")
+    for name in (SETTINGS, ".claude/settings.local.json"):
+        handlers = [handler for group in groups(repo, name) for handler in group["hooks"]]
+        assert handlers[0]["command"] == "mem hook 2>/dev/null || true"  # or a teammate's older copy would run too
+        assert all(each["powershell"].endswith(" hook } catch {}; exit 0") for each in handlers)
