@@ -218,3 +218,10 @@ def test_the_command_prints_the_brief_as_text_or_json(repo):
         "tokens": brief.tokens,
     }
     assert "The user's corrections" in repo.mem("seed", "--transcripts").out
+
+
+def test_fixes_to_ci_are_left_out_and_code_named_like_a_changelog_is_not(repo):
+    for file in (".github/workflows/ci.yml", "history.py", "changes.go"):
+        change(repo, file, CAUSE)
+    quoted = "\n".join(section(repo.path, "Fixes that explain a cause"))
+    assert "history.py" in quoted and "changes.go" in quoted and "ci.yml" not in quoted

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from eventlog import git
 from eventlog.errors import StorageError
-from memreplay.reading.seeding.files import is_code
+from memreplay.reading.seeding.files import is_code, is_product
 from memreplay.reading.seeding.quoting import named, quoted, varied
 from memreplay.store.store import Store
 
@@ -92,7 +92,7 @@ def read(store: Store, present: Collection[str]) -> History:
     fixes = [placed(commit) for commit in fixes if 0 < len(changed.get(commit.id, ())) <= _WIDEST_FIX]
     return History(
         len(log),
-        [commit for commit in fixes if any(map(is_code, commit.files))],
+        [commit for commit in fixes if any(map(is_product, commit.files))],
         [placed(commit) for commit in undoing if commit.id in changed],
     )
 
@@ -143,11 +143,12 @@ def _lasting_reverts(log: Sequence[Commit]) -> Iterator[Commit]:
 
 
 def reverts(history: History) -> Iterator[str]:
-    """Those that give a reason come first."""
+    """Those that give a reason come first, and of them those that changed the product."""
     scored = []
     for commit in history.reverts:
         reason = _said(commit)[:_JUDGED]
-        score = min(len(reason.split()), 20) / 10 + bool(_CAUSE.search(reason)) / 2 + any(map(is_code, commit.files))
+        score = min(len(reason.split()), 20) / 10 + bool(_CAUSE.search(reason)) / 2
+        score += 1.5 if any(map(is_product, commit.files)) else 0
         scored.append((score if reason else 0, _main_file(commit), commit))
     return map(_line, varied(scored))
 
@@ -164,7 +165,7 @@ def causes(history: History) -> Iterator[str]:
 
 
 def fix_counts(history: History) -> Counter[str]:
-    return Counter(file for commit in history.fixes for file in commit.files if is_code(file))
+    return Counter(file for commit in history.fixes for file in commit.files if is_product(file))
 
 
 def _said(commit: Commit) -> str:

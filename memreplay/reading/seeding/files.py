@@ -10,7 +10,7 @@ _FOREIGN = re.compile(
 )
 _BESIDE_THE_CODE = re.compile(
     r"(?i)(?:^|/)(?:tests?|__tests__|spec|testdata|fixtures|docs?|examples?|\.changeset)/"
-    r"|(?:^|/)(?:test_|change|news|release.notes|history)[^/]*$|[._](?:test|spec)\.\w+$"
+    r"|(?:^|/)(?:test_[^/]*|(?:change(?:s|log)|news|release.notes|history)(?:\.txt)?)$|[._](?:test|spec)\.\w+$"
     r"|\.(?:md|rst|lock|sum|snap)$|-lock\.\w+$"
 )
 
@@ -25,3 +25,8 @@ def own_files(store: Store) -> list[str]:
 def is_code(file: str) -> bool:
     """Tests, documents and lock files change along with every fix, and are seldom where the fault was."""
     return not _BESIDE_THE_CODE.search(file)
+
+
+def is_product(file: str) -> bool:
+    """What goes wrong in CI's own files is mostly a runner or a pinned version, and soon passes."""
+    return is_code(file) and not file.startswith(".")
