@@ -29,6 +29,8 @@ _SAID_BEFORE = re.compile(
     r"|\bfor the (?:last|third|hundredth|umpteenth) time[,:]"
     r"|\byou (?:keep|kept) (?:on )?(?!going|working)\w{2,20}ing\b"
     r"|\byou(?:'re| are)? (?:did|doing) (?:it|that|this) again\b"
+    r"|\byou (?:still (?:did ?n'?o?t|haven'?t)|forgot\b[^,]{0,60} again)\b"
+    r"|\bwe (?:already )?(?:said|agreed) (?:in \S{1,30} )?(?:that|to|not to)\b"
 )
 _RULE = re.compile(
     r"\b(?:from now on|from here on|henceforth)\b"
@@ -41,7 +43,8 @@ _RULE = re.compile(
     rf"|{_OPENING}stop (?:doing|using|adding|writing|putting|making|creating|asking|suggesting)\b"
     rf"|{_OPENING}(?:remember(?: that\b| this\b|[:,])|keep in mind\b|(?:new |house )?rule:)"
     rf"|{_OPENING}(?:whenever|every time|each time|any ?time) you\b"
-    rf"|{_OPENING}we (?:don'?t|do not) (?:use|do|allow|commit|push|mock)\b"
+    rf"|{_OPENING}we (?:don'?t|do not|only) (?:use|do|allow|commit|push|mock)\b"
+    r"|^(?:no|nope|wrong)[,.!]? (?:please )?(?:use \S{1,40},? (?:not|instead of) |(?:don'?t|do not) use (?!the|th[ia]))"
     rf"|{_OPENING}(?:we|{_HERE}) uses? [^,]{{1,40}},? not\b"
     rf"|{_OPENING}i (?:always )?prefer\b[^,]{{1,60}} over\b"
     rf"|\b(?:in|on) {_HERE},? we (?:use|keep|prefer|write|put|name|avoid|follow|only|don'?t|do not)\b"
