@@ -59,8 +59,9 @@ def _list_sources(call: Call) -> None:
     ]
     call.show(found, "\n".join(lines), if_empty="Found nothing to import. Name a file, or a folder of Markdown notes.")
     if found and not call.json:
-        first = found[0].path if os.path.isabs(found[0].path) else os.path.relpath(call.project.root / found[0].path)
-        call.note(f"Nothing was imported yet. To preview one: mem import {shlex.quote(one_line(first))} --dry-run")
+        top = os.path.relpath(call.project.root)
+        paths = dict.fromkeys(each.path if os.path.isabs(each.path) else top for each in found)
+        call.note(f"This imported nothing. To preview them: mem import {one_line(shlex.join(paths))} --dry-run")
 
 
 def _summary(result: Imported, dry_run: bool) -> str:

@@ -47,7 +47,8 @@ class Site:
     def user(self, path: Path, *parts: Part) -> list[Step]:
         return [Step(path, part, "user", None) for part in parts]
 
-    def home(self, variable: str = "", default: str = "") -> Path:
+    @staticmethod
+    def home(variable: str = "", default: str = "") -> Path:
         """Return the folder that the environment variable names, or else `default` in the user's home."""
         return Path(os.environ.get(variable) or Path.home() / default)
 

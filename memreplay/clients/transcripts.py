@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from memreplay.clients.site import Site
 from memreplay.store.places import MARKER, upward
 
 MOST_SESSIONS = 200  # of each client, the newest
@@ -69,14 +70,10 @@ def _rows(file: Path) -> Iterator[_Row]:
                 continue
 
 
-def _home(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default)
-
-
 def _claude_files(roots: Collection[str]) -> Iterator[Path]:
     """A folder's name is its path with dashes, which other paths can share: each row's `cwd` decides."""
     starts = tuple(_letters(root[: _LONGEST_SLUG // 2]) for root in roots)
-    for folder in _home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*"):
+    for folder in Site.home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*"):
         if _letters(folder.name).startswith(starts):
             yield from folder.glob("*.jsonl")
 
@@ -114,7 +111,7 @@ def _claude(rows: Iterable[_Row], inside: Callable[[str], bool]) -> Iterator[Pro
 
 
 def _codex_files() -> Iterator[Path]:
-    home = _home("CODEX_HOME", ".codex")
+    home = Site.home("CODEX_HOME", ".codex")
     for folder in ("sessions", "archived_sessions"):
         yield from (home / folder).rglob("rollout-*.jsonl")
 

@@ -136,12 +136,15 @@ def _not_chosen(options: Sequence[str], decision: str) -> list[str]:
     chosen = _CHOSEN.search(wording.opening(decision))
     if chosen and names:
         wanted = chosen[1].lower()
-        likeness = [
-            max(SequenceMatcher(a=wanted, b=n.lower()).ratio(), 0.7 * n.lower().startswith(wanted)) for n in names
-        ]
+        likeness = [_likeness(wanted, name.lower()) for name in names]
         if max(likeness) > 0.5:
             del names[likeness.index(max(likeness))]
     return names
+
+
+def _likeness(chosen: str, option: str) -> float:
+    ratio = SequenceMatcher(a=chosen, b=option).ratio()
+    return max(ratio, 0.7) if option.startswith(chosen) else ratio
 
 
 def _references(source: Source, status: str, verb: str) -> list[str]:
@@ -161,6 +164,5 @@ def _linked(source: Source, text: str) -> list[str]:
 
 def _numbered(source: Source, number: int) -> list[str]:
     names = sorted(name for name in os.listdir(source.path.parent) if name != source.path.name)
-    return [_key(source.beside(name)) for name in names if re.match(rf"(?i)(?:adr[\W_]?)?0*{number}[\W_].*md$", name)][
-        :1
-    ]
+    matching = [name for name in names if re.match(rf"(?i)(?:adr[\W_]?)?0*{number}[\W_].*md$", name)]
+    return [_key(source.beside(name)) for name in matching[:1]]

@@ -5,11 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from eventlog.errors import MemError
 from memreplay.importing import outline
 from memreplay.importing.records import Record, hashed_key, key
-from memreplay.importing.sources import Source
-from memreplay.values.fields import relative_path
+from memreplay.importing.sources import Source, references
 
 _SECTIONS: dict[str, dict[str, Any]] = {
     "decisions": {"type": "decision"},
@@ -34,18 +32,6 @@ def read(source: Source) -> Iterator[Record | Source]:
                 yield detail
             elif title:
                 yield Record(item.line, fields | {"title": title}, _key(source, id, title))
-
-
-def references(source: Source, refs: list[str]) -> dict[str, list[str]]:
-    """Sort references into `files`, for paths in the project, and `links`."""
-    fields: dict[str, list[str]] = {"files": [], "links": []}
-    for ref in refs:
-        try:
-            is_path = not re.match(r"\w+://|#|mailto:|[0-9a-z]{10}$", ref) and relative_path(str(source.root), ref)
-        except MemError:
-            is_path = False
-        fields["files" if is_path else "links"].append(ref)
-    return fields
 
 
 def _detail(source: Source, page: outline.Page) -> Record:

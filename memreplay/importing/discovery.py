@@ -11,10 +11,12 @@ import msgspec
 
 from eventlog.errors import MemError
 from memreplay.clients.instruction_files import KINDS
+from memreplay.clients.site import Site
 from memreplay.importing import formats
 from memreplay.importing.records import Record
 from memreplay.importing.sources import Source, locate, repository_files, walk
 from memreplay.store.store import Store
+from memreplay.writing.saving import origin_file
 from projections.plain import counted, one_line
 from projections.reads import imported_from
 
@@ -39,7 +41,7 @@ class Found(msgspec.Struct, frozen=True):
 
 
 class Survey(msgspec.Struct, frozen=True):
-    """The sources that were never imported. `text` says what they hold, and `import_files` takes `paths`."""
+    """`found` is every source. `text` says what those that were never imported hold, and `paths` imports them."""
 
     found: list[Found]
     text: str
@@ -52,14 +54,14 @@ def discover(store: Store) -> list[Found]:
 
 
 def survey(store: Store) -> Survey:
-    """Say what a first import would bring. Nothing is written, and with nothing to bring every field is empty."""
+    """Say what a first import would bring. Nothing is written."""
     held = _holdings(store)
     earlier = store.read(lambda db: imported_from(db, [source.name for source, _, _ in held])) if held else []
-    done = {memory.origin.rpartition(":")[0] for memory in earlier}
+    done = {origin_file(memory.origin) for memory in earlier}
     ids = {_identity(memory.key, memory.title, memory.folder) for memory in earlier}
     new = [(s, format, records) for s, format, records in held if s.name not in done and not records.keys() <= ids]
     if not new:
-        return Survey([], "", [])
+        return Survey(_grouped(store, held), "", [])
     found = _grouped(store, new)
     types = {id: type for _, _, records in new for id, type in records.items() if id not in ids}
     counts = Counter(_NOUNS.get(type, "note") for type in types.values())
@@ -69,7 +71,7 @@ def survey(store: Store) -> Survey:
         places[_MOST_NAMED - 1 :] = [f"{len(places) - _MOST_NAMED + 1} other places"]
     paths = [str(store.root)] if any(source.inside for source, _, _ in new) else []
     paths += [each.path for each in found if os.path.isabs(each.path)]
-    return Survey(found, f"Found {_listed(amounts)} in {_listed(places)}.", paths)
+    return Survey(_grouped(store, held), f"Found {_listed(amounts)} in {_listed(places)}.", paths)
 
 
 def sources_in(root: Path, top: Path) -> Iterator[tuple[Source, str]]:
@@ -140,6 +142,6 @@ def _auto_memory(store: Store) -> Iterator[tuple[Source, str]]:
     """Claude Code names the folder after the main checkout, so that worktrees share it."""
     common = store.places.common_folder
     checkout = os.path.dirname(common) if common else store.places.root
-    config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    config = Site.home("CLAUDE_CONFIG_DIR", ".claude")
     folder = Path(config, "projects", re.sub("[^A-Za-z0-9]", "-", checkout), "memory")
     return ((Source(store.root, path, folder), "auto_memory") for path in walk(folder))

@@ -36,7 +36,7 @@ _RUNNER = re.compile(
     r"(?i)(?:^|/)(?:(?P<package>package\.json)|(?P<make>(?:gnu)?makefile)|(?P<just>\.?justfile)|(?P<tox>tox\.ini)"
     r"|(?P<toml>(?:tox|pyproject)\.toml)|(?P<nox>noxfile\.py))$|(?P<workflow>^\.github/workflows/[^/]+\.ya?ml$)"
 )
-_GUIDE = re.compile(r"(?i)(?:/.*/|\.github/|docs?/)?contributing(?:\.md|\.markdown|\.rst|\.txt)?")
+_GUIDE = re.compile(r"(?i)(?:/.*/|\.github/|docs?/)?contribut(?:ing|e(?=\.))(?:\.md|\.markdown|\.rst|\.txt)?")
 _STORES = {"/.clinotes/": "clinotes", "/.mental/": "mental", "/.serena/memories/": "serena"}
 _GRAPH = re.compile(r'"(?:entityType|relationType)"\s*:|\A\s*\{\s*"(?:entities|relations)"\s*:\s*\[')
 _ADR_FOLDERS = {"adr", "adrs", "decisions", "decision-records", "architecture-decisions"}
@@ -87,8 +87,8 @@ def recognise(source: Source) -> str:
     """Return a file's format. Any other text is a note."""
     text = source.text
     if is_json(source.path) or re.match(r'\s*\{\s*"', text):
-        if (format := by_name(source)) in ("tasks", "mulch"):
-            return str(format)
+        if (format := by_name(source)) and format in ("tasks", "mulch"):
+            return format
         if re.match(r'(?=.*"recorded_at")(?=.*"classification")', text[:20_000].lstrip()):
             return "mulch"
         return "mcp_memory" if _GRAPH.search(text, 0, 20_000) else "jsonl"

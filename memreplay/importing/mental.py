@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from memreplay.importing import outline, wording
-from memreplay.importing.clinotes import references
 from memreplay.importing.records import Record, key
-from memreplay.importing.sources import Source
+from memreplay.importing.sources import Source, references
 
 _TYPES = {"decision": "decision", "decisions": "decision", "attention": "attention"}
 _STATUSES = {

@@ -7,10 +7,9 @@ from typing import Any
 import msgspec
 
 from memreplay.importing import titles, wording
-from memreplay.importing.clinotes import references
 from memreplay.importing.jsonl import objects
 from memreplay.importing.records import Record, Unreadable, hashed_key, key
-from memreplay.importing.sources import Source
+from memreplay.importing.sources import Source, references
 
 
 class _Entry(msgspec.Struct):

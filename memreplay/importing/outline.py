@@ -15,6 +15,7 @@ from memreplay.values import blocks, documents
 
 _ENTRY = re.compile(r"^([A-Za-z_][\w -]*):(.*(?:\n(?![A-Za-z_]).*)*)\n?", re.MULTILINE)
 _OWN_FILE = "<!-- Written by `mem setup`."
+_REFERENCE = re.compile(r"(`[^`]*`)|(?<![\w\]])\[([^\[\]]+)\]\[[^\[\]]*\]")  # code, or a link as [text][label]
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])[ \t]?")
 
 
@@ -96,13 +97,13 @@ def sections(page: Page) -> list[Section]:
     found = [Section("", 0, page.line, (), [])]
     above: list[Section] = []
     for at, token in enumerate(tokens):
-        if token.level or not token.map or token.type in ("hr", "html_block"):
-            if token.type == "html_block" and not token.level and token.map:
-                after = token.content.partition("-->")[2].strip()  # a comment is for people, and clients drop it
-                found[-1].blocks.extend([Block("paragraph", page.line + token.map[1] - 1, after)] if after else [])
+        if token.level or not token.map or token.type == "hr":
             continue
         line = page.line + token.map[0]
-        if token.type == "heading_open":
+        if token.type == "html_block":
+            if after := token.content.partition("-->")[2].strip():  # a comment is for people, and clients drop it
+                found[-1].blocks.append(Block("paragraph", page.line + token.map[1] - 1, after))
+        elif token.type == "heading_open":
             level = int(token.tag[1])
             above = [section for section in above if section.level < level]
             heading = re.sub(r"<!--[^<>]*-->", "", tokens[at + 1].content).strip()
@@ -139,7 +140,7 @@ def plain(markdown: str) -> str:
             pieces.append("__")
         elif token.type in ("text", "image"):
             pieces.append(token.content)
-    return "".join(pieces).strip()
+    return _REFERENCE.sub(lambda match: match[1] or match[2], "".join(pieces)).strip()
 
 
 def _items(tokens: Sequence[Token], start: int) -> Iterator[Token]:

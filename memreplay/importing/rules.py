@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Any
 
 from memreplay.importing import commands, outline, titles, wording
@@ -97,9 +98,10 @@ def _commands(unit: Unit, context: str) -> Listed:
     found: list[commands.Command] = []
     whole = len(others) <= 1 and first.kind != "list_item"
     lead = ""
-    for block in unit.blocks:
+    for block, following in zip_longest(unit.blocks, others):
         said = wording.without_stop(wording.opening(lead))
-        if wording.rule_type(lead) == "constraint" or wording.forbids(said) or wording.is_crossed_out(said):
+        is_warned = wording.rule_type(lead) == "constraint" or wording.forbids(said) or wording.is_crossed_out(said)
+        if is_warned or (following and _introduces(block, following)):
             listed = Listed([], False)
         else:
             listed = _in_block(block, said if 0 < len(said) <= 80 else label)
@@ -107,6 +109,12 @@ def _commands(unit: Unit, context: str) -> Listed:
         whole = whole and (listed.whole or (block is first and block.kind == "paragraph" and bool(others)))
         lead = block.text if block.kind in _SENTENCES else ""
     return Listed(found, whole and bool(found))
+
+
+def _introduces(block: Block, following: Block) -> bool:
+    """In "To run one test with `pytest`:" the command is the one that follows."""
+    is_lead = block.kind == "paragraph" and block.text.endswith(":")
+    return is_lead and bool(commands.in_fence(following.text, is_menu=False).commands)
 
 
 def _in_block(block: Block, label: str) -> Listed:
@@ -141,11 +149,8 @@ def _remarks(unit: Unit) -> str:
         return text  # one of its alternatives cannot be run as it stands
     rest = titles.rest(wording.first_sentence(first.text), text)
     shown = commands.in_fence(rest, is_menu=True)
-    return (
-        ""
-        if shown.whole and all(f"`{each.text}`" in first.text for each in shown.commands) and shown.commands
-        else rest
-    )
+    is_repeated = shown.commands and all(f"`{each.text}`" in first.text for each in shown.commands)
+    return "" if shown.whole and is_repeated else rest
 
 
 def _prose(unit: Unit, context: str, otherwise: str) -> dict[str, Any]:

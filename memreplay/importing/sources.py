@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from eventlog import git
-from eventlog.errors import InvalidInputError, StorageError
+from eventlog.errors import InvalidInputError, MemError, StorageError
+from memreplay.values.fields import relative_path
 from memreplay.values.secrets import redact
 
 _SUFFIXES = (".md", ".markdown", ".mdc", ".json", ".jsonl", ".ndjson", ".cursorrules")
@@ -69,6 +70,18 @@ class Source:
         """Return which of these files is in its folder or the closest above it in the project, if any is."""
         folders = (folder for folder in self.path.parents if folder.is_relative_to(self.root))
         return next((name for folder in folders for name in names if os.path.isfile(folder / name)), "")
+
+
+def references(source: Source, refs: list[str]) -> dict[str, list[str]]:
+    """Sort references into `files`, for paths in the project, and `links`."""
+    fields: dict[str, list[str]] = {"files": [], "links": []}
+    for ref in refs:
+        try:
+            is_path = not re.match(r"\w+://|#|mailto:|[0-9a-z]{10}$", ref) and relative_path(str(source.root), ref)
+        except MemError:
+            is_path = False
+        fields["files" if is_path else "links"].append(ref)
+    return fields
 
 
 def locate(root: Path, given: str | os.PathLike[str]) -> Path:

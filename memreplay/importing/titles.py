@@ -33,7 +33,8 @@ def led(lead: str, said: str) -> str:
     """Return a list's item with the words that lead into the list."""
     if not lead or not said:
         return lead or said
-    return f"{lead} {said}" if _STEM.match(lead) and said[0].islower() else f"{lead}: {said}"
+    continues = said[0].islower() and not said.startswith(("if ", "when ", "unless "))
+    return f"{lead} {said}" if _STEM.match(lead) and continues else f"{lead}: {said}"
 
 
 def gist(markdown: str) -> str:

@@ -8,7 +8,8 @@ from memreplay.values.secrets import redact
 from projections.plain import clip
 
 _BINDING = re.compile(
-    r"\b(?:never|always|must|shall|forbidden|prohibited|mandatory|not allowed|only use)\b"
+    r"\b(?:never|(?<!can )(?<!could )(?<!it['’]s )always"
+    r"|must|shall|forbidden|prohibited|mandatory|not allowed|only use)\b"
     r"|(?:^|[.:,;!—–-] |\(|please )(?:do not|don['’]t)\b"
     r"|^(?:no(?!.*(?:required|needed)$)|important|critical|required)\b|\brequired (?:for|on|in|before)\b"
     r"|^(?:every|each|all|any)\b[^.:]{1,60}\b(?:needs?|requires?|ha(?:s|ve) to)\b"
@@ -23,6 +24,7 @@ _VERBS = (
 )
 _ADVICE = re.compile(
     r"\b(?:should|prefer\w*|avoid|please|make sure|instead of|rather than|(?:you|we) (?:need|have) to|needs? to$)\b"
+    r"|\b(?:ought to|there needs to be|we (?:follow|require|enforce))\b"
     rf"|优先|尽量|建议|应该|应当|应保持|^请|ください|(?:^|[:,] )(?:{_VERBS})\b(?!:)",
     re.IGNORECASE,
 )
@@ -57,7 +59,7 @@ _GENERIC = re.compile(
 def opening(markdown: str) -> str:
     """Return the first paragraph as one plain line. Secrets go first, since half of one is not recognised."""
     first = re.split(r"\n\s*(?:\n|[-*+] |\(?\d+[.)] |```|~~~|\|)", redact(markdown)[0], maxsplit=1)[0]
-    return plain(re.sub(r"(?m)^(?:> ?(?:\[![A-Z]+\])?|\[[ xX]\] |</?[\w-]+>$)", "", first))
+    return plain(re.sub(r"(?m)^(?:> ?(?:\[![A-Z]+\]|[-*+] )?|\[[ xX]\] |</?[\w-]+>$)", "", first))
 
 
 def sentences(markdown: str) -> list[str]:

@@ -8,7 +8,7 @@ import msgspec
 import memreplay
 from memreplay.clients import texts
 from memreplay.clients.site import Site
-from memreplay.importing.discovery import Survey, discover, survey
+from memreplay.importing.discovery import survey
 from memreplay.reading import semantic
 from memreplay.render import one_line, plain
 from memreplay.setup import health, wiring
@@ -70,8 +70,8 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
             warnings.append(warning)
 
     empty = not project.count(scope="project")
-    importable = [found.path for found in discover(store)]
-    new = survey(store) if importable else Survey([], "", [])
+    new = survey(store)
+    importable = [found.path for found in new.found]
     tip = "" if semantic.is_hybrid(store, None) else _MODEL
     prompt = texts.SEED_PROMPT if empty else None
     return Started(
@@ -93,7 +93,8 @@ def describe(started: Started) -> str:
     if started.prompt:
         paragraphs.append(f"The memory is empty. To fill it, give your agent this prompt:\n\n  {started.prompt}")
     if started.offer:
-        paragraphs.append(f"{one_line(started.offer)} `mem import` lists the sources, and takes those that you name.")
+        how = "`mem import` lists the sources, and `mem import .` at the project's top takes those in it."
+        paragraphs.append(f"{one_line(started.offer)} {how}")
     return plain("\n\n".join(paragraphs))
 
 

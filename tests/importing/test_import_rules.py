@@ -163,3 +163,27 @@ def test_a_remark_after_a_date_or_a_heading_defeats_neither(repo, project):
 def test_a_guide_in_restructured_text_gives_its_rules(read):
     text = "Guide\n=====\n\n.. _style:\n\nStyle\n~~~~~\n\nNever use ``print``; see `why <https://a.b>`_.\n"
     assert [each["title"] for each in read(text, "CONTRIBUTING.rst")] == ["Style: Never use `print`; see why"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("CONTRIBUTING.md", "No contribution is too small!\n\n## Docs\n\nWe could always use more.", []),
+        ("CONTRIBUTING.md", "## Types of Contributions\n\n### Docs\n\nPlease write some.", []),
+        ("docs/CONTRIBUTE.md", "We follow PEP 8.", ["We follow PEP 8"]),
+        ("CONTRIBUTING.md", "> - Please read [the policy][ai] on `a[0][1]`.", ["Please read the policy on `a[0][1]`"]),
+        ("CONTRIBUTING.md", "To run one test with `pytest`:\n\n```sh\npytest -k gate\n```", ["pytest -k gate"]),
+        (
+            "CONTRIBUTING.rst",
+            "Always use :mod:`~ext.autodoc` and `the\nlinter <https://a.b>`_.\n\nTest with :doc:`pytest <p:index>`.",
+            ["Always use ext.autodoc and the linter"],
+        ),
+        (
+            "CONTRIBUTING.md",
+            "Patches should:\n\n- pass the tests\n- if they add a flag, document it",
+            ["Patches should pass the tests", "Patches should: if they add a flag, document it"],
+        ),
+    ],
+)
+def test_a_guide_gives_rules_without_courtesies_or_markup(read, name, text, expected):
+    assert [each["title"] for each in read(text, name)] == expected

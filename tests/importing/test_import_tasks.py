@@ -82,6 +82,48 @@ def test_asking_to_run_the_tests_finds_the_test_command(repo, project):
     assert repo.mem("search", "run the tests", "--json").json[0]["title"] == "uv run tox -e py"
 
 
+def purposes(repo, project, name, text):
+    repo.write(name, text)
+    project.import_files(repo.path)
+    return {memory.title: memory.purpose for memory in project.memories()}
+
+
+def test_a_crowd_of_test_scripts_does_not_bury_the_main_one(repo, project):
+    scripts = {f"test:{part}": f"npm run build && borp test/{part}" for part in ("h2", "cache", "wpt", "tdd", "unit")}
+    scripts |= {"test": "borp", "bench": 'echo "Error: they have moved" && exit 1'}
+    assert purposes(repo, project, "package.json", package(**scripts)).keys() == {"npm test", "npm run test:unit"}
+    assert "`npm test`" in project.context("run the tests").text
+
+
+def test_tox_is_read_by_factors_and_without_its_substitutions(repo, project):
+    text = """
+[testenv]
+commands =
+    tests: pytest {posargs:{env:MORE:}}
+    mypy: mypy src
+[testenv:docs-{build,links}]
+commands =
+    build: sphinx-build docs \\
+        {envtmpdir}{/}html
+    !build: sphinx-build -b linkcheck docs
+[testenv:docs-logos]
+description = fetch the logos under `{basepython}`
+commands = python logos.py
+"""
+    assert purposes(repo, project, "tox.ini", text) == {
+        "tox": "Run the tests (the main test suite): every environment",
+        "tox -e docs-build": "Build the documentation: sphinx-build docs html",
+        "tox -e docs-links": "Build the documentation: sphinx-build -b linkcheck docs",
+        "tox -e docs-logos": "fetch the logos",
+    }
+
+
+def test_installing_a_runner_and_using_another_jobs_files_are_no_checks(repo, project):
+    runs = [{"run": each} for each in ("pip install tox", "pip install --group tox", "uvx tox")]
+    later = [{"uses": "actions/download-artifact@v4"}, {"run": "coverage report"}]
+    assert commands(repo, project, {".github/workflows/ci.yml": workflow("push", *runs, *later)}) == ["uvx tox"]
+
+
 def test_samples_and_a_crowd_of_packages_are_left_out_unless_named(repo, project):
     files = {f"packages/p{number}/package.json": package(test="jest") for number in range(31)}
     files |= {"package.json": package(lint="eslint ."), "examples/Makefile": "test:\n\tpytest\n"}

@@ -23,7 +23,8 @@ _READERS: dict[str, Callable[[Source], Iterator[Task]]] = {
     "nox": python.sessions,
     "workflow": workflows.steps,
 }
-_MAIN_TESTS = ("test", "tests", "py", "pytest")
+_MAIN_TESTS = ("test", "tests", "py", "pytest", "tox")
+_MOST_ALIKE = 3
 _NAME = re.compile(r"(?:\w[\w:./@+-]*)?")  # any other would need quotes in a shell
 
 
@@ -39,6 +40,7 @@ def read(source: Source) -> Iterator[Record]:
     tasks = list(_READERS[runner](source))
     home = "" if runner == "workflow" else source.place.rpartition("/")[0]
     shipping: dict[str, set[str]] = {}
+    alike: dict[str, list[Task]] = {}
     for task in tasks:
         if task.folder not in shipping:
             beside = _defined_in(source.beside(f"../../{task.folder}/-") if runner == "workflow" else source)
@@ -46,21 +48,29 @@ def read(source: Source) -> Iterator[Record]:
         purpose = task.purpose or purposes.of_name(task.name)
         if not task.offered or not (purpose or task.description) or not _NAME.fullmatch(task.name):
             continue
-        if purposes.is_chore(task.name) or task.command in shipping[task.folder]:
-            continue
-        fields = {"type": "verified_command", "title": task.command, "body": task.remark}
-        fields["purpose"] = _worded(purpose, task)
+        if not purposes.is_chore(task.name) and task.command not in shipping[task.folder]:
+            kind = purpose if task.name and not task.description else task.command
+            alike.setdefault(kind, []).append(task._replace(purpose=purpose))
+    for task in (task for group in alike.values() for task in _foremost(group)):
+        fields = {"type": "verified_command", "title": task.command, "body": task.remark, "purpose": _worded(task)}
         yield Record(task.line, fields | {"folder": "/".join(filter(None, [home, task.folder]))})
 
 
-def _worded(purpose: str, task: Task) -> str:
+def _foremost(alike: list[Task]) -> list[Task]:
+    """Thirty scripts such as `test:cookies`, with nothing to tell them apart, would bury `npm test`."""
+    if len(alike) <= _MOST_ALIKE or not alike[0].name:
+        return alike
+    return [task for task in alike if task.name in _MAIN_TESTS or purposes.is_usual(task.name)] or alike[:_MOST_ALIKE]
+
+
+def _worded(task: Task) -> str:
     """Of a project's many kinds of test, the main one should answer "run the tests"."""
+    purpose = task.purpose
     detail = clip(one_line(redact(task.description or task.shown)[0]), 200)
+    is_repeated = set(purpose.lower().split()) <= set(detail.lower().split())
     if purpose == purposes.TESTS and task.name in _MAIN_TESTS:
         purpose = f"{purpose} (the main test suite)"
-    elif task.description and (
-        purpose == purposes.TESTS or set(purpose.lower().split()) <= set(detail.lower().split())
-    ):
+    elif task.description and (purpose == purposes.TESTS or is_repeated or not purposes.is_usual(task.name)):
         purpose = ""  # the description says it better
     return ": ".join(filter(None, [purpose, detail]))
 

@@ -25,7 +25,7 @@ _OTHERS = {
     "Generate code": "generate|gen|codegen",
     "Build the project": "build|compile",
     "Start it for development": "dev|start|serve",
-    "Set up for development": "setup|bootstrap|deps",
+    "Set up for development": "setup|bootstrap|^deps",
 }
 # A task such as `docs-clean` or `test-db-reset` may be about one of the above, but removes or changes things.
 _CHORES = re.compile(r"\b(?:clean\w*|update|upgrade|reset|drop|install|uninstall|down|stop|rm|remove|prod\w*)\b")
@@ -43,6 +43,12 @@ _RUNNER = re.compile(r"(?i)\b(?:make|just|npm|pnpm|yarn|bun|run-[sp]|npm-run-all
 
 def of_name(name: str) -> str:
     return _first(_CHECKS | _OTHERS, name)
+
+
+def is_usual(name: str) -> bool:
+    """Whether a name is just a purpose, as `lint` and `test:unit` are and `docs-sponsors` is not."""
+    words = re.sub(r" (?:unit|integration|all|fix|check)$", "", _spaced(name))
+    return all(map(of_name, words.split())) and bool(words)
 
 
 def is_chore(name: str) -> bool:

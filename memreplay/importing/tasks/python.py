@@ -10,11 +10,15 @@ from contextlib import suppress
 from typing import Any
 
 from eventlog.errors import InvalidInputError, MemError
+from memreplay.importing.commands import joined_lines
 from memreplay.importing.sources import Source
 from memreplay.importing.tasks import purposes
 from memreplay.importing.tasks.task import Task, line_of
 
 _LOCKS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
+_CONDITION = re.compile(r"([a-z!][a-z\d!.,{}_-]*): +")
+# With the option or the preposition that it belongs to, as in "under `{basepython}`".
+_SUBSTITUTION = re.compile(r"(?:(?<!\S)\S{1,40}=|\b(?:under|with|in|on) )?(`?)\{(?:[^{}]|\{[^{}]*\})*\}\1/?")
 
 
 def tox_ini(source: Source) -> Iterator[Task]:
@@ -75,18 +79,38 @@ def _ini(source: Source, text: str) -> Iterator[Task]:
         does = parser.get(section, "commands", fallback=parser.get("testenv", "commands", fallback=""))
         description = parser.get(section, "description", fallback="")
         line = line_of(source.text, f"[{section}]")
-        yield from _environment(launcher, section.partition(":")[2], line, does, description)
+        for name in _expanded(section.partition(":")[2]):
+            yield from _environment(launcher, name, line, _lines_for(name, does), _lines_for(name, description))
+        if section == "testenv" and does.strip() and not _lines_for("", does):  # `tox -e py` would do nothing
+            yield Task("tox", f"{launcher}tox", line, does, shown="every environment", purpose=purposes.TESTS)
+
+
+def _expanded(name: str) -> list[str]:
+    """`docs-{build,links}` names two environments. Those of `py3{12,13}` only repeat the base one."""
+    match = re.fullmatch(r"([^{}]*)\{([a-z, ]*)\}([^{}]*)", name)
+    return [f"{match[1]}{each.strip()}{match[3]}" for each in match[2].split(",")] if match else [name]
+
+
+def _lines_for(name: str, setting: str) -> str:
+    """A line such as `mypy: mypy src` holds only in the environments that have that factor in their names."""
+    factors = set((name or "py").split("-"))
+    lines = []
+    for line in joined_lines(setting).split("\n"):
+        if match := _CONDITION.match(line):
+            choices = (each.strip().split("-") for each in match[1].split(","))
+            if not any(all((word.lstrip("!") in factors) != word.startswith("!") for word in c) for c in choices):
+                continue
+        lines.append(line[match.end() :] if match else line)
+    return "\n".join(lines).strip()
 
 
 def _environment(launcher: str, name: str, line: int, does: str, description: str) -> Iterator[Task]:
     """The base environment is run as `py`: with the Python at hand, and not with every one in the list."""
     if does.strip():
-        does, description = (
-            re.sub(r" ?(?:(?<!\S)\S{1,40}=)?\{[^{}]*\}", "", text).strip() for text in (does, description)
-        )
+        does, description = (_SUBSTITUTION.sub("", text.replace("{/}", "/")).strip() for text in (does, description))
         purpose = purposes.of_name(name or "py") or purposes.of_check(does.partition("\n")[0])
         command = f"{launcher}tox -e {name or 'py'}"
-        yield Task(name or "py", command, line, does, (), description, does.replace("\n", "; "), purpose)
+        yield Task(name or "py", command, line, does, (), description, re.sub(r" ?\n", "; ", does), purpose)
 
 
 def _launcher(source: Source, tool: str) -> str:

@@ -11,6 +11,7 @@ from memreplay.importing.sources import Source
 from memreplay.importing.tasks.task import Task
 
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_REFUSAL = re.compile(r"echo [^&;]*(?:&&|;) *exit [1-9]\d*")  # such as the script that `npm init` writes
 _MOST_NAMES = 50  # of one rule; more are a list of files
 _TARGET = re.compile(r"([^\s#:=][^#:=]*)::?(?![:=])([^#;]*)(?:;([^#]*))?(?:#+ *(.*))?")
 _VARIABLE = re.compile(r"^(?:export +)?(\w+) *[:?+]*= *(.*)", re.MULTILINE)
@@ -29,7 +30,7 @@ def scripts(source: Source) -> Iterator[Task]:
         manager = _LOCKS.get(source.nearest("package-lock.json", *_LOCKS), "npm")
     lines = _key_lines(source.text)
     for name, does in found.items():
-        if isinstance(does, str) and does.strip() and "no test specified" not in does:
+        if isinstance(does, str) and does.strip() and not _REFUSAL.fullmatch(does):
             is_short = name in ("test", "start") and manager != "bun"  # `bun test` is bun's own runner
             is_hook = name.startswith(("pre", "post")) and re.sub("^(?:pre|post)", "", name) in found
             command = f"{manager} {name}" if is_short else f"{manager} run {name}"

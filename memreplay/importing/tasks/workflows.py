@@ -15,6 +15,7 @@ from memreplay.importing.tasks.task import Task, line_of
 _LARGEST = 200_000  # characters: YAML takes 20 s a megabyte
 _ON_CHANGES = {"pull_request", "push", "merge_group", "workflow_call"}
 _SCRIPTED = re.compile(r"(?m)^[ \t]*(?:if|for|while|case|pushd)\b|<<")
+_BARE_RUNNER = re.compile(r"(?<!--group )(?<!add )\b[tn]ox(?: run| r)?$")  # its variables choose what it does
 _FOLDER = re.compile(r"(?!.*\.\.)(?:[\w.][\w./-]*)?")
 
 
@@ -33,16 +34,20 @@ def steps(source: Source) -> Iterator[Task]:
             continue
         defaults = _part(workflow, "defaults", "run") | _part(job, "defaults", "run")
         for step in listed:
-            if _text(step, "uses").startswith("actions/checkout") and _part(step, "with").keys() & {
-                "repository",
-                "path",
-            }:
-                break  # the steps after it may be about another project
+            if _brings_other_files(step):
+                break
             folder = _text(step, "working-directory") or _text(defaults, "working-directory")
             script = _text(step, "run")
             if (folder, script) not in seen and not purposes.names_shipping(_text(step, "name")):
                 seen.add((folder, script))
                 yield from _checks(source, step, folder, f"{id} {_text(step, 'name')}")
+
+
+def _brings_other_files(step: Any) -> bool:
+    """The steps after it may be about another project, or need what another job made."""
+    action = _text(step, "uses").partition("@")[0]
+    is_elsewhere = not _part(step, "with").keys().isdisjoint(["repository", "path"])
+    return action == "actions/download-artifact" or (action == "actions/checkout" and is_elsewhere)
 
 
 def _checks(source: Source, step: Any, folder: str, names: str) -> Iterator[Task]:
@@ -55,7 +60,7 @@ def _checks(source: Source, step: Any, folder: str, names: str) -> Iterator[Task
         if not command or "$" in command or len(command) > 200 or not _FOLDER.fullmatch(folder):
             continue
         purpose = purposes.of_check(command)
-        if not purpose and re.search(r"\b[tn]ox(?: run| r)?$", command):  # its variables choose what it does
+        if not purpose and _BARE_RUNNER.search(command) and not purposes.is_chore(command):
             purpose = purposes.of_name(names) or purposes.TESTS
         if purpose:
             yield Task(
