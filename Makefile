@@ -2,8 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-# DATA is a folder of retrieval sets, which are not committed; docs/performance.md says what they hold.
-SETS = $(if $(DATA),$(dir $(wildcard $(DATA)/*/queries.jsonl)))
+# DATA is a folder of sets, which are not committed; docs/performance.md says what they hold.
+sets_with = $(if $(DATA),$(dir $(sort $(wildcard $(DATA)/*/$(1)))))
+RECALL_SETS = $(call sets_with,queries.jsonl)
+DELIVERY_SETS = $(call sets_with,episodes.jsonl)
+# Prompts that come without memories are put to the last of the recall sets, to see what talk of other things draws.
+CHATTER = $(filter-out $(call sets_with,memories.jsonl),$(call sets_with,prompts.jsonl))
+LARGEST_SET = $(if $(RECALL_SETS),$(dir $(firstword $(shell ls -S $(addsuffix memories.jsonl,$(RECALL_SETS))))))
 PEER := .bench/peer/bin/ctxmem
 
 CLIENTS := .venv/clients
@@ -40,9 +45,12 @@ wheel: $(READY)
 
 bench: export PYTHONDONTWRITEBYTECODE =
 bench: $(READY) $(PEER)
-	@test -n "$(SETS)" || { echo "Give DATA=FOLDER, with a subfolder for each retrieval set; see docs/performance.md." >&2; exit 2; }
-	$(BIN)/python benchmarks/recall.py $(SETS)
-	$(BIN)/python benchmarks/speed.py $(lastword $(sort $(SETS)))
+	$(foreach set,$(DELIVERY_SETS),$(foreach measure,episodes packs,\
+		$(BIN)/python benchmarks/delivery.py $(measure) $(set) && \
+		$(BIN)/python benchmarks/delivery.py $(measure) $(set) --model &&)) true
+	$(foreach set,$(CHATTER),$(BIN)/python benchmarks/delivery.py chatter $(lastword $(RECALL_SETS)) $(set) &&) true
+	$(if $(RECALL_SETS),$(BIN)/python benchmarks/recall.py $(RECALL_SETS))
+	$(BIN)/python benchmarks/speed.py $(LARGEST_SET)
 
 $(PEER):
 	$(PYTHON) -m venv .bench/peer

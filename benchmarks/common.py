@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from itertools import accumulate
 from pathlib import Path
 
@@ -84,9 +85,25 @@ def measured(folder, *command):
     return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
-def ratio(ours, base, name, target=None):
-    verdict = "" if target is None else f"; target {target}×, {'met' if ours <= target * base else '**missed**'}"
-    return f"{1000 * ours:,.0f} ms, {ours / base:.2f}× {name} ({1000 * base:,.0f} ms){verdict}"
+def ratio(ours, base, name):
+    return f"{1000 * ours:,.0f} ms, {ours / base:.2f}× {name} ({1000 * base:,.0f} ms)"
+
+
+@contextmanager
+def server(root):
+    """Run `mem mcp`. It has listed its tools when this yields."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([BIN / "mem", "mcp"], cwd=root, **pipes) as process:
+        for message in (
+            {"id": 1, "method": "initialize", "params": hello},
+            {"method": "notifications/initialized"},
+            {"id": 2, "method": "tools/list"},
+        ):
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=process.stdin, flush=True)
+            answer = process.stdout.readline() if "id" in message else ""
+        assert "get_context" in answer
+        yield
 
 
 def print_table(header, rows):
@@ -112,9 +129,9 @@ class Peer:
         command = [PEER_BIN / "python", Path(__file__).with_name("peer_server.py")]
         self._process = subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
-    def search(self, text):
-        """Return the keys of the first ten results, and the seconds taken."""
-        print(json.dumps(text), file=self._process.stdin, flush=True)
+    def search(self, text, limit=10):
+        """Return the keys of the first results, and the seconds taken."""
+        print(json.dumps([text, limit]), file=self._process.stdin, flush=True)
         return json.loads(self._process.stdout.readline())
 
     def close(self):

@@ -1,43 +1,46 @@
-"""Recall at 10 and the quality of packs, on folders that each hold memories.jsonl and queries.jsonl.
+"""Recall at 10, on folders that each hold memories.jsonl and queries.jsonl.
 
-A memory has key, title, body and files. A query has query, files, and `relevant`, a list of keys.
+A memory has key, title, body and files. A query has query, files, and `relevant`, a list of keys. If it also has `own`,
+the memories that were written for it, only those `created` before it count.
 """
 
 import argparse
 import statistics
 import tempfile
-import time
 from pathlib import Path
 
 from common import BIN, Peer, isolate, new_repository, print_table, read_jsonl, run
 
 import memreplay
 
+FIRST = 10
+DEEPER = 200  # results to take the first from, where the newer ones do not count
 
-def recall(queries, find):
-    """The mean share of a query's relevant memories that are found, and the median milliseconds."""
-    shares, times = [], []
+
+def recall(queries, created, find):
+    """The mean share of a query's relevant memories that are among the first."""
+    shares = []
     for query in queries:
-        start = time.perf_counter()
-        found = set(find(query))
-        times.append(time.perf_counter() - start)
-        shares.append(len(found.intersection(query["relevant"])) / len(query["relevant"]))
-    return statistics.mean(shares), 1000 * statistics.median(times)
+        if "own" in query:
+            found = [key for key in find(query, DEEPER) if created[key] < query["created"]][:FIRST]
+        else:
+            found = find(query, FIRST)
+        shares.append(len(set(found).intersection(query["relevant"])) / len(query["relevant"]))
+    return statistics.mean(shares)
 
 
 def searching(project, with_files, **options):
-    return lambda q: [hit.key for hit in project.search(q["query"], files=q["files"] if with_files else [], **options)]
+    def find(query, limit):
+        files = query["files"] if with_files else []
+        return [hit.key for hit in project.search(query["query"], files=files, limit=limit, **options)]
+
+    return find
 
 
-def pack_row(project, mode, queries, unrelated):
-    ids = dict(project.query("SELECT key, id FROM memories").rows)
-
-    def holds(query):
-        pack = project.context(query["query"], files=query["files"], budget=1500, mode=mode)
-        return any(ids[key] == item.id for key in query["relevant"] for item in pack.items)
-
-    noise = [statistics.mean(bool(project.context(p, mode=mode).items) for p in each) for each in unrelated if each]
-    return [f"{share:.1%}" for share in [statistics.mean(map(holds, queries)), *noise]]
+def asking(peer, with_files):
+    return lambda query, limit: peer.search(" ".join([query["query"], *(query["files"] if with_files else [])]), limit)[
+        0
+    ]
 
 
 def main():
@@ -48,39 +51,29 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="use every Nth query")
     arguments = parser.parse_args()
     modes = ["keyword"] if arguments.keyword_only else ["keyword", "hybrid"]
-    sets = {folder: read_jsonl(folder / "queries.jsonl")[:: arguments.every] for folder in arguments.folders}
-    everyday = Path(__file__).with_name("unrelated_prompts.txt").read_text(encoding="utf-8").splitlines()
-    recalls, packs = [], []
-    for folder, queries in sets.items():
+    rows = []
+    for folder in arguments.folders:
+        memories, queries = (
+            read_jsonl(folder / "memories.jsonl"),
+            read_jsonl(folder / "queries.jsonl")[:: arguments.every],
+        )
+        created = {memory["key"]: memory.get("created") for memory in memories}
         with tempfile.TemporaryDirectory() as scratch:
             isolate(scratch)
             root = new_repository(Path(scratch, "ours"))
             run(root, BIN / "mem", "import", (folder / "memories.jsonl").absolute())
             project = memreplay.open(root, warn=fail)
             if "hybrid" in modes:
-                project.embed()
-            if arguments.rerank:
-                run(
-                    root,
-                    BIN / "python",
-                    "-c",
-                    f"from memreplay import models; models.reranker({project.config.rerank_model!r}, fetch=True)",
-                )
-            peer = Peer(Path(scratch, "peer"), read_jsonl(folder / "memories.jsonl"))
+                project.embed(rerank=arguments.rerank)
+            peer = Peer(Path(scratch, "peer"), memories)
             for files in [False, True] if any(query["files"] for query in queries) else [False]:
-                finders = [lambda q, p=peer, f=files: p.search(" ".join([q["query"], *q["files"] * f]))[0]]
-                finders += [searching(project, files, mode=mode) for mode in modes]
-                finders += [searching(project, files, mode=modes[-1], rerank=True)] * arguments.rerank
-                cells = ["{:.3f} ({:.0f} ms)".format(*recall(queries, find)) for find in finders]
-                recalls.append([folder.name + ", with the query's files" * files, len(queries), *cells])
+                finders = [asking(peer, files), *(searching(project, files, mode=mode) for mode in modes)]
+                if arguments.rerank:
+                    finders.append(searching(project, files, mode=modes[-1], rerank=True))
+                name = f"{folder.name}, with the query's files" if files else folder.name
+                rows.append([name, len(queries), *(f"{recall(queries, created, find):.3f}" for find in finders)])
             peer.close()
-            foreign = [query["query"] for other, its in sets.items() if other != folder for query in its[::3]]
-            packs += [
-                [folder.name, mode, *pack_row(project, mode, queries[::3], [everyday, foreign])] for mode in modes
-            ]
-    print_table(["Recall at 10", "Queries", "ctxmem", *modes, *["reranked"] * arguments.rerank], recalls)
-    noise = ["An everyday prompt gets something", *["Another set's query gets something"] * (len(sets) > 1)]
-    print_table(["Packs of 1,500 tokens", "Mode", "Holds a relevant memory", *noise], packs)
+    print_table(["Recall at 10", "Queries", "ctxmem", *modes, *(["reranked"] if arguments.rerank else [])], rows)
 
 
 def fail(warning):

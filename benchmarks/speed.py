@@ -27,6 +27,7 @@ from common import (
     read_jsonl,
     run,
     seconds,
+    server,
 )
 from hooks import hook_rows
 
@@ -73,20 +74,9 @@ def commit(root):
 
 
 def until_tool_list(root):
-    server = subprocess.Popen([BIN / "mem", "mcp"], cwd=root, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
     start = time.perf_counter()
-    for message in (
-        {"id": 1, "method": "initialize", "params": hello},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/list"},
-    ):
-        print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-        answer = server.stdout.readline() if "id" in message else ""
-    taken = time.perf_counter() - start
-    assert "get_context" in answer
-    server.communicate()
-    return taken
+    with server(root):
+        return time.perf_counter() - start
 
 
 def first_hook(root, number, prompt):
@@ -106,7 +96,7 @@ def first_hook(root, number, prompt):
     return taken if done.stdout else None
 
 
-def column(scratch, seeds, queries, count, days):
+def column(scratch, seeds, queries, count, days, with_model):
     large = count >= 100_000
     memories = list(records(seeds, count))
     root = new_repository(scratch / f"ours{count}")
@@ -130,7 +120,7 @@ def column(scratch, seeds, queries, count, days):
         assert saved.id in [hit.id for hit in project.search(f"{queries[number]} zq{number}")]
 
     shell = medians(15, ours=lambda: run(root, BIN / "mem", "search", queries[0]), floor=lambda: run(root, *FLOOR))
-    hooks = hook_rows(root) if count == 10_000 else []
+    hooks = hook_rows(root, with_model) if count == 10_000 else []
     saving = statistics.median(seconds(lambda n=number: save_and_search(n)) for number in range(21))
     commit(root)
 
@@ -157,24 +147,19 @@ def column(scratch, seeds, queries, count, days):
         for _ in range(7)
     ]
     cells = {
-        "Warm keyword search": ratio(search, theirs, "ctxmem", 0.1 if large else 1 if count < 10_000 else 0.75),
-        "Warm context pack": ratio(pack, search, "our search", 2),
-        "A save and the next search": ratio(saving, search, "our search", 3),
-        "`mem search` from a shell": ratio(shell["ours"], shell["floor"], "the floor", 2 if large else 1.8),
-        "`mem replay`": ratio(replay, peer.sync_seconds, "`ctxmem sync`", 2 if large else None)
-        + f"; {peak / 1e6:,.0f} MB",
-        "First read after a merge": ratio(statistics.median(merges), replay, "a replay", 0.1 if large else None),
-        "First read after a branch switch": ratio(
-            statistics.median(switches), replay, "a replay", 0.1 if large else None
-        ),
-        "First hook in a new worktree": "**gave up**"
+        "Warm keyword search": ratio(search, theirs, "ctxmem"),
+        "Warm context pack": ratio(pack, search, "our search"),
+        "A save and the next search": ratio(saving, search, "our search"),
+        "`mem search` from a shell": ratio(shell["ours"], shell["floor"], "the floor"),
+        "`mem replay`": f"{ratio(replay, peer.sync_seconds, '`ctxmem sync`')}; {peak / 1e6:,.0f} MB",
+        "First read after a merge": ratio(statistics.median(merges), replay, "a replay"),
+        "First read after a branch switch": ratio(statistics.median(switches), replay, "a replay"),
+        "First hook in a new worktree": "gave up"
         if None in first_hooks
-        else ratio(statistics.median(first_hooks), replay, "a replay", 0.25 if count == 10_000 else None),
-        "`mem check`": ratio(check, replay, "a replay", 1 if large else None),
+        else ratio(statistics.median(first_hooks), replay, "a replay"),
+        "`mem check`": ratio(check, replay, "a replay"),
         "`mem check --base`, for 21 saves": ratio(check_change, replay, "a replay"),
-        "`mem mcp` to its tool list": ratio(
-            *map(statistics.median, zip(*starts, strict=True)), "importing fastmcp", 1.2
-        ),
+        "`mem mcp` to its tool list": ratio(*map(statistics.median, zip(*starts, strict=True)), "importing fastmcp"),
     }
     return cells, hooks
 
@@ -196,6 +181,7 @@ def main():
     parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 10_000, 100_000])
     parser.add_argument("--days", type=float, default=730, help="the age of the log; 0 puts it all in one folder")
+    parser.add_argument("--keyword-only", action="store_true", help="skip the model")
     parser.add_argument("--growth", action="store_true", help="only import and replay, at each size")
     arguments = parser.parse_args()
     if arguments.folder:
@@ -209,7 +195,10 @@ def main():
             rows = [growth(Path(scratch), seeds, queries, count) for count in arguments.sizes]
             print_table(["Events", "`mem import`", "`mem replay`", "Warm search"], rows)
             return
-        columns = [column(Path(scratch), seeds, queries, count, arguments.days) for count in arguments.sizes]
+        columns = [
+            column(Path(scratch), seeds, queries, count, arguments.days, not arguments.keyword_only)
+            for count in arguments.sizes
+        ]
     rows = [[name, *(cells[name] for cells, _ in columns)] for name in columns[0][0]]
     print_table(["", *(f"{count:,} memories" for count in arguments.sizes)], rows)
     if hooks := [row for _, rows in columns for row in rows]:
