@@ -70,12 +70,22 @@ def texts(memory: Memory) -> list[tuple[str, str]]:
         ("Answer: ", memory.answer),
         ("", memory.purpose),
         ("", memory.outcome),
-        ("", memory.body),
+        ("", _after_title(memory)),
         ("Why: ", memory.why),
         ("Instead of: ", "; ".join(memory.alternatives)),
         ("Next: ", memory.resume),
     ]
     return [(label, text) for label, text in labelled if text]
+
+
+def _after_title(memory: Memory) -> str:
+    """A body often opens with its title as a sentence, which need not be read twice."""
+    title = memory.title.rstrip(".")
+    return (
+        memory.body[len(title) + 1 :].lstrip()
+        if f"{memory.body} ".startswith((f"{title}. ", f"{title}.\n"))
+        else memory.body
+    )
 
 
 def _title(memory: Memory) -> str:

@@ -124,3 +124,10 @@ def test_resume_says_where_work_stands(repo, project):
         assert expected in text
     assert all(title in text for title in ("Write docs", "Pick a broker", "Who is on call?", "and 2 more"))
     assert (text.count("Worry"), "Settled already" in text) == (7, False)
+
+
+def test_a_body_that_opens_with_the_title_does_not_say_it_twice(project):
+    project.save("decision", "Webhooks are signed", body="Webhooks are signed. The key rotates monthly.")
+    project.save("decision", "Webhooks retry", body="Webhooks retry.exponential is the setting.")
+    assert "] Webhooks are signed — The key rotates monthly." in project.context("are webhooks signed").text
+    assert "— Webhooks retry.exponential is the setting." in project.context("webhooks retry").text
