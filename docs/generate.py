@@ -118,7 +118,9 @@ def config():
     yield "# Settings"
     yield (
         "Settings come from `.mem/config.toml`, then your own `config.toml`, then variables such as `MEM_BUDGET`; the "
-        "later wins. All are validated. A *personal* setting cannot be made in the project's file, because a clone is "
+        "later wins. One that cannot be used is a warning, and `mem status` lists it. In the project's file it "
+        "also fails `mem check`. A bad switch is off, and a doubtful `secrets` refuses. "
+        "A *personal* setting cannot be made in the project's file, because a clone is "
         "untrusted."
     )
     rows = [

@@ -36,7 +36,13 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         str, Meta(description="The branch that work is merged into; by default origin's HEAD, `main` or `master`.")
     ] = ""
     hook_budget: Annotated[int, _BUDGET, Meta(description="Tokens that a hook adds for a prompt, file or error.")] = 600
-    hold: Annotated[bool, Meta(description="Hooks hold a call once, when a memory warns of what it will do.")] = True
+    hold: Annotated[
+        bool,
+        Meta(
+            description="Hooks hold a call once, when a memory warns of what it will do. "
+            "The first release refuses a file with this key, so until all have upgraded use `MEM_HOLD`."
+        ),
+    ] = True
     capture_commands: Annotated[bool, Meta(description="Hooks record test, build and lint commands.")] = True
     share_commands: Annotated[
         bool, Meta(description="A recorded command moves into the project once it has passed in two sessions.")
@@ -45,7 +51,7 @@ class Config(msgspec.Struct, frozen=True, kw_only=True):
         bool, Meta(description="Hooks keep a private summary of a session that changed files and left none.")
     ] = True
     ask_to_save: Annotated[
-        bool, Meta(description="The stop hook asks once, if files changed and the agent saved nothing.")
+        bool, Meta(description="Hooks ask the agent to save after a correction, a hard fix, or changes with no save.")
     ] = True
     search_mode: Annotated[
         Literal["auto", "keyword", "hybrid"], Meta(description="`auto` is hybrid in a clone where `mem embed` was run.")
