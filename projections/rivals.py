@@ -23,12 +23,13 @@ _CONTRAST = re.compile(
     r"(?:, (?:and )?(?:not|never)| instead of| rather than|(?<=\w) over(?= \S+(?: for | in |$))) "
     r"(.+?)(?=,| for | in | when |$)"
 )
-# The X of "use X for Y", or a number that is a value. That of "step 2" is a name.
+# The X of "use X for Y", or a number that is a setting's value. That of "step 2" or "the end of 2025" is a name.
 _CHOSEN = re.compile(
-    r"^(?:we |always )*(?:use|prefer|adopt|choose|chose|switch to) (?:(\S+) (?:for|as) \w|\S+ v?(\d[\d.]*))"
-    r"|(?:\b(?:is|are|be|to|at|of|most|least|under|than|within|every|port|version)|=) ?(\d[\d.]*)"
+    r"^(?:we |always )*(?:use|prefer|adopt|choose|chose|switch to) (?:(\S+) (?:for|as) \w|\S+ v?(\d+\.[\d.]*))"
+    r"|(?:\b(?:is|are|be|at most|at least|under|than|within|on port)|^(?:set|limit|cap|pin) .* to|=) ?(\d[\d.]*)"
     r"|\b(\d[\d.]*) ?(?:%|(?:[kmg]b|m?s|times|spaces|characters|seconds|minutes|hours|days|retries)\b)"
 )
+_RELEASE = re.compile(r"\b(?i:uses?|requires?) [A-Z]\S* (\d[\d.]*)\b")  # "Node 20", where "queue 20" is a name
 _EMPTY = "always ever longer must shall ca wo use using run prefer every each allowed needs adopt choose chose"
 _CONDITIONS = "without unless except only before after until"
 _OPPOSITE_WORDS = (
@@ -57,7 +58,7 @@ def contradict(one: Memory, other: Memory) -> bool:
     """Whether two memories seem to say opposite things of the same subject and the same files."""
     ours, theirs = claims(one), claims(other)
     opposed = any(_opposed(a, b) or _opposed(b, a) for a in ours if a not in theirs for b in theirs if b not in ours)
-    return opposed and _share_ground(one, other)
+    return opposed and share_ground(one, other)
 
 
 def contradictions(memories: Sequence[Memory]) -> list[tuple[Memory, Memory]]:
@@ -80,6 +81,10 @@ def contradictions(memories: Sequence[Memory]) -> list[tuple[Memory, Memory]]:
     return [(memories[a], memories[b]) for a, b in sorted(pairs) if a != b and contradict(memories[a], memories[b])]
 
 
+def differ_only_in_numbers(one: Memory, other: Memory) -> bool:
+    return one.status == other.status and re.sub(r"[\d.]", "", one.title) == re.sub(r"[\d.]", "", other.title)
+
+
 def claims(memory: Memory) -> tuple[Claim, ...]:
     """Return what the memory lays down. An open decision lays down nothing, and a rejected one the opposite."""
     if memory.type not in CLAIMING or memory.status in ("open", "deferred"):
@@ -99,7 +104,7 @@ def seniority(memory: Memory, rival: Memory) -> str:
 
 @functools.lru_cache(4096)
 def _claims(title: str, rejected: bool) -> tuple[Claim, ...]:
-    found = []
+    found, releases = [], {frozenset([number]) for number in _RELEASE.findall(title)}
     for clause in _CLAUSE_END.split(title.lower().rstrip(".")):
         contrast = _CONTRAST.search(clause)
         main = _CONTRAST.sub("", clause) if contrast else clause
@@ -107,6 +112,7 @@ def _claims(title: str, rejected: bool) -> tuple[Claim, ...]:
         instead = _terms(contrast[1]) if contrast and not negations and not rejected else ()
         if order := _terms(bare):
             chosen = frozenset(frozenset(_terms(each[each.lastindex or 0])) for each in _CHOSEN.finditer(main))
+            chosen |= releases
             found.append(Claim(frozenset(order), order, bool(negations % 2) != rejected, frozenset(instead), chosen))
     # A lone word beside other clauses is a label or an aside, as in "Tests: ...".
     labels = [claim for claim in found if len(claim.terms) == 1 and not (claim.denied or claim.instead)]
@@ -139,7 +145,7 @@ def _in_same_order(one: Claim, other: Claim) -> bool:
     ]
 
 
-def _share_ground(one: Memory, other: Memory) -> bool:
+def share_ground(one: Memory, other: Memory) -> bool:
     """Rules for different parts of the code may differ."""
     ours, theirs = ([split_lines(file)[0] for file in memory.files] for memory in (one, other))
     return not (ours and theirs) or any(a == b or covers(a, b) or covers(b, a) for a in ours for b in theirs)

@@ -60,7 +60,8 @@ def add_titles(page: Page, store: Store, has: Has, *, quietly: bool) -> None:
     if wanted and page.say(_TITLES, ceiling=ceiling - tokens(lines[0]) - _SHORTEST_TITLE):
         start = page.blocks
         for memory, line in zip(wanted, lines, strict=True):
-            if not page.put(memory, line, group_of(memory), "no action brings it", detail=False, ceiling=ceiling):
+            group = group_of(memory)
+            if not page.put(memory, line, group, "no action brings it", detail=False, ceiling=ceiling, listed=True):
                 break
             listed.add(memory.id)
         page.sort_groups(start)

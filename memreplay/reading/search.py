@@ -73,7 +73,7 @@ def index(store: Store, budget: int | None, selection: Selection) -> Pack:
     for rule in rules:
         page.put(rule, headline(rule), RULES, "a standing rule", detail=False)
     for memory in newest:
-        page.put(memory, headline(memory), group_of(memory), "recent", detail=False)
+        page.put(memory, headline(memory), group_of(memory), "recent", detail=False, listed=True)
     page.sort_groups()
     page.unseen = total - len(page.memories)
     return usage.packed(store, page.finish())

@@ -27,6 +27,8 @@ def rule(title, type="constraint", **fields):
         ("Store money as cents, not floats", "Store money as floats"),
         ("Use BullMQ for jobs", "Use Celery for jobs"),
         ("The request timeout is 30 seconds", "The request timeout is 60 seconds"),
+        ("Use Node 18", "Use Node 20"),
+        ("Set the pool size to 10", "Set the pool size to 20"),
         ("Use Python 3.11", "Use Python 3.12"),
         ("Run migrations before deploying", "Run migrations after deploying"),
         ("Git: never squash commits, because it hides history", "Squash commits"),
@@ -53,6 +55,11 @@ def test_opposites_contradict(one, other):
         ("Scenario 18 boots its own server", "Scenario 19 boots its own server"),
         ("Tests: never use the network", "Tests: use the network stub from conftest"),
         ("Rule 1", "Rule 2"),
+        ("Use queue 1", "Use queue 2"),
+        ("Rounding changed at the end of 2024", "Rounding changed at the end of 2025"),
+        ("Refunds link to 12", "Refunds link to 13"),
+        ("Open port 80", "Open port 443"),
+        ("The API serves version 1", "The API serves version 2"),
         ("Commit with --no-verify", "Commit and verify"),
     ],
 )
@@ -78,3 +85,10 @@ def test_a_pack_says_which_rival_is_newer_at_any_budget_that_holds_both(project)
         assert pack.tokens <= budget and (len(pack.items) == 2) == ("Seems to contradict" in pack.text)
     project.update(old, pinned=True)
     assert "is older, but was edited since" in project.context().text
+
+
+def test_a_list_of_titles_marks_opposites_and_no_series_of_numbers(project):
+    for title in ("A spare shard is 1", "A spare shard is 2", "Always squash commits", "Never squash commits"):
+        project.save("fact", title)
+    [marked] = [item for item in project.index().items if "Seems to contradict" in item.text]
+    assert "squash" in marked.title
