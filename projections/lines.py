@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from projections.memory import Memory
+from projections.memory import Memory, Staleness
 from projections.passages import passage
 from projections.plain import clip, for_model, one_line
 
 _MOST_FILES = 3
 _OLD = timedelta(days=180)
 _LONGEST_TITLE = 140  # where it travels alone
+
+
+def staleness(stale: Staleness) -> str:
+    where = stale.file + (f" (now {stale.now})" if stale.now else "")
+    return f"{where}: {stale.change}" + (f" ({', '.join(stale.names)})" if stale.names else "")
 
 
 def marks(memory: Memory) -> list[str]:

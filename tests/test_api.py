@@ -38,7 +38,7 @@ def test_a_project_at_a_past_commit_refuses_every_method_that_writes(repo, proje
     project.save("fact", "Not committed")
     writes = {
         **dict.fromkeys(("update", "delete", "restore", "resolve", "share", "confirm", "purge"), ("k",)),
-        **dict.fromkeys(("note", "recover", "dismiss", "commit"), ("k",)),
+        **dict.fromkeys(("note", "recover", "dismiss", "dismiss_findings", "commit"), ("k",)),
         **dict.fromkeys(("undo", "embed", "stop_embedding"), ()),
         "save": ("todo", "Committed"),
         "edit": ("k", print),

@@ -4,15 +4,21 @@ from typer import BadParameter, Option
 
 from cli.call import Call
 from cli.command import CHANGE, command
+from memreplay import FINDING_KINDS
+from memreplay.render import upkeep
 
-_KINDS = "contradiction, duplicate, stale, dead_citation, over_budget, untouched, overridden or never_shown"
+_KINDS = ", ".join(FINDING_KINDS)
 
 
 @command(CHANGE, "mem tidy\nmem tidy --dismiss 9ed6c55ce0")
 def tidy(
     call: Call,
-    kinds: Annotated[list[str] | None, Option("--kind", metavar="KIND", help=f"Only {_KINDS}; repeatable.")] = None,
-    limit: Annotated[int, Option("--limit", "-n", min=0, help="How many of each kind to print; 0 is all.")] = 10,
+    kinds: Annotated[
+        list[str] | None, Option("--kind", metavar="KIND", help=f"Only this kind; repeatable: {_KINDS}.")
+    ] = None,
+    limit: Annotated[
+        int, Option("--limit", "-n", min=0, metavar="N", help="Print this many of each kind; 0 is all.")
+    ] = 10,
     dismiss: Annotated[
         list[str] | None, Option(metavar="FINDING", help="Hide a finding until its memories change; repeatable.")
     ] = None,
@@ -23,8 +29,6 @@ def tidy(
 
     Each finding comes with the command that settles it. This changes no memory.
     """
-    from memreplay.render import upkeep
-
     if dismiss and reopen:
         raise BadParameter("give either --dismiss or --reopen")
     if ids := dismiss or reopen:

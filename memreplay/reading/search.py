@@ -11,7 +11,7 @@ from memreplay.store.config import MAX_BUDGET, MIN_BUDGET
 from memreplay.store.store import Store
 from memreplay.values.fields import relative_path
 from memreplay.values.filters import listed, valid_text
-from projections import reads
+from projections import reads, typed
 from projections import search as ranking
 from projections.cache import Snapshot
 from projections.candidates import standing_rules
@@ -41,9 +41,15 @@ def search(
         raise InvalidInputError("The search text is blank.", "Give some words, or list memories instead.")
     reranking = store.config.rerank if rerank is None else rerank
     wanted = checked_limit(limit) and max(limit + _SPARE, semantic.RERANKED * reranking)
-    hits = store.read(lambda db: ranking.search(db, query, selection, wanted))
+
+    def read(db: Snapshot) -> tuple[ranking.Query, list[Hit], list[Hit]]:
+        whole = typed.completed(db, query, text, selection)
+        return whole, typed.named(db, text, selection), ranking.search(db, whole, selection, wanted)
+
+    query, named, hits = store.read(read)
     if reranking:
         hits = semantic.reranked(store, text, hits)
+    hits = named + [hit for hit in hits if all(hit.id != each.id for each in named)]
     hits = [replace(hit, score=hit.score * rank_weight(hit)) for hit in with_staleness(store, hits)]
     return [ranking.with_snippet(hit, query) for hit in sorted(hits, key=lambda hit: -hit.score)[: limit or None]]
 

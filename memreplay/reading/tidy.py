@@ -3,6 +3,7 @@
 import bisect
 import functools
 import hashlib
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
@@ -13,7 +14,7 @@ import msgspec
 from eventlog.errors import StorageError
 from memreplay.reading import packing, usage
 from memreplay.reading.resume import age
-from memreplay.repository.anchors import with_staleness
+from memreplay.repository.anchors import anchors_of, with_staleness
 from memreplay.repository.locating import absent
 from memreplay.store import uses
 from memreplay.store.atomic import write_whole
@@ -22,6 +23,7 @@ from memreplay.store.store import Store
 from memreplay.values.choices import choose
 from memreplay.values.filters import listed
 from projections import duplicates, rivals, upkeep
+from projections.lines import staleness
 from projections.memory import Memory
 from projections.pack import Page
 
@@ -107,27 +109,27 @@ class _Survey:
         opposed = {frozenset((one.id, other.id)) for one, other in self._opposed}
         for one, other in self.store.cache.read_apart(lambda db: duplicates.duplicates(db, self.live)):
             if frozenset((one.id, other.id)) not in opposed:
-                reason = "They say much the same. The command keeps the newer; first add what only the older has."
+                reason = "They repeat each other, or one is out of date. The command keeps the newer."
                 yield from _pair((one, other), reason)
 
     def stale(self) -> _Found:
-        for memory in sorted((each for each in self._checked if each.stale), key=lambda each: -_weight(each)):
-            if changes := [f"{each.file}: {each.change}" for each in memory.stale if each.change != "missing"]:
+        for memory in sorted((each for each in self._checked if each.stale), key=_weight, reverse=True):
+            if changes := [staleness(each) for each in memory.stale if each.change != "missing"]:
                 reason = f"{'; '.join(changes)}. Confirm it if it still holds; otherwise update or delete it."
                 yield [memory], reason, f"mem confirm {memory.id}"
 
     def dead_citations(self) -> _Found:
-        """A file that was there when it was cited is followed through renames. One that was not has no anchor."""
-        unanchored = [memory for memory in self.current if memory.scope != "global" and not memory.anchors]
-        never_there = absent(self.store, {file for memory in unanchored for file in memory.files})
-        for memory in sorted((each for each in self._checked if each.files), key=lambda each: -_weight(each)):
+        """A file that was there when it was cited has an anchor, and is followed through renames."""
+        citing = [each for each in self._checked if (each.files or each.stale) and each.scope != "global"]
+        not_there = absent(self.store, {file for memory in citing for file in memory.files})
+        for memory in sorted(citing, key=_weight, reverse=True):
             gone = [each.file for each in memory.stale if each.change == "missing"]
-            if memory.scope != "global" and not memory.anchors:
-                gone += [file for file in memory.files if file in never_there]
-            if gone:
-                kept = [file for file in memory.files if file not in gone]
-                reason = f"There is no {', '.join(gone)}. Cite where its subject is now, or delete it if that is gone."
-                yield [memory], reason, _citing(memory, kept) if kept else f"mem delete {memory.id}"
+            never_there = [file for file in memory.files if file in not_there and file not in anchors_of(memory)]
+            if dead := list(dict.fromkeys(gone + never_there)):
+                kept = [file for file in memory.files if file not in dead]
+                is_lost = gone and not (kept and set(gone) <= set(memory.files))  # its every file, or its script
+                reason = f"There is no {', '.join(dead)}. Cite where its subject is now, or delete it if that is gone."
+                yield [memory], reason, f"mem delete {memory.id}" if is_lost else _citing(memory, kept)
 
     def over_budget(self) -> _Found:
         page = Page(self.store.config.budget)
@@ -194,9 +196,7 @@ def _pair(pair: tuple[Memory, Memory], reason: str) -> _Found:
 
 
 def _citing(memory: Memory, files: Sequence[str]) -> str:
-    import shlex
-
-    return shlex.join(["mem", "update", memory.id, *(f"--file={file}" for file in files)])
+    return shlex.join(["mem", "update", memory.id, *(f"--file={file}" for file in files or [""])])
 
 
 def _weight(memory: Memory) -> int:

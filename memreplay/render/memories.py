@@ -11,8 +11,8 @@ from memreplay.reading.history import Detail, Entry
 from memreplay.reading.usage import Tally, Usage
 from memreplay.writing.saving import Saved
 from projections.lines import entry as entry_line
-from projections.lines import headline
-from projections.memory import FIELDS, Conflict, Hit, Memory, Staleness, stated
+from projections.lines import headline, staleness
+from projections.memory import FIELDS, Conflict, Hit, Memory, stated
 from projections.plain import clip, counted, for_model, one_line, plain
 
 _GIT_STATES = {"uncommitted": "uncommitted", "branch": "this branch only", "default": "on the default branch"}
@@ -22,11 +22,6 @@ _MOST_HISTORY = 20
 def to_json(value: Any) -> str:
     """Return any result as JSON. What SQL can give and JSON cannot hold becomes text."""
     return msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode(value).decode()
-
-
-def staleness(stale: Staleness) -> str:
-    where = stale.file + (f" (now {stale.now})" if stale.now else "")
-    return f"{where}: {stale.change}" + (f" ({', '.join(stale.names)})" if stale.names else "")
 
 
 def cell(value: Any) -> str:

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memreplay.render.memories import cell, listing, staleness
+from memreplay.render.memories import cell, listing
 from memreplay.repository.check import Check
 from memreplay.repository.comparison import Changed, FieldChange
 from memreplay.repository.concerns import Concern
 from memreplay.repository.diff import LISTS, Diff
 from memreplay.repository.stale import Cause, StaleMemory
-from projections.lines import entry, headline
+from projections.lines import entry, headline, staleness
 from projections.memory import FIELDS, Memory, default
 from projections.plain import clip, counted, one_line
 

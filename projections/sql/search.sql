@@ -63,3 +63,25 @@ signal AS (
     LIMIT $limit
 )
 SELECT record, score FROM best JOIN memory USING (doc) ORDER BY score DESC, best.updated DESC, best.id
+
+-- name: named
+SELECT record
+FROM memory
+WHERE doc IN (
+    SELECT doc FROM memory
+    WHERE (id IN (SELECT unnest($ids::VARCHAR[])) OR starts_with(id, $prefix)) AND {where}
+    ORDER BY id
+    LIMIT 10
+)
+ORDER BY id
+
+-- name: completions
+-- The index has only hashes, so words are read from the first memories that have them. $start is letters and digits.
+WITH holding AS (
+    SELECT lower(record) AS text FROM memory WHERE regexp_matches(record, '(?i)' || $start) AND {where} LIMIT 200
+)
+SELECT word
+FROM (SELECT unnest(regexp_extract_all(text, '(?:\\[nt]|[^\pL\pN])(' || $start || '[\pL\pN]+)', 1)) AS word FROM holding)
+GROUP BY word
+ORDER BY count(*) DESC, word
+LIMIT 8

@@ -130,3 +130,15 @@ def test_every_read_sees_a_checkout_and_a_merge_at_once(repo, project):
     assert project.search("branch") == []
     repo.git("merge", "-q", "feature")
     assert len(project.search("branch")) == 1
+
+
+def test_an_id_a_key_a_files_name_and_half_a_word_are_found(project):
+    wanted = project.save(
+        "fact", "Authentication uses getUserId", key="k-9", files=["src/api/utils.py:3"], body="A\nzebra"
+    )
+    project.save("fact", f"Utils in py, unlike {wanted.id}")
+    for text in (wanted.id, f"[{wanted.id.upper()}]", wanted.id[:7], "k-9", "utils.py", "authenticati", "getUs", "ze"):
+        assert [hit.id for hit in project.search(text)][:1] == [wanted.id], text
+    assert project.search("authen ") == project.search("k-9", types=["todo"]) == []
+    project.delete(wanted.id)
+    assert [hit.id for text in ("k-9", "zeb") for hit in project.search(text, state="deleted")] == [wanted.id] * 2
