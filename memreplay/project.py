@@ -32,7 +32,7 @@ from memreplay.store.lookup import find_memory, without_shared
 from memreplay.store.store import Caller, Store
 from memreplay.values.choices import choose
 from memreplay.values.filters import Filters, listed, selection
-from memreplay.writing import conflicts, editing, notes, sharing, topics
+from memreplay.writing import conflicts, editing, notes, pairs, sharing, topics
 from memreplay.writing.operation import Operation, writable, write
 from memreplay.writing.saving import Saved
 from memreplay.writing.sharing import Publication
@@ -372,6 +372,23 @@ class Project:
 
         return set_dismissed(self.store, ids, not undo)
 
+    def keep(self, id: str, other: str, *, versions: Sequence[str] | None = None) -> Saved:
+        """Keep one of two memories in the place of both. `versions` are theirs, as for `update`."""
+        return write(self.store, lambda operation: pairs.keep(operation, id, other, None, versions))
+
+    def merge(
+        self,
+        id: str,
+        other: str,
+        *,
+        title: str | None = None,
+        versions: Sequence[str] | None = None,
+        **fields: Unpack[FieldValues],
+    ) -> Saved:
+        """Like `keep`, but the one that stays also gets the other's files, tags and links, and the given fields."""
+        given = located_fields(self.store.places, {"title": title, **fields})
+        return write(self.store, lambda operation: pairs.keep(operation, id, other, given, versions))
+
     def sessions(self, *, limit: int = 20, offset: int = 0) -> list[Session]:
         """Return the agents' sessions in this clone's record of use, the latest first. A limit of 0 is all."""
         return sessions.sessions(self.store, limit, offset)
@@ -405,14 +422,14 @@ class Project:
 
         return check(self.store, base, strict)
 
-    def stale(self, *, every_edit: bool = False) -> list["memreplay.StaleMemory"]:
+    def stale(self, *ids: str, every_edit: bool = False) -> list["memreplay.StaleMemory"]:
         """Return the memories whose subject has changed or gone, with the commits responsible.
 
-        With `every_edit`, those whose files were edited in any other way follow.
+        With `every_edit`, those whose files were edited in any other way follow. `ids` are the only ones to check.
         """
         from memreplay.repository.stale import stale
 
-        return stale(self.store, every_edit)
+        return stale(self.store, every_edit, ids)
 
     def missing(self) -> list[Missing]:
         """Return what this clone wrote and this branch lacks."""

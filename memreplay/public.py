@@ -19,7 +19,7 @@ from memreplay.repository.recovery import Missing, Recovered
 from memreplay.store.config import Config
 from memreplay.store.store import Caller
 from memreplay.values.fields import MAX_NOTE_BYTES
-from memreplay.values.filters import Filters
+from memreplay.values.filters import SOURCES, Filters
 from memreplay.writing.saving import Saved, Similar
 from memreplay.writing.sharing import Publication
 from projections.memory import FIELDS, Conflict, Field, FieldValues, Hit, Memory, Side, Staleness
@@ -78,6 +78,7 @@ __all__ = [
     "IMPORT_FORMATS",
     "MAX_NOTE_BYTES",
     "SCOPES",
+    "SOURCES",
     "STATUSES",
     "TYPES",
     "Backlink",

@@ -13,6 +13,7 @@ from helpers import event
 from cli.dashboard.server import Dashboard
 
 SCREENS = ["", "review", "memories", "new", "questions", "commands", "timeline", "notes", "deleted", "pack"]
+SCREENS += ["review/tidy", "pack/hooks", "sessions"]
 DISPUTED = "a" * 10
 
 

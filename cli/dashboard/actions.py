@@ -24,7 +24,7 @@ def unpin(visit: Visit) -> Response:
 
 
 def share(visit: Visit) -> Response:
-    return visit.done("shared", visit.project.share(visit.id))
+    return visit.done("shared", visit.project.share(visit.id, version=visit.form.get("version")))
 
 
 def confirm(visit: Visit) -> Response:

@@ -15,7 +15,7 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from cli.dashboard import actions, editing, screens
+from cli.dashboard import actions, editing, many, reviewing, screens
 from cli.dashboard.pages import PROJECTS, error_page, status_of
 from cli.dashboard.visit import Visit, base_of
 from memreplay import InvalidInputError, MemError, all_projects
@@ -28,10 +28,12 @@ Handler = Callable[[Visit], Response]
 
 _READS: dict[str, Handler] = {
     "": screens.overview,
-    "review": screens.review,
+    "review": reviewing.review,
+    "review/tidy": reviewing.findings,
     "memories": screens.memories,
     "memories/{id}": screens.memory,
     "memories/{id}/edit": editing.edit,
+    "memories/{id}/merge": reviewing.merging,
     "new": editing.new,
     "questions": screens.questions,
     "commands": screens.commands,
@@ -40,12 +42,16 @@ _READS: dict[str, Handler] = {
     "file": screens.file,
     "deleted": screens.deleted,
     "pack": screens.pack,
+    "pack/hooks": screens.hooks,
+    "sessions": screens.sessions,
 }
 _WRITES: dict[str, Handler] = {
     "new": editing.create,
     "memories/{id}/edit": editing.update,
     "memories/{id}/confirm": actions.confirm,
     "memories/{id}/delete": actions.delete,
+    "memories/{id}/keep": reviewing.keep,
+    "memories/{id}/merge": reviewing.merge,
     "memories/{id}/pin": actions.pin,
     "memories/{id}/resolve": actions.resolve,
     "memories/{id}/restore": actions.restore,
@@ -53,6 +59,8 @@ _WRITES: dict[str, Handler] = {
     "memories/{id}/share": actions.share,
     "memories/{id}/supersede": actions.supersede,
     "memories/{id}/unpin": actions.unpin,
+    "many": many.change,
+    "review/dismiss": reviewing.dismiss,
     "notes/rename": actions.rename_topic,
     "preview": editing.preview,
     "undo": actions.undo,

@@ -59,7 +59,11 @@ _templates.filters.update(
 )
 _templates.tests["web_address"] = markup.is_web_address
 _templates.globals.update(
-    FIELDS=memreplay.FIELDS, TYPES=memreplay.TYPES, SCOPES=memreplay.SCOPES, STATUSES=memreplay.STATUSES
+    SOURCES=memreplay.SOURCES,
+    FIELDS=memreplay.FIELDS,
+    TYPES=memreplay.TYPES,
+    SCOPES=memreplay.SCOPES,
+    STATUSES=memreplay.STATUSES,
 )
 
 

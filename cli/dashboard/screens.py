@@ -1,15 +1,18 @@
 """The pages that only read."""
 
+from collections import defaultdict
+
 from starlette.responses import Response
 
-from cli.dashboard import diffs
+from cli.dashboard import diffs, finding
 from cli.dashboard.forms import ALL_STATUSES
-from cli.dashboard.visit import Listing, Visit, whole_number
-from memreplay import Filters, InvalidInputError
+from cli.dashboard.reviewing import CAPTURES
+from cli.dashboard.visit import PAGE_SIZE, Visit, whole_number
+from memreplay import Entry, Use
+from memreplay.hooks.rehearsal import rehearse, what_brings
 
-_CAPTURES = Filters(scope="local", source="hook")
-_MOST_RESULTS = 1000
 _RECENT_EVENTS = 8
+_DAYS_OF_USE = 30
 
 
 def overview(visit: Visit) -> Response:
@@ -19,52 +22,41 @@ def overview(visit: Visit) -> Response:
         totals=project.overview(),
         resume=project.resume(),
         recent=project.log(limit=_RECENT_EVENTS),
-        captures=project.count(**_CAPTURES),
-    )
-
-
-def review(visit: Visit) -> Response:
-    conflicts, outdated = visit.project.conflicts(), visit.project.stale()
-    captures = visit.listing(**_CAPTURES)
-    return visit.page(
-        "review",
-        conflicts=conflicts,
-        stale=outdated,
-        captures=captures,
-        more=captures.more or max(len(conflicts), len(outdated)) > visit.shown.stop,
-        sides=diffs.sides,
+        captures=project.count(**CAPTURES),
+        days_of_use=project.use_by_day(_DAYS_OF_USE),
     )
 
 
 def memories(visit: Visit) -> Response:
-    asked = visit.query.get
-    filters = Filters(
-        types=asked("type"),
-        topic=asked("topic"),
-        tags=asked("tag"),
-        scope=asked("scope"),
-        status=asked("status"),
-        file=asked("file"),
-    )
-    if not (words := asked("q")):
-        listing = visit.listing(**filters)
-    elif visit.shown.stop > _MOST_RESULTS:
-        raise InvalidInputError(f"A search shows its best {_MOST_RESULTS:,} matches.", "Add words or a filter.")
-    else:
-        hits = visit.project.search(words, limit=visit.shown.stop + 1, **filters)
-        listing = Listing([*hits[visit.shown]], visit.shown.stop < min(len(hits), _MOST_RESULTS), None)
+    op = visit.query.get("op")
     return visit.page(
         "memories",
-        listing=listing,
-        filtered=bool(words or any(filters.values())),
-        statuses=ALL_STATUSES,
+        listing=finding.found(visit, None),
+        narrowing=finding.narrowing(visit),
+        operation=visit.project.operation(op, limit=1) if op else None,
+        statuses=["unsettled", *ALL_STATUSES],
         topics=visit.project.topics(),
     )
 
 
+def deleted(visit: Visit) -> Response:
+    state = "superseded" if visit.query.get("state") == "superseded" else "deleted"
+    return visit.page("deleted", state=state, listing=finding.found(visit, state), narrowing=finding.narrowing(visit))
+
+
 def memory(visit: Visit) -> Response:
-    detail = visit.project.show(visit.id)
-    return visit.page("memory", memory=detail, changes=diffs.changes(detail.history, visit.shown), sides=diffs.sides)
+    project = visit.project
+    detail = project.show(visit.id)
+    is_live = detail.state == "live"
+    return visit.page(
+        "memory",
+        memory=detail,
+        changes=diffs.changes(detail.history, visit.shown),
+        sides=diffs.sides,
+        causes=[cause for each in project.stale(detail.id) for cause in each.causes] if detail.stale else [],
+        publication=project.publications(detail.id)[0] if is_live and detail.scope != "project" else None,
+        brought_by=what_brings(detail),
+    )
 
 
 def questions(visit: Visit) -> Response:
@@ -73,11 +65,37 @@ def questions(visit: Visit) -> Response:
 
 
 def commands(visit: Visit) -> Response:
-    return visit.page("commands", listing=visit.listing(types=["verified_command"]))
+    return visit.page("commands", listing=visit.listing("failing", types=["verified_command"]))
 
 
 def timeline(visit: Visit) -> Response:
-    return visit.page("timeline", listing=visit.listing(types=["task_summary"]))
+    project, show, start = visit.project, visit.query.get("show", "changes"), visit.shown.start
+    if op := visit.query.get("op"):
+        return visit.page("operation", operation=project.operation(op, limit=PAGE_SIZE, offset=start))
+    if show == "summaries":
+        return visit.page("summaries", listing=visit.listing("created", types=["task_summary"]))
+    found = project.operations(limit=PAGE_SIZE + 1, offset=start, source="import" if show == "imports" else None)
+    return visit.page("timeline", show=show, operations=found[:PAGE_SIZE], more=len(found) > PAGE_SIZE)
+
+
+def sessions(visit: Visit) -> Response:
+    if id := visit.query.get("id"):
+        return _session(visit, id)
+    found = visit.project.sessions(limit=PAGE_SIZE + 1, offset=visit.shown.start)
+    return visit.page("sessions", sessions=found[:PAGE_SIZE], more=len(found) > PAGE_SIZE)
+
+
+def _session(visit: Visit, id: str) -> Response:
+    """What was told or written at one time is one step."""
+    found = visit.project.session(id)
+    told: dict[object, list[Use]] = defaultdict(list)
+    for use in found.uses:
+        told[use.time, use.route, use.form if use.route == "call" else ""].append(use)
+    written: dict[str, list[Entry]] = defaultdict(list)
+    for entry in found.written:
+        written[entry.op].append(entry)
+    steps: list[list[Use] | list[Entry]] = [*told.values(), *written.values()]
+    return visit.page("session", session=found, steps=sorted(steps, key=lambda step: step[0].time))
 
 
 def notes(visit: Visit) -> Response:
@@ -102,13 +120,13 @@ def file(visit: Visit) -> Response:
     return visit.go("memories", **{"imported" if imported else "file": path})
 
 
-def deleted(visit: Visit) -> Response:
-    state = "superseded" if visit.query.get("state") == "superseded" else "deleted"
-    return visit.page("deleted", state=state, listing=visit.listing(state=state))
-
-
 def pack(visit: Visit) -> Response:
     asked = visit.query
     budget = whole_number("budget", asked["budget"]) if "budget" in asked else None
     files = [file.strip() for file in asked.get("files", "").split(",") if file.strip()]
     return visit.page("pack", pack=visit.project.context(asked.get("task", ""), files=files, budget=budget))
+
+
+def hooks(visit: Visit) -> Response:
+    file, command, output = (visit.query.get(name, "") for name in ("file", "command", "output"))
+    return visit.page("hooks", told=rehearse(visit.project, file=file, command=command, output=output))

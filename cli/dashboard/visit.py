@@ -36,9 +36,15 @@ _NOTICES = {
     "renamed": "Topic renamed.",
     "merged_topics": "Topics merged.",
     "undone": "Undone.",
+    "retagged": "Tags changed.",
+    "moved": "Moved.",
+    "kept": "Kept, in the place of both.",
+    "united": "Merged into one.",
+    "dismissed": "Dismissed, until its memories change.",
+    "listed": "It is listed again.",
 }
-_NOTICE_PARAMETERS = ("did", "to", "redacted", "undo", "decision", "warned")
-_UNDOABLE = ("deleted", "settled", "resolved", "answered", "decided", "superseded")
+_NOTICE_PARAMETERS = ("did", "to", "redacted", "undo", "decision", "warned", "count")
+_UNDOABLE = ("deleted", "confirmed", "shared", "settled", "resolved", "answered", "decided", "superseded")
 
 # What a change warned of, until the page that follows it shows that.
 _warnings: dict[str, list[str]] = {}
@@ -89,9 +95,10 @@ class Visit:
         except NotFoundError:
             return None
 
-    def listing(self, **filters: Unpack[Filters]) -> Listing:
+    def listing(self, order: str = "updated", **filters: Unpack[Filters]) -> Listing:
         total = self.project.count(**filters)
-        memories = self.project.memories(limit=PAGE_SIZE, offset=self.shown.start, **filters) if total else []
+        start = self.shown.start
+        memories = self.project.memories(limit=PAGE_SIZE, offset=start, order=order, **filters) if total else []
         return Listing(memories, total > self.shown.stop, total)
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
@@ -105,11 +112,14 @@ class Visit:
     def go(self, path: str, **query: Any) -> Response:
         return self._redirect(self.url(path), query)
 
+    def behind(self, otherwise: str) -> str:
+        """Return the address of the page that the form names, if it names one."""
+        address = self.form.get("back", "")
+        is_ours = re.fullmatch(rf"{re.escape(self.base)}/[\w/%-]*", address.partition("?")[0])
+        return address if is_ours else self.url(otherwise)
+
     def back(self, otherwise: str, **notice: Any) -> Response:
-        """Go back to the page that the form names, if it names one."""
-        path, _, query = self.form.get("back", "").partition("?")
-        if not re.fullmatch(rf"{re.escape(self.base)}/[\w/%-]*", path):
-            return self.go(otherwise, **notice)
+        path, _, query = self.behind(otherwise).partition("?")
         return self._redirect(path, dict(parse_qsl(query)) | notice)
 
     def done(self, did: str, saved: memreplay.Saved, **more: Any) -> Response:

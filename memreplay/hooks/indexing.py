@@ -46,6 +46,11 @@ def current_index(store: Store) -> Index:
 
 
 def _cue_lines(memory: Memory) -> str:
+    return "".join(index.cue_line(key, cue) for key, cue in filed_cues(memory))
+
+
+def filed_cues(memory: Memory) -> list[tuple[str, Cue]]:
+    """Return the memory's cues, each with the key that it is filed under."""
     paths = list(dict.fromkeys(split_lines(file)[0] for file in memory.files))
     is_rule = memory.type in _RULES
     # A rule may cite a file as the place where a name is defined. A folder or a glob is where the rule holds.
@@ -64,4 +69,4 @@ def _cue_lines(memory: Memory) -> str:
         found += [
             (f"#{digest(each)}", Cue(memory.id, cues.NEW_FILE, [], [], [])) for each in sorted({*lists, *folders})
         ]
-    return "".join(index.cue_line(key, cue) for key, cue in found)
+    return found

@@ -9,7 +9,7 @@ from memreplay.clients.firings import After, Before, Firing, Hold, Moment, Read,
 from memreplay.hooks.asking import Answer, Ask
 from memreplay.hooks.briefing import brief
 from memreplay.hooks.index import Index
-from memreplay.hooks.indexing import current_index
+from memreplay.hooks.indexing import current_index, filed_cues
 from memreplay.hooks.moments import SessionHooks
 from memreplay.hooks.occasion import Occasion
 from memreplay.project import Project
@@ -18,7 +18,8 @@ from memreplay.store.sessions import Reader, Session
 from memreplay.store.store import Store
 from memreplay.values.fields import relative_path
 from projections.citations import split_lines
-from projections.pack import Item
+from projections.memory import Memory, stated
+from projections.pack import Item, is_standing
 
 
 class Told(NamedTuple):
@@ -43,6 +44,16 @@ def rehearse(project: Project, *, file: str = "", command: str = "", output: str
         moments["before"] = Before(Run(command))
         moments["after"] = After(Run(command), None, checked_text(output))  # with no exit code, no run is captured
     return [occasion.greet(), *(occasion.play(name, moment) for name, moment in moments.items())]
+
+
+def what_brings(memory: Memory) -> dict[str, list[str]]:
+    """Return what makes hooks give a memory, whatever the prompt: `start`, `read` or a kind of cue, with its words."""
+    found: dict[str, list[str]] = {"start": []} if is_standing(stated(memory)) else {}
+    if memory.files:
+        found["read"] = memory.files
+    for _, cue in filed_cues(memory):
+        found.setdefault(cue.kind, []).extend([" ".join(cue.words)] if cue.words else [])
+    return found
 
 
 class _Rehearsal(Occasion):

@@ -32,6 +32,7 @@ class Overview(msgspec.Struct, frozen=True):
     counts: dict[str, int]
     activity: list[Day]
     stale: int
+    stale_ids: list[str] = []
 
 
 def overview(store: Store) -> Overview:
@@ -42,8 +43,10 @@ def overview(store: Store) -> Overview:
     for time, via, count in quarters:
         events[time.astimezone().date(), via in _AGENTS] += count
     days = [now.astimezone().date() - timedelta(days=ago) for ago in reversed(range(DAYS))]
+    stale = [memory.id for memory in with_staleness(store, store.read(review.anchored)) if memory.stale]
     return Overview(
         {type: counts.get(type, 0) for type in TYPES},
         [Day(day, events[day, True], events[day, False]) for day in days],
-        sum(bool(memory.stale) for memory in with_staleness(store, store.read(review.anchored))),
+        len(stale),
+        stale,
     )

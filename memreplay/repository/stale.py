@@ -12,6 +12,7 @@ from memreplay.repository.anchors import anchors_of, lines_of, with_staleness
 from memreplay.repository.cited_files import CitedFiles
 from memreplay.repository.file_history import PARTIAL, Commit, edits_of, with_contents
 from memreplay.repository.mentions import Source
+from memreplay.store.lookup import find_memories
 from memreplay.store.store import Store
 from memreplay.values.secrets import redact
 from projections import review
@@ -49,9 +50,10 @@ class StaleMemory(Memory, frozen=True, kw_only=True):
     causes: list[Cause]
 
 
-def stale(store: Store, every_edit: bool = False) -> list[StaleMemory]:
+def stale(store: Store, every_edit: bool = False, ids: Sequence[str] = ()) -> list[StaleMemory]:
     """Check every live memory that cites a file, and every command. A file that was merely edited comes last."""
-    flagged = [memory for memory in with_staleness(store, store.read(review.anchored), every_edit) if memory.stale]
+    checked = store.read(lambda db: find_memories(db, ids) if ids else review.anchored(db))
+    flagged = [memory for memory in with_staleness(store, checked, every_edit) if memory.stale]
     flagged.sort(key=lambda memory: all(each.change == "file changed" for each in memory.stale))
     head = store.head() if flagged else None
     history = _History(store, head, flagged) if head else None

@@ -1,7 +1,7 @@
 """Finding what a caller names, and which memories in different scopes are the same one."""
 
 import operator
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -57,6 +57,12 @@ def find_memory(db: Snapshot, name: str) -> Memory:
     found |= {memory.id: memory for memory in holders}
     titles = {id: memory.title for id, memory in found.items()}
     return found[pick("memory", name, titles, "Search or list memories to find it.", [each.id for each in holders])]
+
+
+def find_memories(db: Snapshot, names: Sequence[str]) -> list[Memory]:
+    """Find many memories, each once, with a few queries when their ids are whole."""
+    whole = {m.id: m for scope in SCOPES for m in reads.by_id_or_content(db, scope, names)} if names[1:] else {}
+    return list({memory.id: memory for memory in (whole.get(name) or find_memory(db, name) for name in names)}.values())
 
 
 def shared_twin(db: Snapshot, private: Memory) -> Memory | None:

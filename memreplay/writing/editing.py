@@ -12,7 +12,7 @@ from eventlog.errors import ChangedError, ExistsError, InvalidInputError, about
 from eventlog.events import SCOPES, STATUSES, Fields
 from eventlog.ids import keyed_id
 from memreplay.repository.anchoring import anchors_after, confirmed
-from memreplay.store.lookup import find_memory, shared_as
+from memreplay.store.lookup import find_memories, find_memory, shared_as
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TITLE
 from memreplay.values.filters import listed
@@ -264,12 +264,11 @@ def _verify(operation: Operation, saved: Saved, is_command: bool, exit_code: int
 
 
 def distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
-    """Find many memories and their histories with a few queries, when their ids are whole."""
-    whole = {m.id: m for scope in SCOPES for m in reads.by_id_or_content(operation.db, scope, ids)} if ids[1:] else {}
-    memories = {memory.id: memory for memory in (whole.get(id) or find_memory(operation.db, id) for id in ids)}
+    """Find many memories, and fetch their histories with a few queries."""
+    memories = find_memories(operation.db, ids)
     for scope in SCOPES:
-        operation.fetch_histories(scope, [id for id, memory in memories.items() if memory.scope == scope])
-    return list(memories.values())
+        operation.fetch_histories(scope, [memory.id for memory in memories if memory.scope == scope])
+    return memories
 
 
 def _result(operation: Operation, edited: Memory, changed: bool) -> Saved:

@@ -19,7 +19,7 @@ function switchTheme() {
 function forgetNotice() {
   const url = new URL(location);
   if (!url.searchParams.has("did")) return;
-  for (const name of ["did", "to", "redacted", "undo", "decision", "warned"]) url.searchParams.delete(name);
+  for (const name of ["did", "to", "redacted", "undo", "decision", "warned", "count"]) url.searchParams.delete(name);
   history.replaceState(history.state, "", url);
 }
 

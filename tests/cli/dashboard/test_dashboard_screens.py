@@ -87,7 +87,7 @@ def test_each_filter_narrows_the_list_and_the_search(client, project):
 def test_pages_hold_every_memory_once(client, repo, words):
     repo.write_events(*(event(n, "save", f"{n:010}", title=f"Entry #{n}#") for n in range(1, 61)))
     first, second = (client.get(f"memories?q={words}&page={page}").html for page in (1, 2))
-    assert [(first + second).count(f"#{n}#") for n in range(1, 61)] == [1] * 60
+    assert [(first + second).count(f"#{n}#</a>") for n in range(1, 61)] == [1] * 60
     assert ('rel="next"' in first, 'rel="next"' in second) == (True, False)
 
 
