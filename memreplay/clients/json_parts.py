@@ -184,7 +184,9 @@ def _covers(matchers: Sequence[object], needed: str) -> bool:
 
 @dataclass(frozen=True)
 class Header(_Json):
-    """A top-level value that the client expects. One that it requires stays while the file holds anything else."""
+    """A top-level value that the client expects. One that it requires stays while the file holds anything else,
+    unless the file is known to have done without.
+    """
 
     what: str
     key: str
@@ -209,9 +211,9 @@ class Header(_Json):
         return super().remove(text, empties) if alone or f"no {self.key}" in empties else text
 
     def empties(self, text: str) -> Empties:
-        if Document(text).get((self.key,)) is not None:
+        if (document := Document(text)).get((self.key,)) is not None:
             return {self.key: ""}
-        return {} if self.required else {f"no {self.key}": "", **super().empties(text)}
+        return {} if self.required and not document.had_value else {f"no {self.key}": "", **super().empties(text)}
 
 
 VERSION = Header("hooks", "version", 1, required=True)

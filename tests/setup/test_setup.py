@@ -174,6 +174,7 @@ USERS_FILES = {
     ".codex/config.toml": b'model = "x" # mine\r\n\r\n[mcp_servers.db]\r\ncommand = "db"',
     ".cursor/hooks.json": b'{\n  "version": 1\n}\n',
     ".cursor/mcp.json": b"// nothing yet\n",
+    ".github/hooks/mem.json": b'{"hooks": {"Stop": [{"bash": "make lint"}]}}',
     ".gemini/settings.json": b'{\n\t"context": {"fileName": ["AGENTS.md"]}\n}\n',
     ".vscode/mcp.json": b'{\n  // Servers\n  "servers": {\n    "db": {"url": "http://db/*"}, // ours\n  },\n}\n',
     "opencode.jsonc": b'{ "mcp": { "servers": {} } /* two */ }',
