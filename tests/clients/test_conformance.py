@@ -147,6 +147,18 @@ def test_a_field_of_the_wrong_type_is_no_fault(name, repo):
         assert (firing.session + firing.cwd + firing.agent).encode() is not None
 
 
+def test_a_story_whose_details_are_null_is_greeted_and_is_no_fault(name, repo, project):
+    project.save("preference", RULE, pinned=True)
+    needed = {"hook_event_name", "session_id", "conversation_id", "timestamp", "tool_name", "tool"}
+
+    def nulled(fields):
+        return {k: v if k in needed else nulled(v) if isinstance(v, dict) else None for k, v in fields.items()}
+
+    answers = [hook(name, repo, nulled(payload)) for payload in story(name, repo)]
+    assert RULE in json.dumps(answers)
+    assert project.memories(types=["verified_command"]) == faults(repo) == []
+
+
 @pytest.mark.anyio
 async def test_a_call_of_mems_tool_goes_to_the_agents_worktree_and_session(name, repo, project, monkeypatch):
     if name == "cursor":
