@@ -70,7 +70,7 @@ def test_a_revert_of_a_change_that_was_made_again_is_left_out(repo, again):
     assert section(repo.path, "Reverts") == []
 
 
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_the_changelog_stands_in_for_a_history_without_reverts(repo, end):
     lines = ["# 2.1", "", "- Add a flag.", "- Revert the quoting,", "  which broke pagers.", "- Fix a leak.", ""]
     repo.write("CHANGES.md", end.join(lines))
@@ -225,3 +225,8 @@ def test_fixes_to_ci_are_left_out_and_code_named_like_a_changelog_is_not(repo):
         change(repo, file, CAUSE)
     quoted = "\n".join(section(repo.path, "Fixes that explain a cause"))
     assert "history.py" in quoted and "changes.go" in quoted and "ci.yml" not in quoted
+
+
+def test_a_label_or_the_name_of_a_log_level_is_no_warning(repo):
+    repo.write("a.py", "x = 1  # a small hack for the order\ny = 2  # lower the level from logging.WARNING\n")
+    assert section(repo.path, "Warnings in comments") == []

@@ -3,19 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from memreplay.reading.seeding.files import texts
 from memreplay.reading.seeding.quoting import named, quoted
 from memreplay.store.store import Store
 
-_NAME = re.compile(r"(?i)(?:docs?/)?(?:change(?:s|log)|news|history)(?:\.(?:md|rst|txt))?")
+_NAME = re.compile(r"(?i)(?:docs?/(?:en/|source/)?)?(?:change(?:s|log)|news|history)(?:\.(?:md|rst|txt))?")
 # An item of a list, with the indented lines that continue it.
 _ENTRY = re.compile(r"(?m)^[ \t]*+[-*+] (.*+(?:\n[ \t]++(?![-*+] )\S.*+)*+)")
 _REVERT = re.compile(r"(?i)\brevert")
 
 
 def reverts(store: Store, files: Sequence[str]) -> Iterator[str]:
-    logs = list(filter(_NAME.fullmatch, files))
-    for file, content in zip(logs, store.worktree.read(logs), strict=True):
-        text = (content or b"").decode("utf-8-sig", errors="replace")
+    for file, text in texts(store, list(filter(_NAME.fullmatch, files))):
         for entry in _ENTRY.finditer(text):
             if _REVERT.search(entry[1]):
                 line = text.count("\n", 0, entry.start()) + 1

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from memreplay.reading.seeding.files import is_code
+from memreplay.reading.seeding.files import is_code, texts
 from memreplay.reading.seeding.quoting import named, quoted, varied
 from memreplay.store.store import Store
 
@@ -51,7 +51,7 @@ _WARNINGS = [
         (4, r"(?i)\b(?:ke(?:ep|pt)|stays?|remains?|be)\b[^.]{0,60}\bin sync\b|\balso (?:update|be updated|change)\b"),
         (4, r"(?i)\b(?:if|when(?:ever)?) (?:you )?(?:chang|add|updat|modif|remov|renam)\w+ (?:this|these|a new)\b"),
         (4, r"(?i)\b(?:sure|remember|forget) to (?:also )?(?:run|update|regenerate|bump|change|add|adapt)\b"),
-        (3, r"\b(?:WARNING|IMPORTANT|CAUTION|DANGER|BEWARE|DO NOT|NEVER)\b|\b(?:Warning|Important|Caution):"),
+        (3, r"(?<![\w.])(?:WARNING|IMPORTANT|CAUTION|DANGER|BEWARE|DO NOT|NEVER)\b|\b(?:Warning|Important|Caution):"),
         (
             3,
             r"(?i)\b(?:do not|don't|never) (?:remove|change|reorder|rename|move|upgrade|delete|edit) th(?:is|ese)",
@@ -62,7 +62,6 @@ _WARNINGS = [
     )
 ]
 _REASON = re.compile(r"(?i)\b(?:because|otherwise|or else|since|so that|would|breaks?)\b")
-_ENOUGH = 2
 
 
 def warnings(store: Store, files: Sequence[str], fixes: Counter[str]) -> Iterator[str]:
@@ -70,8 +69,7 @@ def warnings(store: Store, files: Sequence[str], fixes: Counter[str]) -> Iterato
     chosen = _chosen(store, sorted(files, key=lambda file: (-fixes[file], file.count("/"))))
     generated: dict[str, list[str]] = {}
     found: dict[str, tuple[float, str, tuple[str, int, str]]] = {}
-    for file, content in zip(chosen, store.worktree.read(chosen), strict=True):
-        source = (content or b"").decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    for file, source in texts(store, chosen):
         if _kind(file) == "script" and not source.startswith("#!"):
             continue
         for start, line, comment in _comments(source, _SYNTAX[_kind(file)]):
@@ -79,7 +77,7 @@ def warnings(store: Store, files: Sequence[str], fixes: Counter[str]) -> Iterato
             if start < _HEAD and _GENERATED.search(text) and "generat" in text.lower():
                 generated.setdefault(quoted(comment, 140, _GENERATED.search), []).append(file)
                 break
-            if (score := _score(text)) >= _ENOUGH and not _LICENCE.search(text):
+            if (score := _score(text)) and not _LICENCE.search(text):
                 found.setdefault(text, (score, file, (file, line, comment)))
     for notice, alike in sorted(generated.items(), key=lambda each: -len(each[1]))[:_MOST_GENERATORS]:
         yield f"{named(alike)} — {notice}"
@@ -122,6 +120,7 @@ def _strongest(comment: str) -> re.Pattern[str]:
 
 def _score(text: str) -> float:
     weights = sorted((weight for weight, pattern in _WARNINGS if pattern.search(text)), reverse=True)
-    if not weights or len(text.split()) < 4:
+    # A few mild words, such as "Local hack for the order", only label their line.
+    if not weights or len(text.split()) < (4 if weights[0] > 2 else 10):
         return 0
     return weights[0] + len(weights[1:]) / 2 + bool(_REASON.search(text))

@@ -1,6 +1,8 @@
 """The files that the brief may speak of."""
 
+import io
 import re
+from collections.abc import Iterator, Sequence
 
 from eventlog import git
 from memreplay.store.store import Store
@@ -9,7 +11,7 @@ _FOREIGN = re.compile(
     r"(?i)(?:^|/)(?:\.mem|vendor(?:ed)?|_vendor|third.?party|node_modules|site-packages|dist)/|\.min\."
 )
 _BESIDE_THE_CODE = re.compile(
-    r"(?i)(?:^|/)(?:tests?|__tests__|spec|testdata|fixtures|docs?|examples?|\.changeset)/"
+    r"(?i)(?:^|/)(?:tests?|testing|__tests__|spec|testdata|fixtures|docs?|examples?|\.changeset)/"
     r"|(?:^|/)(?:test_[^/]*|(?:change(?:s|log)|news|release.notes|history)(?:\.txt)?)$|[._](?:test|spec)\.\w+$"
     r"|\.(?:md|rst|lock|sum|snap)$|-lock\.\w+$"
 )
@@ -20,6 +22,11 @@ def own_files(store: Store) -> list[str]:
     listing = ("ls-files", "--cached", "--others", "--exclude-standard")
     files = git.paths(store.root, *listing, env=git.OFFLINE) if store.worktree.has_git() else store.worktree.files()
     return sorted({file for file in files if not _FOREIGN.search(file)})
+
+
+def texts(store: Store, files: Sequence[str]) -> Iterator[tuple[str, str]]:
+    for file, content in zip(files, store.worktree.read(files), strict=True):
+        yield file, io.TextIOWrapper(io.BytesIO(content or b""), "utf-8-sig", "replace").read()
 
 
 def is_code(file: str) -> bool:
