@@ -56,9 +56,8 @@ def _concern(comparison: Comparison, id: str) -> Concern | None:
     if not old or was != graver:
         return Concern(graver, "added", memory, lost + gained)
     if (weakenings := [*_weakenings(old, new), *lost]) or subject != graver:
-        return Concern(
-            graver, "removed" if graver == "trigger" and not has else "weakened", memory, weakenings + gained
-        )
+        is_gone = graver == "trigger" and not has
+        return Concern(graver, "removed" if is_gone else "weakened", memory, weakenings + gained)
     fields = [field for field in memory.changes if field not in _FILING]
     return Concern(graver, "changed", memory, [f"in {', '.join(fields)}", *gained]) if fields else None
 
@@ -77,8 +76,10 @@ def _subject(memory: Memory | None, triggers: list[str]) -> Subject | None:
 
 def _triggers(memory: Memory | None) -> list[str]:
     """Those that it was given, and the commands and code that its words warn of, since both hold an agent's call."""
-    warned_of = [" ".join(cue.words) for cue in cues_of(memory) if cue.kind in _HOLDING] if memory else []
-    return [f'"{each}"' for each in dict.fromkeys([*memory.triggers, *warned_of])] if memory else []
+    if not memory:
+        return []
+    warned_of = [" ".join(cue.words) for cue in cues_of(memory) if cue.kind in _HOLDING]
+    return [f'"{each}"' for each in dict.fromkeys([*memory.triggers, *warned_of])]
 
 
 def _weakenings(old: Memory, new: Memory) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """The names that a memory mentions and a file has. `+name` is one that the file defines, and `name` one that it uses.
 
-An ordinary word is a name only where the file defines it. A definition is gone even if a comment still has its name.
+An ordinary word is a name only where the file defines it. A comment neither has a name nor keeps one.
 """
 
 import functools
@@ -17,6 +17,7 @@ _MOST_TEXT, _MOST_NAMES, _LONGEST_NAME = 10_000, 40, 100
 _TOKEN = re.compile(r"(?<![\w-])--[a-z][\w-]*\w|(?<!\w)[^\W\d]\w*+(?:(?:\.|::|#)[^\W\d]\w*+)*")
 _CODE = re.compile(r"--|\w*(?:_|[a-z][A-Z])|\w{2,}\.\w{2}")
 _SET_APART = re.compile(r"`(\w{3,})`|(?<!\w)(\w{3,})\(")
+_COMMENT = re.compile(r"\n[ \t]*+(?:# |//)[^\n]*")
 
 
 class Source:
@@ -45,7 +46,11 @@ class Source:
         if name.startswith("+"):
             return name[1:] in self._defined
         word = re.escape(name)  # it comes first, so that the search can skip ahead to it
-        return name in self._text and re.search(rf"{word}(?<!\w{word})(?!\w)", self._text) is not None
+        return name in self._text and re.search(rf"{word}(?<!\w{word})(?!\w)", self._code) is not None
+
+    @functools.cached_property
+    def _code(self) -> str:
+        return _COMMENT.sub("", f"\n{self._text}")
 
     @functools.cached_property
     def _defined(self) -> set[str]:

@@ -1,0 +1,169 @@
+"""A memory is stale when what it is about has changed: a name, a script or a task. And what confirming then watches."""
+
+import pytest
+from helpers import event
+
+from memreplay.repository.anchors import Anchor
+
+POOL = """\
+import os
+
+
+class Pool:
+    def take(self):
+        # not with os.getcwd()
+        return os.environ["POOL_SIZE"]
+
+
+class Queue:
+    def take(self):
+        return None
+
+
+def drain(pool):
+    while pool.take():
+        pool.close(force=True, timeout=30)
+"""
+
+
+def flagged(project):
+    return [(each.file, each.change, *each.names) for memory in project.memories() for each in memory.stale]
+
+
+@pytest.mark.parametrize(
+    ("title", "old", "new", "gone"),
+    [
+        ("Always drain before exit", "def drain", "def empty", "drain"),
+        ("Pool.take blocks", "    def take(self):\n        #", "    def get(self):\n        #", "Pool.take"),
+        ("POOL_SIZE is read once", '"POOL_SIZE"]', '"SIZE"]\n# It was POOL_SIZE.', "POOL_SIZE"),
+        ("Always drain before exit", "timeout=30", "timeout=60", None),
+        ("Never force a close", "force=True, ", "", None),
+        ("Avoid os.getcwd() here", "        # not with os.getcwd()\n", "", None),
+    ],
+    ids=["function", "method", "variable", "other edit", "ordinary word", "comment"],
+)
+def test_only_a_name_that_the_file_lost_is_news(repo, project, title, old, new, gone):
+    repo.write("db.py", POOL)
+    project.save("note", title, files=["db.py"])
+    repo.write("db.py", POOL.replace(old, new))
+    assert flagged(project) == ([("db.py", "name gone", gone)] if gone else [])
+
+
+def test_a_renamed_function_is_noticed_in_other_languages(repo, project):
+    sources = {
+        "a.ts": "export const drain = async (pool: Pool) => {\n};\n",
+        "a.go": "func (p *Pool) drain() error {\n}\n",
+        "a.rs": "pub fn drain(pool: &Pool) {\n}\n",
+        "a.c": "static int drain(struct pool *p)\n{\n}\n",
+        "A.java": "class A {\n    public void drain(Pool p) {\n    }\n}\n",
+        "a.rb": "def drain\nend\n",
+    }
+    for name, source in sources.items():
+        repo.write(name, source)
+    project.save("note", "Always drain before exit", files=list(sources))
+    for name, source in sources.items():
+        repo.write(name, source.replace("drain", "empty"))
+    assert flagged(project) == [(name, "name gone", "drain") for name in sources]
+
+
+def test_a_lost_name_is_blamed_on_its_commit_and_settled_by_rewording(repo, project):
+    repo.write("db.py", POOL)
+    id = project.save("note", "Always drain before exit", files=["db.py"]).id
+    repo.commit()
+    repo.write("db.py", POOL.replace("drain", "empty"))
+    culprit = repo.commit("Rename")
+    repo.write("db.py", POOL.replace("drain", "empty") + "more = 1\n")
+    repo.commit()
+    assert f"db.py: name gone (drain) in {culprit[:10]}" in repo.mem("stale").out
+    project.update(id, title="Always empty before exit")
+    assert flagged(project) == []
+    repo.write("db.py", POOL)
+    assert flagged(project) == [("db.py", "name gone", "empty")]
+
+
+def test_a_memory_that_recorded_no_names_gets_them_from_git(repo, project):
+    repo.write("db.py", POOL)
+    repo.write("Makefile", "lint:\n\truff\n")
+    source = {"source": {"via": "manual", "commit": repo.commit()}}
+    anchors = [str(Anchor.of("db.py", POOL.encode()))]
+    repo.write_events(
+        event(1, "save", "a", title="Call drain, never flush_all", files=["db.py"], anchors=anchors),
+        event(2, "save", "b", type="verified_command", title="make lint docs") | source,
+    )
+    repo.write("db.py", POOL + "more = 1\n")
+    assert flagged(project) == []
+    repo.write("db.py", POOL.replace("drain", "empty"))
+    repo.write("Makefile", "check:\n\truff\n")
+    assert sorted(flagged(project)) == [("Makefile", "task gone", "lint"), ("db.py", "name gone", "drain")]
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "content"),
+    [
+        ("make -j4 lint", "Makefile", "all: lint\nlint:\n\truff\n"),
+        ("cd web && npm run lint", "web/package.json", '{"scripts": {"lint": "x"}, "dependencies": {"y": "1"}}'),
+        ("just lint", "justfile", "lint path='.':\n  ruff\n"),
+        ("uv run tox -e lint", "tox.ini", "[testenv:lint]\n"),
+    ],
+)
+def test_a_command_is_stale_when_its_task_is_gone(repo, project, command, file, content):
+    repo.write(file, content)
+    id = project.save("command", command).id
+    repo.write(file, f"\n{content}")
+    assert flagged(project) == []
+    repo.write(file, content.replace("lint", "check").replace('"y"', '"lint"'))
+    assert flagged(project) == [(file, "task gone", "lint")]
+    assert f"{file}: task gone (lint)" in repo.mem("tidy").out
+    project.confirm(id)
+    assert flagged(project) == []
+
+
+def test_a_command_is_stale_when_its_script_is_gone_but_not_for_what_was_never_there(repo, project):
+    repo.write(".gitignore", "build/\n")
+    script, built = repo.write("bin/seed.sh", "seed\n"), repo.write("build/app", "binary\n")
+    for command in ("sh bin/seed.sh --all", "./build/app", "python elsewhere.py", "npm install"):
+        project.save("command", command)
+    base = repo.commit()
+    script.unlink()
+    built.unlink()
+    assert flagged(project) == [("bin/seed.sh", "missing")]
+    assert [memory.title for memory in project.check(base).stale] == ["sh bin/seed.sh --all"]
+    assert "bin/seed.sh: missing" in repo.mem("tidy").out
+
+
+def test_confirming_follows_lines_that_moved_and_changed(repo, project):
+    repo.write("db.py", POOL)
+    id = project.save("note", "Closing waits", files=["db.py:16-17"]).id
+    repo.commit()
+    edited = "import sys\n" * 10 + POOL.replace("timeout=30", "timeout=60")
+    repo.write("db.py", edited)
+    [cause] = project.stale()[0].causes
+    assert (cause.confirms, cause.excerpt.first, cause.excerpt.lines) == ("db.py:26-27", 26, edited.splitlines()[25:])
+    project.confirm(id)
+    assert project.get(id).files == ["db.py:26-27"]
+    repo.write("db.py", edited.replace("POOL_SIZE", "SIZE"))  # what is now at the old numbers
+    assert flagged(project) == []
+    repo.write("db.py", edited.replace("timeout=60", "timeout=90"))
+    assert flagged(project) == [("db.py:26-27", "lines changed")]
+
+
+def test_confirming_lines_that_are_lost_cites_the_file(repo, project):
+    repo.write("db.py", POOL)
+    id = project.save("note", "The size comes from outside", files=["db.py:7"]).id
+    repo.commit()
+    repo.write("db.py", POOL.replace('        return os.environ["POOL_SIZE"]\n', "        pass\n"))
+    assert "once confirmed, it cites db.py\n" in repo.mem("stale").out
+    project.confirm(id)
+    assert (project.get(id).files, flagged(project)) == (["db.py"], [])
+
+
+def test_confirming_follows_a_definition_to_another_file(repo, project):
+    repo.write("db.py", POOL)
+    id = project.save("note", "It can take a while", files=["db.py::drain"]).id
+    repo.commit()
+    rest, drain, body = POOL.partition("def drain")
+    repo.write("db.py", rest)
+    repo.write("closing.py", drain + body)
+    assert flagged(project) == [("db.py::drain", "name gone", "drain")]
+    project.confirm(id)
+    assert (project.get(id).files, flagged(project)) == (["closing.py::drain"], [])
