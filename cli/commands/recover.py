@@ -38,5 +38,6 @@ def _listed(each: Missing) -> str:
     what = "saved" if each.whole else f"{counted(len(each.events), 'later event')}, the last"
     holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + (" and others" if each.found_on[_MOST_BRANCHES:] else "")
     where = "on no branch" if each.lost else f"on {holders or 'several branches'}"
-    detail = f"{what} {local(each.time)}{f' on {each.branch}' if each.branch else ''}; now {where}"
+    fate = "its file was rewritten" if each.damaged else f"now {where}"
+    detail = f"{what} {local(each.time)}{f' on {each.branch}' if each.branch else ''}; {fate}"
     return f"[{each.id}, {each.type}] {one_line(each.title)}\n    {one_line(detail)}"

@@ -113,7 +113,7 @@ def _handoff(db: Snapshot, branch: str | None, author: str | None) -> tuple[Memo
 
 
 def _uncommitted(store: Store) -> list[str]:
-    if not store.places.top or store.commit:
+    if store.commit or not store.worktree.has_git():
         return []
     try:
         changes = git.paths(store.root, "status", "--porcelain", "--no-renames", "--", ".")

@@ -111,7 +111,7 @@ def _staleness(files: CitedFiles, memory: Memory, names: Names, every_edit: bool
             continue
         moved = None if now == split_lines(citation)[0] else now
         holds, whole = _any_holds(files, now, anchored[citation]), _is_of_whole_file(citation)
-        if holds and whole:
+        if holds and whole and memory.updated == memory.created:  # an edit may have added names of a later content
             continue
         # A name that went from one cited file to another is still where the memory says.
         sources = [files.source(path) for path in (now, *places.values()) if path]

@@ -124,6 +124,7 @@ def test_a_rewritten_file_comes_back_from_its_copy(repo, project, how):
     file.write_text(DAMAGE[how](original.decode()))
     repo.commit()
     assert [(each.id, each.damaged) for each in project.missing()] == [(id, True)]
+    assert "; its file was rewritten" in repo.mem("recover").out
     assert "copies" in [check.name for check in health.checks(project.store) if check.state == "fault"]
     assert project.recover(id).commit == repo.git("rev-parse", "HEAD")
     assert (file.read_bytes(), titles(project.memories()), project.missing()) == (original, ["Teh queue"], [])

@@ -128,7 +128,7 @@ def test_a_command_is_stale_when_its_script_is_gone_but_not_for_what_was_never_t
     built.unlink()
     assert flagged(project) == [("bin/seed.sh", "missing")]
     assert [memory.title for memory in project.check(base).stale] == ["sh bin/seed.sh --all"]
-    assert "bin/seed.sh: missing" in repo.mem("tidy").out
+    assert "There is no bin/seed.sh" in repo.mem("tidy").out
 
 
 def test_confirming_follows_lines_that_moved_and_changed(repo, project):
