@@ -1,10 +1,7 @@
 """Every test gets its own HOME, git config and clean environment, and works on real files, git and DuckDB."""
 
-import os
-import sys
-
 import pytest
-from helpers import Repo
+from helpers import Repo, isolate
 from hypothesis import HealthCheck, settings
 
 import memreplay
@@ -19,18 +16,7 @@ settings.load_profile("seeded")
 def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
-    for name in list(os.environ):
-        if name.startswith(("MEM_", "GIT_", "XDG_", "CLAUDE", "CURSOR", "ANTHROPIC")) or name in ("EDITOR", "VISUAL"):
-            monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("USERPROFILE", str(folder))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
-    (folder / ".gitconfig").write_text(
-        "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
-    )
-    monkeypatch.chdir(folder)
-    return folder
+    return isolate(folder, monkeypatch)
 
 
 @pytest.fixture

@@ -5,12 +5,29 @@ import io
 import json
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import memreplay
 from cli.app import run
+
+
+def isolate(folder, monkeypatch):
+    """Make `folder` the home and the working folder, with a clean environment."""
+    for name in list(os.environ):
+        if name.startswith(("MEM_", "GIT_", "XDG_", "CLAUDE", "CURSOR", "ANTHROPIC")) or name in ("EDITOR", "VISUAL"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE", str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+    )
+    monkeypatch.chdir(folder)
+    return folder
 
 
 @dataclass

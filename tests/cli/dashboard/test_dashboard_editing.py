@@ -1,0 +1,399 @@
+"""No form loses or overwrites work. These share a browser, a server and a project, so each has its own memories."""
+
+import itertools
+import re
+
+import browsers
+import pytest
+from dashboard_helpers import serving
+from helpers import Repo, event, isolate
+from playwright.sync_api import expect, sync_playwright
+
+import memreplay
+from memreplay.store import registry
+
+expect.set_options(timeout=25_000)
+_numbers = itertools.count(1)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        yield isolate(tmp_path_factory.mktemp("home"), monkeypatch)
+
+
+@pytest.fixture(scope="module")
+def repo(tmp_path_factory):
+    made = Repo.create(tmp_path_factory.mktemp("shared") / "my répo")
+    memreplay.init(made.path)
+    made.commit("Start")
+    return made
+
+
+@pytest.fixture(scope="module")
+def client(repo):
+    with serving(repo.path) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def chromium(tmp_path_factory, client):
+    with sync_playwright() as playwright, browsers.chromium(playwright, tmp_path_factory.mktemp("chromium")) as context:
+        context.set_default_timeout(25_000)
+        context.request.get(client.url, max_redirects=0)
+        yield context
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory, client):
+    with browsers.firefox(tmp_path_factory.mktemp("firefox")) as tab:
+        tab.open(client.url)
+        yield tab
+
+
+@pytest.fixture
+def page(chromium):
+    """It fails its test on a script error or a policy violation."""
+    faults = []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda message: "Content Security Policy" in message.text and faults.append(message.text),
+        "dialog": lambda dialog: dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss(),
+    }
+    page = chromium.new_page()
+    for name, listener in listeners.items():
+        page.on(name, listener)
+    yield page
+    for each in chromium.pages[1:]:
+        each.close()
+    assert faults == []
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def tab(request):
+    if request.param == "firefox":
+        return request.getfixturevalue("firefox")
+    return browsers.ChromiumTab(request.getfixturevalue("page"))
+
+
+@pytest.fixture
+def at(client):
+    return lambda path: client.origin + client.base + path
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def says(page, words):
+    expect(page.get_by_role("status").first).to_contain_text(words)
+
+
+def conflict(repo, letter, field, *values):
+    first = next(_numbers) * 10
+    sides = [event(first + at, "update", letter, replaces=[first], **{field: v}) for at, v in enumerate(values, 1)]
+    repo.write_events(event(first, "save", letter, title=f"Disputed {letter}"), *sides)
+    return letter * 10
+
+
+def test_an_edit_after_back_does_not_overwrite_newer_work(tab, at, project):
+    id = project.save("fact", f"Timeout {next(_numbers)}", body="Ten").id
+    tab.open(at(f"memories/{id}/edit"))
+    tab.type("#body", "Twenty")
+    tab.click(".submit .primary")
+    assert "Changes saved." in tab.read(".notice")
+    project.update(id, body="Thirty")
+    tab.back()
+    tab.type("#tags", "http")
+    tab.click(".submit .primary")
+    assert "changed while you were editing" in tab.read("[role=alert]")
+    assert (tab.read(".conflict .diff"), tab.read("#body", "value")) == ("Thirty", "Twenty")
+    assert (project.get(id).body, project.get(id).tags) == ("Thirty", [])
+
+
+def test_a_duplicated_tab_has_the_draft_and_does_not_overwrite_newer_work(tab, at, project):
+    id = project.save("fact", f"Timeout {next(_numbers)}", body="Ten").id
+    tab.open(at(f"memories/{id}/edit"))
+    tab.type("#body", "Twenty")
+    browsers.eventually(lambda: tab.run("JSON.stringify(history.state).includes('Twenty')"))
+    project.update(id, body="Thirty", topic="net")
+    tab.duplicate()
+    tab.type("#tags", "http")
+    tab.click(".submit .primary")
+    assert "changed while you were editing" in tab.read("[role=alert]")
+    assert project.get(id).body == "Thirty"
+    tab.click(".submit .primary")
+    assert "Changes saved." in tab.read(".notice")
+    assert (project.get(id).body, project.get(id).topic, project.get(id).tags) == ("Twenty", "net", ["http"])
+
+
+def test_ones_own_save_is_no_conflict_after_back(page, at, project):
+    id = project.save("fact", "Retries", body="Two").id
+    page.goto(at(f"memories/{id}/edit"))
+    page.fill("#body", "Three ")
+    button(page, "Save").click()
+    says(page, "Changes saved.")
+    page.go_back()
+    page.fill("#tags", "http")
+    button(page, "Save").click()
+    says(page, "Changes saved.")
+    assert project.log(limit=1)[0].fields == {"tags": ["http"]}
+
+
+def test_an_answer_overwrites_no_other_unasked_and_keeps_the_other_drafts(page, at, project):
+    ids = [project.save("question", title).id for title in ("Which queue?", "Which cache?", "Which host?")]
+    page.goto(at("questions"))
+    queue, cache, host = (page.locator(".question", has_text=name) for name in ("queue?", "cache?", "host?"))
+    for card, draft in ((cache, "Perhaps Redis"), (host, "Our own"), (queue, "SQS")):
+        card.get_by_label("Answer").fill(draft)
+    project.resolve(ids[0], "BullMQ")
+    project.resolve(ids[2], "A rented one")
+    button(queue, "Save as a decision").click()
+    expect(queue.get_by_role("alert")).to_contain_text("Its answer is now: “BullMQ”")
+    assert project.get(ids[0]).answer == "BullMQ"
+    button(queue, "Resolve it anyway").click()
+    says(page, "saved as a decision")
+    expect(cache.get_by_label("Answer")).to_have_value("Perhaps Redis")
+    expect(page.locator(".draft")).to_contain_text("Our own")
+    page.get_by_role("link", name="Open the decision").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("SQS")
+
+
+def test_enter_needs_an_answer_and_offers_a_decision_and_closing_can_be_undone(page, at, project):
+    id = project.save("question", "Which linter?").id
+    page.goto(at("questions"))
+    card = page.locator(".question", has_text="linter")
+    card.get_by_label("Answer").press("Enter")
+    expect(card.locator("input:invalid")).to_be_focused()
+    button(card, "Close unanswered").click()
+    button(page, "Undo").click()
+    says(page, "Undone.")
+    assert project.get(id).status == "open"
+    card.get_by_label("Answer").fill("Use ruff")
+    page.keyboard.press("Enter")
+    button(page, "Make it a decision").click()
+    says(page, "saved as a decision")
+    assert [other.title for other in project.show(id).backlinks] == ["Use ruff"]
+
+
+@pytest.mark.parametrize("state, offer", [("live", "Put it into that one"), ("deleted", "Restore that one with this")])
+def test_a_new_memory_with_anothers_wording_asks_first(page, at, project, state, offer):
+    id = project.save("constraint", f"No {state} ORM", topic="db", severity="high", tags=["old"]).id
+    if state == "deleted":
+        project.delete(id)
+    before = project.get(id)
+    page.goto(at("new?type=constraint&topic=style"))
+    page.fill("#title", f"no {state} ORM.")
+    page.fill("#tags", "new")
+    page.select_option("#severity", "low")
+    button(page, "Save").click()
+    expect(page.locator(".conflict", has_text="Topic").locator(".diff")).to_have_text(["db", "style"])
+    assert project.get(id) == before
+    button(page, offer).click()
+    says(page, "Changes saved.")
+    after = project.get(id)
+    assert (after.state, after.topic, after.severity, after.tags) == ("live", "style", "low", ["old", "new"])
+
+
+def test_a_draft_outlives_a_restart(page, repo, project):
+    with serving(repo.path) as first:
+        page.goto(first.url)
+        page.goto(f"{first.origin}{first.base}new")
+    page.fill("#title", "Typed before the restart")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("did not answer")
+    with serving(repo.path, first.port) as second:
+        button(page, "Save").click()
+        expect(page.get_by_role("alert")).to_contain_text("Open the address that mem ui printed")
+        page.goto(second.url)
+        page.go_back()
+        button(page, "Save").click()
+        says(page, "Saved.")
+    assert project.memories()[0].title == "Typed before the restart"
+
+
+def test_a_draft_outlives_a_read_only_folder_and_cancel_asks(page, at, project, monkeypatch):
+    def refuse(*arguments, **options):  # root ignores a folder's mode
+        raise PermissionError(13, "Permission denied")
+
+    page.goto(at("new"))
+    page.fill("#title", "Typed for a locked folder")
+    with monkeypatch.context() as patch:
+        for name in ("mkdir", "link", "replace", "rename"):
+            patch.setattr(f"os.{name}", refuse)
+        button(page, "Save").click()
+        expect(page.get_by_role("alert")).to_contain_text("Permission denied")
+    with page.expect_event("dialog") as asked:
+        page.get_by_role("link", name="Cancel").click()
+    assert asked.value.message == "Discard what you typed?"
+    button(page, "Save").click()
+    says(page, "Saved.")
+    assert project.memories()[0].title == "Typed for a locked folder"
+
+
+def test_a_double_click_acts_once(page, at, repo, project):
+    private = project.save("fact", "Clicked twice", scope="local").id
+    disputed = conflict(repo, "a", "body", "14 days", "12 hours")
+    posts = []
+    page.on("request", lambda request: request.method == "POST" and posts.append(request))
+    page.goto(at(f"memories/{private}/edit"))
+    page.fill("#body", "Once")
+    button(page, "Save").dblclick()
+    says(page, "Changes saved.")
+    page.goto(at(f"memories/{private}"))
+    page.locator("form[action$=share] button").dblclick()
+    says(page, "Shared")
+    page.goto(at(f"memories/{disputed}"))
+    button(page, "Keep this").last.dblclick()
+    says(page, "Conflict settled.")
+    assert len(posts) == 3
+
+
+def test_a_form_that_arrives_twice_is_no_error(client, repo, project):
+    id = project.save("fact", "Sent twice", scope="local").id
+    disputed = conflict(repo, "b", "body", "14 days", "12 hours")
+    settle = client.get(f"memories/{disputed}").hidden()
+    first, second = settle["seen"].split()
+    for path, form in {
+        "new": {"type": "fact", "title": "New twice", "tags": "a,b"},
+        f"memories/{id}/edit": client.get(f"memories/{id}/edit").hidden() | {"tags": "a,b"},
+        f"memories/{id}/share": {},
+        f"memories/{disputed}/settle": settle | {"keep": second},
+    }.items():
+        assert client.post(path, form).status == 303
+        last = project.log(limit=1)
+        assert (client.post(path, form).status, project.log(limit=1)) == (303, last), path
+    assert client.post(f"memories/{disputed}/settle", settle | {"keep": first}).status == 409
+
+
+def test_a_change_of_type_keeps_no_value_out_of_sight(page, at, project):
+    id = project.save("constraint", "Was a rule", severity="high").id
+    page.goto(at(f"memories/{id}/edit"))
+    page.select_option("#type", "attention")
+    page.select_option("#kind", "concern")
+    page.select_option("#status", "later")
+    page.fill("#raised_by", "Ann")
+    page.select_option("#type", "decision")
+    expect(page.locator(".field", has=page.locator("#raised_by")).locator(".unsuited")).to_be_visible()
+    expect(page.locator("#kind")).to_be_hidden()
+    page.fill("#raised_by", "")
+    button(page, "Save").click()
+    says(page, "Changes saved.")
+    assert project.log(limit=1)[0].fields == {"type": "decision", "severity": "normal"}
+    expect(page.locator("aside")).not_to_contain_text("Severity")
+
+
+def test_renaming_a_topic_onto_another_asks_and_can_be_undone(page, at, project):
+    for topic in ("jobs", "queue"):
+        project.save("note", f"About {topic}", topic=topic)
+    page.goto(at("notes?topic=jobs"))
+    page.get_by_label("The topic's name").fill("Queue")
+    button(page, "Rename topic").click()
+    expect(page.get_by_role("alert")).to_contain_text("exists, with 1 memory")
+    assert project.count(topic="jobs") == 1
+    button(page, "Merge the topics").click()
+    says(page, "Topics merged.")
+    assert project.count(topic="queue") == 2
+    button(page, "Undo").click()
+    says(page, "Undone.")
+    assert project.count(topic="jobs") == 1
+
+
+def test_a_conflict_names_its_successors_and_stays_in_sight_while_writing_another(page, at, repo, project):
+    successors = [project.save("decision", title).id for title in ("Use cookies", "Use tokens")]
+    page.goto(at(f"memories/{conflict(repo, 'c', 'superseded_by', *successors, 'z' * 10)}"))
+    expect(page.locator(".sides .title")).to_have_text(["Use tokens", "Use cookies"])
+    expect(page.locator(".sides")).to_contain_text("zzzzzzzzzz, which is not on this branch")
+    id = conflict(repo, "d", "body", "14 days", "12 hours")
+    page.goto(at(f"memories/{id}"))
+    page.get_by_role("link", name="Write another").click()
+    expect(page.locator(".editor")).to_be_visible()
+    expect(page.locator(".sides .diff")).to_have_text(["12 hours", "14 days"])
+
+
+def test_a_note_is_previewed_and_rendered_with_its_links_tasks_and_levels(page, at, repo, project):
+    repo.write("docs/setup.md", "# Setting up\n\nFirst this.\n\n## The keys\n\nAsk Ann.\n")
+    project.import_files(repo.path / "docs/setup.md", format="markdown")
+    id = project.save("note", "Runbook", origin="docs/ops/runbook.md").id
+    levels = "".join(f"{'#' * level} Level {level}\n" for level in range(1, 7))
+    links = "[down](#level-6), [keys](../setup.md#the-keys) (https://a.test/x_(y)). Not setup.py, `https://b.test`."
+    page.goto(at(f"memories/{id}/edit"))
+    assert page.locator("#body").bounding_box()["height"] > 400
+    page.fill("#body", f"{links}\n\n- [x] Done\n- [ ] Open\n\n{levels}")
+    button(page, "Preview").click()
+    expect(page.locator("#preview a")).to_have_text(["down", "keys", "https://a.test/x_(y)"])
+    previewed = page.locator("#preview").inner_html().strip()
+    button(page, "Save").click()
+    article = page.locator("article")
+    assert article.inner_html().strip() == previewed
+    assert [box.is_checked() for box in article.get_by_role("checkbox").all()] == [True, False]
+    looks = article.get_by_role("heading").evaluate_all("all => all.map(each => getComputedStyle(each).font)")
+    assert len(set(looks)) == 6
+    article.get_by_text("down").click()
+    expect(page.locator(":target")).to_have_text("Level 6")
+    article.get_by_text("keys").click()
+    expect(page.locator(":target")).to_have_text("The keys")
+
+
+def test_a_long_notes_history_opens_on_what_changed(page, at, project):
+    body = "".join(f"Step {number}\n\n" for number in range(3000))
+    id = project.save("note", "Long", body=body).id
+    project.update(id, body=body.replace("Step 100\n", "Step 100 first\n").replace("Step 2900\n", "Step 2900 last\n"))
+    page.goto(at(f"memories/{id}"))
+    diff = page.locator(".timeline .diff").first
+    expect(diff.locator("ins, del")).to_have_text(["first", "last"])
+    assert diff.evaluate("box => box.scrollHeight == box.clientHeight")
+
+
+def test_an_error_page_leads_back_to_its_own_project(page, client, tmp_path):
+    other = memreplay.init(Repo.create(tmp_path / "other").path)
+    registry.register(other.store.places)
+    for path in ("memories/zzzzzzzzzz", "no/such/page"):
+        page.goto(f"{client.origin}/p/other/{path}")
+        expect(page.get_by_role("link", name="Overview")).to_have_attribute("href", "/p/other/")
+
+
+def test_acting_far_down_a_list_keeps_the_place_and_shows_the_notice(page, at, repo):
+    ids = [f"q{number:09}" for number in range(20)]
+    repo.write_events(*(event(next(_numbers) * 10, "save", id, type="open_question", title=id) for id in ids))
+    page.goto(at("questions"))
+    card = page.locator(".question", has_text=ids[5])
+    card.get_by_label("Answer").fill("Yes")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_be_in_viewport()
+    expect(page.get_by_role("link", name=ids[4])).to_be_focused()
+    expect(page.get_by_role("link", name=ids[4])).to_be_in_viewport()
+    assert page.evaluate("scrollY") > 1000
+
+
+def test_a_bad_id_or_budget_gets_a_message_beside_its_field(page, at, project):
+    id = project.save("fact", "Stays").id
+    page.goto(at(f"memories/{id}"))
+    page.get_by_text("Supersede", exact=True).click()
+    page.get_by_label("Id of its replacement").fill("zzzz")
+    page.keyboard.press("Enter")
+    expect(page.locator(".popover").get_by_role("alert")).to_contain_text("No memory has the id")
+    page.goto(at(f"memories/{id}/edit"))
+    page.fill("#links", "zzzz")
+    button(page, "Save").click()
+    expect(page.locator("#links")).to_have_accessible_description(re.compile("No memory has the id"))
+    expect(page.locator("#links")).to_be_focused()
+    page.goto(at("pack?budget=0"))
+    expect(page.locator(".filters").get_by_role("alert")).to_contain_text("Give 50 to 100,000 tokens.")
+    page.get_by_label("Budget in tokens").fill("lots")
+    expect(page.locator(".filters").get_by_role("alert")).to_contain_text("not a valid budget")
+    page.get_by_label("Budget in tokens").fill("500")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_form_takes_triggers_and_names_and_says_what_it_could_not_find(page, at, repo, project):
+    repo.write("pool.py", "class Pool:\n    size = 10\n")
+    page.goto(at("new"))
+    expect(page.locator("#files")).to_have_accessible_description(re.compile("path::Name"))
+    page.fill("#title", "Never force a push")
+    page.fill("#triggers", "git push --force\nPool(size, spare)")
+    page.fill("#files", "pool.py::Pool\npoll.py")
+    button(page, "Save").click()
+    expect(page.locator(".banner", has_text="There is no poll.py")).to_be_visible()
+    [memory] = project.memories(limit=1)
+    assert (memory.triggers, memory.files) == (["git push --force", "Pool(size, spare)"], ["pool.py::Pool", "poll.py"])
