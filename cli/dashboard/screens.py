@@ -1,5 +1,6 @@
 """The pages that only read."""
 
+import re
 from collections import defaultdict
 
 from starlette.responses import Response
@@ -7,7 +8,7 @@ from starlette.responses import Response
 from cli.dashboard import diffs, finding
 from cli.dashboard.forms import ALL_STATUSES
 from cli.dashboard.reviewing import CAPTURES
-from cli.dashboard.visit import PAGE_SIZE, Visit, whole_number
+from cli.dashboard.visit import PAGE_SIZE, Visit
 from memreplay import Entry, Use
 from memreplay.hooks.rehearsal import rehearse, what_brings
 
@@ -122,9 +123,14 @@ def file(visit: Visit) -> Response:
 
 def pack(visit: Visit) -> Response:
     asked = visit.query
-    budget = whole_number("budget", asked["budget"]) if "budget" in asked else None
     files = [file.strip() for file in asked.get("files", "").split(",") if file.strip()]
-    return visit.page("pack", pack=visit.project.context(asked.get("task", ""), files=files, budget=budget))
+    try:
+        if not re.fullmatch(r"[0-9]{0,18}", budget := asked.get("budget", "").replace(",", "")):
+            raise InvalidInputError(f"{budget[:40]!r} is not a valid budget.", "Give a whole number of tokens.")
+        found = visit.project.context(asked.get("task", ""), files=files, budget=int(budget) if budget else None)
+    except InvalidInputError as error:
+        return visit.page("pack", 400, pack=None, error=error)
+    return visit.page("pack", pack=found, error=None)
 
 
 def hooks(visit: Visit) -> Response:

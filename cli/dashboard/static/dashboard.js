@@ -47,6 +47,10 @@ function updateWhileTyping(form) {
     clearTimeout(timer);
     timer = setTimeout(update, 120);
   });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    update();
+  });
 }
 
 // A long text opens where it differs.

@@ -7,12 +7,19 @@
 const addressOf = (form) => form.getAttribute("action");
 const fieldsOf = (form) => [...form.elements].filter((field) => field.name && !field.matches("button"));
 const slotOf = (field) => (field.type === "checkbox" ? [`${field.name}?`, "checked"] : [field.name, "value"]);
-const drafts = { ...history.state?.drafts };
+const drafts = { ...(history.state ?? leftByOriginal()).drafts };
 let storing;
+
+// Chromium gives a duplicated tab no history state, given our opener policy, but does copy its session storage.
+function leftByOriginal() {
+  const last = JSON.parse(sessionStorage.memDrafts ?? "{}");
+  return performance.getEntriesByType("navigation")[0].type === "back_forward" && last.at === location.href ? last : {};
+}
 
 function store() {
   storing = clearTimeout(storing);
   history.replaceState({ drafts }, "");
+  sessionStorage.memDrafts = JSON.stringify({ drafts, at: location.href });
 }
 
 function keepDraft(form) {
@@ -45,14 +52,14 @@ function restoreDrafts() {
 }
 
 function clearFault(form) {
-  form.fault?.remove();
+  (form.fault ?? form.querySelector(":scope > .fault"))?.remove();
 }
 
 // Puts an error page's message beside the form, or for a lone button where the notices go.
 function showFault(form, page) {
   clearFault(form);
   const fault = (form.fault = Object.assign(document.createElement("div"), { className: "fault", role: "alert" }));
-  const message = page?.getElementById("results");
+  const message = page?.querySelector(".fault") ?? page?.getElementById("results");
   if (message) {
     const problem = Object.assign(document.createElement("b"), { textContent: message.firstElementChild.textContent });
     fault.append(problem, ...[...message.children].slice(1));

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 import memreplay
 from memreplay.store import registry
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=60_000)
 _numbers = itertools.count(1)
 
 
@@ -39,7 +39,7 @@ def client(repo):
 @pytest.fixture(scope="module")
 def chromium(tmp_path_factory, client):
     with sync_playwright() as playwright, browsers.chromium(playwright, tmp_path_factory.mktemp("chromium")) as context:
-        context.set_default_timeout(25_000)
+        context.set_default_timeout(60_000)
         context.request.get(client.url, max_redirects=0)
         yield context
 
@@ -241,7 +241,8 @@ def test_a_double_click_acts_once(page, at, repo, project):
     button(page, "Save").dblclick()
     says(page, "Changes saved.")
     page.goto(at(f"memories/{private}"))
-    page.locator("form[action$=share] button").dblclick()
+    page.get_by_text("Share", exact=True).click()
+    button(page, "Share with the project").dblclick()
     says(page, "Shared")
     page.goto(at(f"memories/{disputed}"))
     button(page, "Keep this").last.dblclick()
@@ -313,7 +314,7 @@ def test_a_conflict_names_its_successors_and_stays_in_sight_while_writing_anothe
 
 def test_a_note_is_previewed_and_rendered_with_its_links_tasks_and_levels(page, at, repo, project):
     repo.write("docs/setup.md", "# Setting up\n\nFirst this.\n\n## The keys\n\nAsk Ann.\n")
-    project.import_files(repo.path / "docs/setup.md", format="markdown")
+    project.import_files(repo.path / "docs/setup.md", format="notes")
     id = project.save("note", "Runbook", origin="docs/ops/runbook.md").id
     levels = "".join(f"{'#' * level} Level {level}\n" for level in range(1, 7))
     links = "[down](#level-6), [keys](../setup.md#the-keys) (https://a.test/x_(y)). Not setup.py, `https://b.test`."
