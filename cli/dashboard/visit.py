@@ -73,7 +73,7 @@ class Visit:
         self.warnings = _warnings.pop(self.query.get("warned", ""), [])
         caller = memreplay.Caller(client="dashboard")
         self.project = memreplay.open(projects[self.name], caller=caller, warn=self._warn)
-        self.page_number = whole_number("page", self.query.get("page", "1"))
+        self.page_number = _page_number(self.query.get("page", "1"))
         self.shown = slice((self.page_number - 1) * PAGE_SIZE, self.page_number * PAGE_SIZE)
 
     @property
@@ -142,9 +142,9 @@ def base_of(project: str) -> str:
     return f"{pages.PROJECTS}/{quote(project, safe='')}"
 
 
-def whole_number(name: str, text: str) -> int:
+def _page_number(text: str) -> int:
     if not re.fullmatch(r"[1-9][0-9]{0,6}", text):
-        raise InvalidInputError(f"{text[:40]!r} is not a valid {name}.", "Give a whole number from 1 to 9,999,999.")
+        raise InvalidInputError(f"{text[:40]!r} is not a valid page.", "Give a whole number from 1 to 9,999,999.")
     return int(text)
 
 

@@ -1,34 +1,21 @@
 """The dashboard in Chromium. Without one these are skipped, unless REQUIRE_BROWSER=1."""
 
-import os
 import re
-import shutil
 
+import browsers
 import pytest
 from dashboard_helpers import DISPUTED, SCREENS, serving, write_conflict
 from helpers import titles
 from playwright.sync_api import expect, sync_playwright
-
-_NO_BACKGROUND_NETWORKING = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        stop = pytest.fail if os.environ.get("REQUIRE_BROWSER") == "1" else pytest.skip
-        stop("The dashboard's browser tests need chromium, chromium-browser or google-chrome on PATH.")
+    program = browsers.program(browsers.CHROMIUM)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_NO_BACKGROUND_NETWORKING)
+        yield playwright.chromium.launch(executable_path=program, args=browsers.NO_BACKGROUND_NETWORKING)
 
 
 @pytest.fixture
