@@ -59,7 +59,7 @@ def fits(db: Snapshot, request: Request, query: Query, in_context: Callable[[Mem
     whole = math.sqrt(max(1, sum(weight * rarity.get(term, unseen) for term, weight in weights.items())))
     chance = 1 - (1 - _BY_CHANCE) * min(1, size / _FEW)
     asked = {term for term, weight in weights.items() if weight > english.ROUTINE}
-    is_specific = max(weights.values()) >= english.SUBJECT
+    is_specific = request.deliberate or max(weights.values()) >= english.SUBJECT
     found = []
     for each in candidates.matching(db, msgspec.structs.replace(query, terms=list(weights), files=())):
         shares = {term: weights[term] * rarity[term] * min(1, at / _IN_THE_TITLE) for term, at in each.shared.items()}

@@ -32,6 +32,7 @@ class Request(NamedTuple):
     """`weights` has each term that says anything, and `pairs` those that stand side by side.
 
     `paths` are as they were typed, `names` could be ids or keys, and `plain` are the words that could be misspelt.
+    A `deliberate` request was put to the memory itself, so it has a subject however ordinary its words are.
     """
 
     weights: dict[str, float]
@@ -39,6 +40,7 @@ class Request(NamedTuple):
     paths: list[str]
     names: list[str]
     plain: list[str]
+    deliberate: bool = False
 
     @property
     def only_steers(self) -> bool:

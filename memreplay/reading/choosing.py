@@ -47,12 +47,14 @@ def for_task(
     mode: str | None = None,
     earlier: Collection[str] = (),
     in_hand: Collection[str] = (),
+    *,
+    deliberate: bool = False,
 ) -> Choice:
     """`earlier` are the terms of what the session was first asked, and `in_hand` the files that it has been at.
 
     Those two raise a match and never make one. What a reader has had plays no part, so asking again gives no more.
     """
-    request = understand(valid_text(task))
+    request = understand(valid_text(task))._replace(deliberate=deliberate)
     query = semantic.with_meaning(store, Query(list(request.weights)), valid_text(ends(task)), mode)
     if request.only_steers and not files:
         return Choice()

@@ -53,7 +53,7 @@ def is_configured() -> bool:
 def recall(store: Store, question: str) -> Recalled:
     if not question.strip():
         raise InvalidInputError("The question is blank.", "Ask something, such as: why do we use BullMQ?")
-    page, choice = Page(store.config.budget), choosing.for_task(store, search.checked_text(question), mode=None)
+    page, choice = Page(store.config.budget), choosing.for_task(store, search.checked_text(question), deliberate=True)
     in_detail = [msgspec.structs.replace(offer, sure=True) for offer in choice.offers]  # a title answers nothing
     packing.add_choice(page, store, msgspec.structs.replace(choice, offers=in_detail))
     pack = page.finish()

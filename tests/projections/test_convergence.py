@@ -117,7 +117,7 @@ def test_replicas_converge(tmp_path):
 
         @rule(replica=REPLICA, keys=st.permutations("xyz"))
         def supersede(self, replica, keys):
-            with suppress(memreplay.NotFoundError):
+            with suppress(memreplay.NotFoundError, memreplay.InvalidInputError):  # a deleted successor is refused
                 self.projects[replica].update(keys[0], superseded_by=keys[1])
 
         @rule(sender=REPLICA, receiver=REPLICA, pick=PICK, renamed=st.booleans())

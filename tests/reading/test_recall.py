@@ -91,3 +91,9 @@ async def test_it_is_an_mcp_tool_once_a_model_is_configured(repo, id, endpoint):
     async with Client(build(str(repo.path))) as client:
         result = await client.call_tool("recall", {"question": QUESTION})
     assert result.content[0].text.startswith(f"Because of Redis [{id}].")
+
+
+def test_an_ordinary_word_that_many_memories_have_is_still_a_question(project):
+    for number in range(8):
+        project.save("fact", f"Jobs of kind k{number} have their own queue")
+    assert len(project.recall("jobs").sources) == 5
