@@ -1,5 +1,7 @@
 """Noticing the moments that are worth a memory, so that the agent can be told in a line."""
 
+from itertools import pairwise
+
 from memreplay.hooks import shell
 from memreplay.hooks.commands import Step
 from memreplay.hooks.occasion import Occasion
@@ -28,13 +30,21 @@ def for_command(occasion: Occasion, steps: list[Step], *, failed: bool) -> str:
     runs = [step.runs()[-1] for step in steps if shell.checks_in(" ".join(step.words), True, occasion.cwd)]
     if len(runs) != 1:
         return ""
-    name = digest(*(word for word in runs[0][:2] if word.isalpha()))
+    name = digest(*_check_of(runs[0]))
     with occasion.session() as session:
         if failed:
             session.failures[name] = session.failures.get(name, 0) + 1
             return ""
         count = session.failures.pop(name, 0)
     return _within_limit(occasion, _FIXED.format(count)) if count >= _REAL_EFFORT else ""
+
+
+def _check_of(words: list[str]) -> list[str]:
+    """Return the program with its subcommand or its task, and without paths or options."""
+    program, *rest = words
+    if program in ("tox", "nox"):
+        return [program, *(value for flag, value in pairwise(rest) if flag in ("-e", "-s"))]
+    return [program, *filter(str.isalpha, rest[:1])]
 
 
 def _within_limit(occasion: Occasion, line: str) -> str:

@@ -1,5 +1,6 @@
 """Hooks say when something is worth saving, and keep a record of what came of their warnings."""
 
+import pytest
 from agent import Agent
 
 from memreplay.store import places, uses
@@ -13,6 +14,17 @@ def test_a_correction_draws_one_line_and_writes_nothing(repo, project, monkeypat
     assert project.count() == 0
     monkeypatch.setenv("MEM_ASK_TO_SAVE", "false")
     assert agent.prompt("from now on use tabs") == ""
+
+
+@pytest.mark.parametrize(
+    ("failing", "other"), [("npm run test:unit", "npm run test:e2e"), ("uv run tox -e py", "uv run tox -e style")]
+)
+def test_another_check_of_the_same_runner_is_not_the_one_that_failed(repo, failing, other):
+    agent = Agent(repo)
+    agent.fail(failing, "1 failed")
+    agent.fail(failing, "2 failed")
+    assert agent.run(other) == ""
+    assert "after failing 2 times" in agent.run(failing)
 
 
 def test_a_check_that_passes_after_real_effort_draws_one_line(repo):
