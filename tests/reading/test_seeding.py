@@ -73,7 +73,7 @@ def test_a_revert_of_a_change_that_was_made_again_is_left_out(repo, again):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_the_changelog_stands_in_for_a_history_without_reverts(repo, end):
     lines = ["# 2.1", "", "- Add a flag.", "- Revert the quoting,", "  which broke pagers.", "- Fix a leak.", ""]
-    repo.write("CHANGES.md", end.join(lines))
+    repo.write("CHANGES.md", end.join(lines * 2))
     assert section(repo.path, "Reverts") == ["- CHANGES.md:4 — Revert the quoting, which broke pagers."]
 
 

@@ -14,8 +14,11 @@ _REVERT = re.compile(r"(?i)\brevert")
 
 
 def reverts(store: Store, files: Sequence[str]) -> Iterator[str]:
+    """An entry that was copied into several releases is given once."""
+    seen = set()
     for file, text in texts(store, list(filter(_NAME.fullmatch, files))):
         for entry in _ENTRY.finditer(text):
-            if _REVERT.search(entry[1]):
+            if _REVERT.search(entry[1]) and entry[1] not in seen:
+                seen.add(entry[1])
                 line = text.count("\n", 0, entry.start()) + 1
                 yield f"{named([file])}:{line} — {quoted(entry[1], 380, _REVERT.search)}"
