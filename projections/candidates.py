@@ -65,6 +65,10 @@ def uncited(db: Database, limit: int) -> list[Memory]:
     return decoded(db, db.run(sql("pack.uncited") + sql("pack.most_valuable"), {"limit": limit}))
 
 
+def is_uncited(db: Database, id: str) -> bool:
+    return bool(db.run(sql("pack.uncited") + sql("pack.has"), {"id": id}))
+
+
 def uncited_topics(db: Database, listed: Collection[str]) -> list[tuple[str, int]]:
     """Count those memories but for the `listed`, by topic, else first tag, else type. The largest come first."""
     return db.run(sql("pack.uncited") + sql("pack.topics"), {"listed": list(listed)})

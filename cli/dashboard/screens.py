@@ -56,7 +56,7 @@ def memory(visit: Visit) -> Response:
         sides=diffs.sides,
         causes=[cause for each in project.stale(detail.id) for cause in each.causes] if detail.stale else [],
         publication=project.publications(detail.id)[0] if is_live and detail.scope != "project" else None,
-        brought_by=what_brings(detail),
+        brought_by=what_brings(project, detail),
     )
 
 

@@ -17,6 +17,7 @@ from memreplay.reading.search import checked_text
 from memreplay.store.sessions import Reader, Session
 from memreplay.store.store import Store
 from memreplay.values.fields import relative_path
+from projections import candidates
 from projections.citations import split_lines
 from projections.memory import Memory, stated
 from projections.pack import Item, is_standing
@@ -46,9 +47,11 @@ def rehearse(project: Project, *, file: str = "", command: str = "", output: str
     return [occasion.greet(), *(occasion.play(name, moment) for name, moment in moments.items())]
 
 
-def what_brings(memory: Memory) -> dict[str, list[str]]:
-    """Return what makes hooks give a memory, whatever the prompt: `start`, `read` or a kind of cue, with its words."""
+def what_brings(project: Project, memory: Memory) -> dict[str, list[str]]:
+    """Return what brings a memory whatever the prompt: `start`, `listed`, `read` or a kind of cue, with its words."""
     found: dict[str, list[str]] = {"start": []} if is_standing(stated(memory)) else {}
+    if project.store.read(lambda db: candidates.is_uncited(db, memory.id)):
+        found["listed"] = []
     if memory.files:
         found["read"] = memory.files
     for _, cue in filed_cues(memory):

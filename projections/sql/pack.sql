@@ -65,6 +65,9 @@ WITH uncited AS (
       AND NOT contains(record, '"triggers":["')
 )
 
+-- name: has
+SELECT 1 FROM uncited WHERE id = $id
+
 -- name: most_valuable
 -- The types take turns, each as often as it saves an agent from a mistake.
 , best AS (

@@ -1,0 +1,31 @@
+import pytest
+
+import memreplay
+
+
+def test_a_merge_unites_two_memories_in_one_operation(project):
+    one = project.save("constraint", "No floats", files=["a.py"], tags=["money"]).id
+    other = project.save("constraint", "Whole cents", files=["b.py"], severity="high", topic="pay", triggers=["float"]).id
+    op = project.merge(one, other, title="Whole cents, no floats").op
+    [merged] = project.memories()
+    assert (merged.id, merged.title, merged.files) == (one, "Whole cents, no floats", ["a.py", "b.py"])
+    assert (merged.severity, merged.topic, merged.tags, merged.triggers) == ("high", "pay", ["money"], ["float"])
+    project.undo(op)
+    assert (project.count(), project.get(one).title, project.get(one).files) == (2, "No floats", ["a.py"])
+
+
+def test_a_merge_does_not_narrow_a_rule_that_holds_everywhere(project):
+    one = project.save("constraint", "No floats", files=["a.py"]).id
+    project.merge(one, project.save("constraint", "Whole cents", severity="high").id)
+    assert (project.get(one).files, project.get(one).severity) == ([], "high")
+
+
+def test_keeping_one_deletes_a_rival_in_another_scope_unless_either_has_changed(project):
+    shared, private = (project.get(project.save("fact", scope, scope=scope).id) for scope in ("project", "local"))
+    project.update(private.id, body="News")
+    with pytest.raises(memreplay.ChangedError):
+        project.keep(shared.id, private.id, versions=[shared.version, private.version])
+    project.keep(shared.id, private.id)
+    assert project.get(private.id).state == "deleted"
+    with pytest.raises(memreplay.InvalidInputError):
+        project.keep(private.id, shared.id)
