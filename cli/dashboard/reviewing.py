@@ -30,12 +30,12 @@ def review(visit: Visit) -> Response:
 
 def findings(visit: Visit) -> Response:
     dismissed, kind = "dismissed" in visit.query, visit.query.get("kind")
-    found = visit.project.tidy(dismissed=dismissed)
+    found = visit.project.tidy(*filter(None, [kind]), dismissed=dismissed)
     return visit.page(
         "findings",
         dismissed=dismissed,
         kinds=Counter(each.kind for each in found),
-        findings=[each for each in found if kind in (None, each.kind)],
+        findings=found,
         diff=diffs.diff,
     )
 
