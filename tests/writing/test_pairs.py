@@ -5,7 +5,9 @@ import memreplay
 
 def test_a_merge_unites_two_memories_in_one_operation(project):
     one = project.save("constraint", "No floats", files=["a.py"], tags=["money"]).id
-    other = project.save("constraint", "Whole cents", files=["b.py"], severity="high", topic="pay", triggers=["float"]).id
+    other = project.save(
+        "constraint", "Whole cents", files=["b.py"], severity="high", topic="pay", triggers=["float"]
+    ).id
     op = project.merge(one, other, title="Whole cents, no floats").op
     [merged] = project.memories()
     assert (merged.id, merged.title, merged.files) == (one, "Whole cents, no floats", ["a.py", "b.py"])
