@@ -127,7 +127,7 @@ def test_deleting_is_not_allowed_unasked(client, origin, home):
 def test_a_teammate_without_mem_works_undisturbed(client, origin, tmp_path):
     clone = origin.clone(tmp_path / "clone")
     path = ":".join(each for each in os.environ["PATH"].split(":") if not os.path.exists(f"{each}/mem"))
-    model = client.session(clone.path, "Look around", client.run("echo RAN-$((1+1))"), env={"PATH": path})
+    model = client.session(clone.path, "Look around", client.run("echo 2 | sed s/^/RAN-/"), env={"PATH": path})
     assert "RAN-2" in model.requests[1]
     assert not re.search(r"mem: (command )?not found", model.printed + model.requests[1])
     assert clone.git("status", "--short") == ""
