@@ -12,14 +12,15 @@ EDIT, NEW_FILE = "edit", "new file"
 BEFORE_COMMIT = "before commit"  # a rule for commits comes after the commands that lead up to one, with no need to hold
 
 _HAVE_SHORT_FORMS = ("--force", "--recursive", "--upgrade", "--global", "--all", "--yes", "--write")
+_LONGEST_RUN = 4  # of short flags, such as `-rfv`. Their case matters: `git branch -D` is not `-d`.
 _TOKEN = r"(?<![\w-])--?[^\W\d][\w-]*|\w+|(?<!\S)(?:\./\.\.\.|[.*/~])(?!\S)"
 _UNSPACED = "([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af])"
 
 
 def tokens(text: str) -> list[str]:
-    """Return words and flags in lower case. Punctuation only separates them, unless it is a whole argument."""
-    text = text.lower()
-    return re.findall(_TOKEN, text if text.isascii() else re.sub(_UNSPACED, r" \1 ", text))
+    """Return words in lower case, and flags. Punctuation only separates them, unless it is a whole argument."""
+    found = re.findall(_TOKEN, text if text.isascii() else re.sub(_UNSPACED, r" \1 ", text))
+    return [each if each[0] == "-" and each[1] != "-" and len(each) <= _LONGEST_RUN else each.lower() for each in found]
 
 
 def phrases(text: str) -> list[str]:
@@ -38,7 +39,8 @@ def has(words: list[str], cue: list[str]) -> bool:
     line, at = f" {' '.join(words)} ", 0
     for phrase in cue:
         if phrase[0] == "-" and " " not in phrase:
-            if not flags([phrase]) <= flags(words):
+            wanted, given = flags([phrase]), flags(words)
+            if wanted.isdisjoint(given) if phrase in _HAVE_SHORT_FORMS else not wanted <= given:
                 return False
         elif (at := line.find(f" {phrase} ", at)) < 0:
             return False
@@ -51,8 +53,9 @@ def flags(words: list[str]) -> set[str]:
     """`-rf` is `-r` and `-f`. A few long flags have the same short form in nearly every program that has them."""
     found = set()
     for word in words:
-        if word.startswith("--"):
-            found.add(word[1:3] if word in _HAVE_SHORT_FORMS else word)
+        if word in _HAVE_SHORT_FORMS:
+            found |= {word[1:3], word[1:3].upper()}
         elif word[0] == "-":
-            found |= {f"-{letter}" for letter in word[1:]} if len(word) <= 4 else {word}
+            is_run = word[1] != "-" and len(word) <= _LONGEST_RUN
+            found |= {f"-{letter}" for letter in word[1:].replace("R", "r")} if is_run else {word}
     return found

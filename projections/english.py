@@ -68,9 +68,9 @@ _COMMON = """
     request require respond response result return reuse rewrite risk root rough round rule safe save scope script
     search section select send sent sentence separate serious serve service set setting setup shape share shift short
     shorten side sign silly simplify single sit situation size skill skip sleep slow smart smooth solution solve sort
-    source space speak special specific specify speed spend split spot stand standard state stay stick store story
+    source space speak spec special specific specify speed spend split spot stand standard state stay stick store story
     strange strict string strong structure stuck stupid style subject success sudden suggestion suit support surprise
-    switch system teach team tend term terrible test text throw tidy tight time tiny tired tone tool top topic total
+    switch system tag teach team tend term terrible test text throw tidy tight time tiny tired tone tool top topic total
     touch tough track treat trick trigger trouble true trust type ugly unclear unit unused urgent user vague valid value
     variable various vary verbose version view visible wake walk warm waste watch weak week weekend wide win wise word
     wording world wrap written year

@@ -33,6 +33,7 @@ _FEW = 50  # memories. Among fewer, a shared word is ever less likely to be chan
 _IN_THE_TITLE = 0.55  # the weight of a term that stands once in a title of the usual length
 _PAIR = 0.3
 _BY_CHANCE = 0.6
+_FOREIGN = 0.25  # of the words that the log lacks, the share that names a subject
 _RESPELT = 0.8
 _UNRELATED, _MEANING = 0.25, 1.5  # the cosine that counts for nothing, and what each step above it adds to the fit
 _IN_CONTEXT = 1.25
@@ -56,6 +57,7 @@ def fits(db: Snapshot, request: Request, query: Query, in_context: Callable[[Mem
     size = db.manifest.memories
     rarity = {term: 1 - math.log(count) / math.log(size + _LARGE) for term, count in known.items()}
     unseen = 0.5 + 3 * size / (size + _LARGE) * size / (size + _LARGE)
+    unseen *= _FOREIGN if request.foreign else 1
     whole = math.sqrt(max(1, sum(weight * rarity.get(term, unseen) for term, weight in weights.items())))
     chance = 1 - (1 - _BY_CHANCE) * min(1, size / _FEW)
     asked = {term for term, weight in weights.items() if weight > english.ROUTINE}
@@ -83,6 +85,15 @@ def fits(db: Snapshot, request: Request, query: Query, in_context: Callable[[Mem
         how += "".join(f" × {name} {value:.2f}" for name, value in factors.items() if round(value, 2) != 1)
         found.append(Fit(each.hit, round(sum(signals.values()) * math.prod(factors.values()), 6), how, sorted(shares)))
     return sorted(found, key=lambda fit: -fit.score)
+
+
+def quoted(db: Snapshot, text: str, query: Query) -> list[Memory]:
+    """Return the memories with all of `text` in their titles. Three words of routine can name a rule about routine."""
+    words = analyse(text).split()
+    if len(words) < 3 or len(query.terms) < 2:
+        return []
+    titles = ((each.hit, analyse(each.hit.title).split()) for each in candidates.matching(db, query))
+    return [hit for hit, title in titles if f" {' '.join(words)} " in f" {' '.join(title)} "][:MOST_SURE]
 
 
 def verdicts(ranked: Sequence[Fit]) -> list[tuple[Fit, bool | None, str]]:

@@ -6,7 +6,7 @@ import string
 from typing import NamedTuple
 
 from projections import english
-from projections.terms import analyse, query_terms, stems
+from projections.terms import UNSPACED, analyse, query_terms, stems
 
 _LONGEST = 4000
 _MOST_NAMED = 50
@@ -25,6 +25,8 @@ _NOISE = re.compile(
 LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|/lib/python|node:internal|<frozen|/vendor/|\.cargo/|/pkg/mod/"
 )
+_BETWEEN_SCRIPTS = re.compile(f"(?<=[!-~])(?=[{UNSPACED}])|(?<=[{UNSPACED}])(?=[!-~])")
+_ENGLISH = re.compile(r"(?i)\b(?:the|and|with|this|that|of|for|it|when|from|what|why|how)\b")
 _NAME = re.compile(r"\b[0-9a-hjkmnp-tv-z]{10}\b|[^\W_]+(?:[-_:.][^\W_]+)+")
 
 
@@ -32,6 +34,7 @@ class Request(NamedTuple):
     """`weights` has each term that says anything, and `pairs` those that stand side by side.
 
     `paths` are as they were typed, `names` could be ids or keys, and `plain` are the words that could be misspelt.
+    A `foreign` request is not in English, so no list tells its small words from its subject.
     A `deliberate` request was put to the memory itself, so it has a subject however ordinary its words are.
     """
 
@@ -40,6 +43,7 @@ class Request(NamedTuple):
     paths: list[str]
     names: list[str]
     plain: list[str]
+    foreign: bool
     deliberate: bool = False
 
     @property
@@ -55,7 +59,7 @@ def understand(text: str) -> Request:
     # A path's folders and ending are shared by too many files to say anything.
     prose = _PATH.sub(lambda found: _file_stem(found[1]) if found[1].rstrip(".") in paths else found[0], prose)
     weights: dict[str, float] = {}
-    for word in re.findall(r"[^\s/,;:()\[\]{}<>=|\"`]+", prose):
+    for word in re.findall(r"[^\s/,;:()\[\]{}<>=|\"`]+", _BETWEEN_SCRIPTS.sub(" ", prose)):
         for term, weight in _weights(word).items():
             weights[term] = max(weight, weights.get(term, 0))
     # A key can be an ordinary word, so only a request of a few words is taken to have such a one.
@@ -67,6 +71,7 @@ def understand(text: str) -> Request:
         paths[:_MOST_NAMED],
         list(dict.fromkeys([*names, *_NAME.findall(ends(text))]))[:_MOST_NAMED],
         list(dict.fromkeys(re.findall(r"(?<![\w./`-])[a-z]{4,20}(?![\w/`(-]|\.\w)", prose.lower()))),
+        any(char.isalpha() for char in prose if not char.isascii()) and not _ENGLISH.search(prose),
     )
 
 

@@ -7,9 +7,9 @@ import unicodedata
 import Stemmer
 
 # Scripts written without spaces between words: Thai, kana, Han and Hangul. They are indexed by pairs of characters.
-_UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_LETTER = f"[^\\x00-/:-@\\[-`{{-\\x7f{_UNSPACED}]"
-_NAME = re.compile(f"([{_UNSPACED}]+)|{_LETTER}+(?:[-_.]+{_LETTER}+)*")
+UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_LETTER = f"[^\\x00-/:-@\\[-`{{-\\x7f{UNSPACED}]"
+_NAME = re.compile(f"([{UNSPACED}]+)|{_LETTER}+(?:[-_.]+{_LETTER}+)*")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z\x80-\U0010ffff])|[A-Z]?[^-_.A-Z0-9]+|[0-9]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -91,5 +91,5 @@ STOP_TERMS = frozenset(analyse(_STOP_WORDS).split())
 def query_terms(text: str) -> list[str]:
     """Return the distinct terms to search for. Stop words count only when there is nothing else."""
     terms = dict.fromkeys(analyse(text).split())
-    in_pairs = {char for term in terms if len(term) == 2 and re.match(f"[{_UNSPACED}]", term) for char in term}
+    in_pairs = {char for term in terms if len(term) == 2 and re.match(f"[{UNSPACED}]", term) for char in term}
     return [term for term in terms if term not in STOP_TERMS and term not in in_pairs] or list(terms)

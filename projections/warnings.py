@@ -39,6 +39,7 @@ _MENTION = re.compile(
 _COMMAND = re.compile(
     rf"(?:{_PROGRAMS}|{_ENGLISH_PROGRAMS})(?: |$)|\./|[\w./-]+\.sh\b|[a-z][\w./-]* (?:[a-z][\w:-]* )*--?[a-zA-Z]"
 )
+_COULD_RUN = re.compile(r"[a-z][\w./-]*+(?: [\w<][\w<>:=./-]*+)*+")  # a program that is not known, or else code
 _FILE = re.compile(
     r"[^ (]*(?:/[^ (]*|\.(?:md|rst|txt|json|ya?ml|toml|lock|cfg|ini|env|sql|html|css|py|[cm]?[jt]sx?|go|rs|mod|sum))"
 )
@@ -184,7 +185,11 @@ def _mentions(text: str) -> Iterator[tuple[str, list[str], int]]:
         words = cues.phrases(_PLACEHOLDER.sub(" ", said))
         if words and (is_command or not (_FILE.fullmatch(said) or (said.isalpha() and _is_ordinary(said)))):
             kind = cues.COMMAND if is_command else cues.ARGUMENT if said.startswith("--") else cues.CODE
+            if kind == cues.CODE and match["quoted"] and _COULD_RUN.fullmatch(said):
+                yield cues.COMMAND, words, match.end()
             yield kind, words, match.end()
+        elif words and _FILE.fullmatch(said) and re.search(r"(?i)\b(?:run|running|execute) $", text[: match.start()]):
+            yield cues.ARGUMENT, words, match.end()
 
 
 def _library(text: str) -> Iterator[tuple[str, list[str]]]:

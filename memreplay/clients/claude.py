@@ -46,7 +46,7 @@ class ClaudeCode(Client):
         tool, given = payload.text("tool_name"), payload.part("tool_input")
         match payload.event:
             case "PreToolUse" if tool in ("Agent", "Task"):
-                return Before(firings.Delegate(given.text("prompt")))
+                return Before(firings.Delegate(given.text("prompt"), given.text("subagent_type")))
             case "PreToolUse" if tool.startswith("mcp__mem__"):
                 return Before(firings.MemCall(payload.text("tool_use_id")))
             case "PreToolUse" if tool == "Bash":
@@ -131,7 +131,9 @@ def session_moment(payload: Payload) -> Moment | None:
     """Read an event that is about no tool. Other clients have copied these."""
     match payload.event:
         case "SessionStart" | "SubagentStart":
-            return firings.Start(emptied=payload.text("source") in ("compact", "clear"))
+            return firings.Start(
+                emptied=payload.text("source") in ("compact", "clear"), kind=payload.text("agent_type")
+            )
         case "UserPromptSubmit":
             return firings.Prompt(payload.text("prompt"))
         case "PreCompact":

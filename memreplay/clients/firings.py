@@ -37,10 +37,11 @@ class Run:
 
 
 class Delegate:
-    """A subagent is given a task."""
+    """A subagent is given a task. `kind` is the client's name for that sort of subagent."""
 
-    def __init__(self, task: str) -> None:
+    def __init__(self, task: str, kind: str = "") -> None:
         self.task = task
+        self.kind = kind
 
 
 class MemCall:
@@ -53,8 +54,9 @@ class MemCall:
 class Start:
     """A session or a subagent begins or resumes. `emptied` says that it has lost its context."""
 
-    def __init__(self, *, emptied: bool) -> None:
+    def __init__(self, *, emptied: bool, kind: str = "") -> None:
         self.emptied = emptied
+        self.kind = kind  # of a subagent
 
 
 class Prompt:

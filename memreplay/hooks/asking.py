@@ -4,13 +4,16 @@
 class Ask:
     """`files` have been read, each with its lines. `warned` are the memories that warn of a call yet to be made.
 
+    If it is `before` a call, `files` are about to be edited unread, and `ruling` are their rules.
     `cued` are those whose cues a finished command or its output has, and `error` is that output if it reads as one.
     """
 
-    def __init__(self, *, prompt: str = "", error: str = "", warned: list[str] | None = None) -> None:
+    def __init__(self, *, prompt: str = "", error: str = "", before: bool = False) -> None:
         self.prompt = prompt
         self.error = error
-        self.warned = warned or []
+        self.before = before
+        self.warned: list[str] = []
+        self.ruling: list[str] = []
         self.cued: list[str] = []
         self.files: list[tuple[str, tuple[int, int] | None]] = []
         self.glimpsed = False  # the files were only searched, so each has a line or two

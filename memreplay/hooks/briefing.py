@@ -36,6 +36,7 @@ _CORRECTION_DETAIL = 300
 _MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE = 6, 2
 _MOST_FOR_A_GLIMPSE = 2
 _MOST_FOR_A_CALL, _MOST_FOR_AN_ERROR = 3, 2
+_WARN_OF_LINES = ("constraint", "failed_attempt", "bug_note")
 _RULES_SHARE = 0.6  # of the greeting, so that many rules leave room for where work stands
 _MOST_TERMS = 40
 _LONGEST_TASK = 160
@@ -53,7 +54,7 @@ def brief(store: Store, reader: Reader, ask: Ask, items: list[Item] | None = Non
         briefing.answer.task = _task_of(ask.prompt)
     if ask.only_index or reader.owed:
         current_index(store)
-    if ask.warned:
+    if ask.before:
         briefing.add_for_call()
     elif ask.limit:
         briefing.add_corrections()
@@ -126,7 +127,7 @@ class _Briefing:
 
     def add_for_files(self) -> None:
         reader = self.reader
-        places = [by_file.Place(path, lines and (lines[0], lines[1])) for path, lines in self.ask.files]
+        places = self._places()
         paths = [place.path for place in places]
         unseen = []
         for memory in self.store.read(lambda db: candidates.citing(db, paths)):
@@ -162,7 +163,11 @@ class _Briefing:
 
     def add_for_call(self) -> None:
         """An imported rule that the client has loaded already is no news."""
-        offers = self._offers(self.ask.warned, "it warns of this call")
+        ask, places = self.ask, self._places()
+        citing = self.store.read(lambda db: candidates.citing(db, [place.path for place in places])) if places else []
+        here, elsewhere = by_file.by_lines(self.store, citing, places)
+        ids = [*ask.warned, *(each.id for each in here if each.type in _WARN_OF_LINES and not self._has(each, TITLE))]
+        offers = self._offers([*ids, *(id for id in ask.ruling if id not in elsewhere)], "it warns of this call")
         for offer in offers:
             if self._loaded.hold(offer.memory):
                 self._mark(offer.memory, DETAIL)
@@ -217,6 +222,9 @@ class _Briefing:
             self.page.budget += self.store.config.hook_budget
             self._routes |= {offer.memory.id: route for offer in offers}
             packing.add_choice(self.page, self.store, msgspec.structs.replace(choice, offers=offers))
+
+    def _places(self) -> list[by_file.Place]:
+        return [by_file.Place(path, lines and (lines[0], lines[1])) for path, lines in self.ask.files]
 
     def _offers(self, ids: Sequence[str], reason: str) -> list[Offer]:
         found = self.store.read(lambda db: sessions.by_ids(db, ids[:100])) if ids else {}

@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
+from memreplay.hooks import index
 from memreplay.store import places as finding
 from memreplay.store.places import Places
 
@@ -18,12 +19,21 @@ def is_running(places: Places) -> bool:
         return False
 
 
-def start(places: Places) -> None:
+def is_awaited(places: Places) -> bool:
+    """Whether a builder has yet to make what hooks need. The index comes last, and holds only while the cache does."""
+    return is_running(places) and not index.load(places)
+
+
+def start(places: Places) -> bool:
+    """Return whether there is anything to build. If the machine is just busy, a builder would add to the load."""
     from projections import children
 
+    if index.load(places):
+        return False
     if not is_running(places):
         _touch(places)
         children.start(__name__, places.root)
+    return True
 
 
 def warm(root: str) -> None:

@@ -13,11 +13,12 @@ _TOKEN = r"""(?s)#[^\n]*|<<-?|\d?[<>]+&?|[|&;()`\n]|(?:[^\s'"\\|&;<>()`]++|'[^']
 _QUOTED = r"""(?s)'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\(.)"""
 _RUNNERS = {"uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "bundle", "pnpm", "npm", "yarn"}
 _PREFIXES = {"sudo", "time", "timeout", "env", "nohup", "nice", "command", "exec", "xargs", "npx", "bunx", "uvx"}
-_PREFIXES |= {"if", "then", "else", "do", "while", "!", "{", "bash", "sh", "zsh"}
-_VIEWERS = {"cat", "bat", "nl", "less", "more", "head", "tail", "sed"}
+_PREFIXES |= {"if", "then", "else", "do", "while", "!", "{", "bash", "sh", "zsh", "and", "or"}
+_CARRIERS = {"sudo", "docker", "docker-compose", "podman", "kubectl", "ssh"}  # a command follows options of their own
+_VIEWERS = {"cat", "bat", "nl", "less", "more", "head", "tail", "sed", "awk"}
 _SEARCHERS = {"grep", "egrep", "rg", "ag"}
 _LOOKERS = _VIEWERS | _SEARCHERS | {"ls", "find", "fd", "wc", "echo", "printf", "which", "man", "cd"}
-_LOOKERS |= {"tree", "stat", "file", "diff", "awk", "cut", "sort", "uniq", "jq", "pwd", "mem"}
+_LOOKERS |= {"tree", "stat", "file", "diff", "cut", "sort", "uniq", "jq", "pwd", "mem"}
 _GIT_LOOKERS = {"log", "diff", "show", "grep", "blame", "status", "ls-files"}
 _TO_THE_END = 10**9
 
@@ -47,6 +48,12 @@ class Step:
             else:
                 break
         return found
+
+    def may_run(self) -> list[list[str]]:
+        """Return `runs`, and each command that could be the one that is run as another user or in another place."""
+        runs = self.runs()
+        carried = [run[at:] for run in runs if run[0] in _CARRIERS for at in range(2, min(len(run), 12))]
+        return runs + carried
 
     def only_looks(self) -> bool:
         program, *arguments = (self.runs() or [["ls"]])[-1]
@@ -79,7 +86,7 @@ def steps(command: str, depth: int = 0) -> list[Step]:
                 waiting.append((step, word))
             elif operator in (">", ">>"):
                 step.target, step.appends = word, operator == ">>"
-            elif not operator:
+            elif not operator or (operator == "<" and step.words[:1] == ["cat"]):
                 step.words.append(word)
             operator = ""
     return [each for step in found if step.words for each in _unwrapped(step, depth)]
@@ -91,6 +98,9 @@ def reads(found: list[Step]) -> list[Read]:
     piped: list[Read] = []
     for step in found:
         program, *arguments = step.words
+        if step.words[:2] == ["git", "show"] and not step.target:
+            shown += (piped := [Read(word.partition(":")[2]) for word in arguments if ":" in word and word[0] != "-"])
+            continue
         if program not in _VIEWERS or step.target or not step.only_looks():
             piped = []
             continue
@@ -101,7 +111,7 @@ def reads(found: list[Step]) -> list[Read]:
         elif program == "head":
             lines = 1, int(count[1]) if (count := re.search(r"(?:^| )-(?:n ?)?(\d{1,9})", text)) else 10
         names = [word for word in arguments if word[:1] != "-" and not word.isdigit()]
-        if not (names := names[1:] if program == "sed" else names):
+        if not (names := names[1:] if program in ("sed", "awk") else names):
             for read in piped:
                 read.lines = lines or read.lines
         piped = [Read(os.path.join(step.folder, name), lines) for name in names]
@@ -137,6 +147,9 @@ def writes(found: list[Step]) -> list[Change]:
 
 def _unwrapped(step: Step, depth: int) -> list[Step]:
     program, *arguments = step.words
-    if depth < 2 and os.path.basename(program) in ("bash", "sh", "zsh") and arguments[:1] in (["-c"], ["-lc"]):
-        return steps(" ".join(arguments[1:2]), depth + 1)
+    if depth < 2 and os.path.basename(program) in ("bash", "sh", "zsh"):
+        if arguments[:1] in (["-c"], ["-lc"]):
+            return steps(" ".join(arguments[1:2]), depth + 1)
+        if step.body and all(word[:1] == "-" for word in arguments):
+            return steps(step.body, depth + 1)
     return [step]

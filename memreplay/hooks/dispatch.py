@@ -63,10 +63,10 @@ class Hook:
                 note_fault(found, self.event, fault)
 
     def give_up(self, seconds: int) -> None:
+        builds = False
         with suppress(Exception):
-            if self.places:
-                building.start(self.places)
-        self.note(f"Gave up after {seconds} seconds.{' The cache is built for the next call.' if self.places else ''}")
+            builds = self.places is not None and building.start(self.places)
+        self.note(f"Gave up after {seconds} seconds.{' The cache is built for the next call.' if builds else ''}")
 
     def _respond(self, client: Client, firing: Firing, places: Places) -> None:
         if not firing.session:
@@ -97,7 +97,7 @@ class Hook:
 def _wait_for_builder(places: Places, firing: Firing) -> None:
     """Results of tools are many and the next one will do, so they do not wait."""
     deadline = time.monotonic() + (0 if isinstance(firing.moment, After) else _PATIENCE_SECONDS)
-    while building.is_running(places):
+    while building.is_awaited(places):
         if time.monotonic() >= deadline:
             raise CacheBusyError
         time.sleep(0.02)

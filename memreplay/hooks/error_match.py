@@ -20,14 +20,14 @@ _WORD = re.compile(r"\w+")
 _NAME = re.compile(r"(?!__)\w+[A-Z_]\w*")  # ECONNREFUSED, TS2307, pool_size; every Python class has an __init__
 _SHORTEST_NAME = 6
 _FRAME = re.compile(r"\s*(?:File \"|at )|.*(?:PASSED|\.\.\. ok)\b")
-_SAYS_WHY = re.compile(r"(?i)error|exception|fail|panic|fatal|denied|refused|cannot|unable|warning|^E |not found")
+_SAYS_WHY = re.compile(r"(?i)error|errno|exception|fail|panic|fatal|denied|refused|cannot|unable|warning|^E |not found")
 
 
 class Error:
     def __init__(self, output: str) -> None:
-        """The lines that report the error count, each with the next; without any, the last few."""
+        """The lines that report the error count, each with the next two; without any, the last few."""
         lines = [line for line in ends(output).splitlines() if not (_FRAME.match(line) or LIBRARY.search(line))]
-        reports = {near for at, line in enumerate(lines) if _SAYS_WHY.search(line) for near in (at, at + 1)}
+        reports = {near for at, line in enumerate(lines) if _SAYS_WHY.search(line) for near in range(at, at + 3)}
         said = [line for at, line in enumerate(lines) if at in reports] or lines[-5:]
         self._terms = {term for line in said for term in _terms(line)}
         self._phrases = {phrase for line in said for phrase in _phrases(line)}

@@ -6,6 +6,7 @@ from memreplay.clients.firings import Change, Context, Hold
 from memreplay.hooks import spotting
 from memreplay.hooks.asking import Ask
 from memreplay.hooks.commands import Step
+from memreplay.hooks.index import Index
 from memreplay.hooks.occasion import MOST_FILES, Occasion
 from memreplay.store.sessions import DETAIL, TITLE, digest
 
@@ -20,8 +21,11 @@ def before(occasion: Occasion, changes: list[Change], steps: list[Step], call: l
     """Where the call may not be held, the warning is still given, and arrives with its result."""
     if not changes and all(step.only_looks() for step in steps):
         return
-    cued, ruling = _warnings(occasion, changes, steps)
-    if not cued and not any(ruling.values()):
+    index = occasion.index()
+    edited = {path: change for change in changes[:MOST_FILES] if (path := occasion.file(change.path))}
+    cued, ruling = _warnings(occasion, index, changes, steps)
+    citing = {path: index.covering(path) for path, change in edited.items() if change.old}
+    if not cued and not any(ruling.values()) and not any(citing.values()):
         return
     name = digest(*call)
     with occasion.session() as session:
@@ -29,9 +33,16 @@ def before(occasion: Occasion, changes: list[Change], steps: list[Step], call: l
         if repeated := [id for id, held in session.awaited.items() if held == name or id in cued]:
             occasion.note([(id, "call", "repeated") for id in repeated])
             session.awaited = {id: held for id, held in session.awaited.items() if id not in repeated}
-        unread = [id for path, ids in ruling.items() if path not in reader.files for id in ids]
-        warned = [id for id in cued if not reader.has(id, DETAIL)] + [id for id in unread if not reader.has(id, TITLE)]
-        if not warned or not (answer := occasion.look_up(session, Ask(warned=warned), len(_HELD))).text:
+        ask = Ask(before=True)
+        ask.warned = [id for id in cued if not reader.has(id, DETAIL)]
+        for path in (path for path in edited if path not in reader.files):
+            ask.ruling += [id for id in ruling[path] if not reader.has(id, TITLE)]
+            if any(not reader.has(id, TITLE) for id in citing.get(path, ())):
+                ask.files.append((path, occasion.lines_with(path, edited[path].old)))
+        if (
+            not (ask.warned or ask.ruling or ask.files)
+            or not (answer := occasion.look_up(session, ask, len(_HELD))).text
+        ):
             return
         # A hold that could not be remembered would stop the call again.
         if not (answer.may_hold and session.is_kept and name not in session.held and len(session.held) < MOST_HOLDS):
@@ -51,9 +62,10 @@ def end_turn(occasion: Occasion) -> None:
         session.awaited = {}
 
 
-def _warnings(occasion: Occasion, changes: list[Change], steps: list[Step]) -> tuple[list[str], dict[str, list[str]]]:
+def _warnings(
+    occasion: Occasion, index: Index, changes: list[Change], steps: list[Step]
+) -> tuple[list[str], dict[str, list[str]]]:
     """Return the memories whose cues the call has, and the rules of each file that it writes."""
-    index = occasion.index()
     cued, ruling = spotting.in_command(index, steps), {}
     for change in changes[:MOST_FILES]:
         if path := occasion.file(change.path):

@@ -27,6 +27,8 @@ def command(occasion: Occasion, text: str, exit_code: int | None) -> None:
     with occasion.session() as session:
         if writes:
             session.shell_wrote = session.unsummarised = True
+        if digest(text) in session.held:  # what a memory warns of is nothing to recommend
+            return
         runs = [run for check, folder in checks if (run := _note(occasion, session, check, folder, exit_code or 0))]
     # Noted first and recorded after, so that the end of the turn makes up for a recording that fails.
     for check, folder in runs:

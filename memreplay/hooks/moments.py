@@ -46,11 +46,11 @@ class SessionHooks:
         occasion = self.occasion
         match moment := self.firing.moment:
             case Start() if self.firing.heard:
-                self._start(moment.emptied)
+                self._start(moment)
             case Prompt():
                 self._prompt(_ends(moment.text))
-            case Before(action=Delegate(task=task)):
-                self._delegate(task)
+            case Before(action=Delegate() as delegate):
+                self._delegate(delegate)
             case Before(action=Edit(changes=changes)):
                 holding.before(occasion, changes, [], [text for each in changes for text in (each.path, each.new)])
             case Before(action=Run(command=command)):
@@ -60,7 +60,7 @@ class SessionHooks:
                 self._after([read], Ask())
             case After(action=Edit(changes=changes)):
                 keeping.edits(occasion, [path for change in changes if (path := occasion.file(change.path))])
-                self._after([Read(change.path, self._lines_of(change)) for change in changes[:MOST_FILES]], Ask())
+                self._after([self._written(change) for change in changes[:MOST_FILES]], Ask())
             case After(action=Run(command=command)):
                 keeping.command(occasion, command, moment.exit_code)
                 self._after_command(commands.steps(command), moment)
@@ -72,8 +72,8 @@ class SessionHooks:
                 if request := keeping.turn(occasion, moment.last_message, may_ask=moment.may_continue):
                     occasion.tell(Continue(request))
 
-    def _start(self, emptied: bool) -> None:
-        greeted = self._owe_greeting(emptied)  # if this call fails, the next one greets
+    def _start(self, start: Start) -> None:
+        greeted = self._owe_greeting(start.emptied, start.kind)  # if this call fails, the next one greets
         sessions.prune(self.occasion.places)
         if not greeted:
             from memreplay.hooks.standing import rules_alone
@@ -81,23 +81,23 @@ class SessionHooks:
             self.fallback = Context(rules_alone(self.occasion.places, self.occasion.client.output_limit))
         self.occasion.brief(Ask())
 
-    def _owe_greeting(self, emptied: bool) -> bool:
+    def _owe_greeting(self, emptied: bool, kind: str = "") -> bool:
         """Return whether the reader has been greeted before."""
         with self.occasion.session() as session:
             if emptied:
                 session.forget(self.firing.agent)
             reader = session.reader(self.firing.agent)
             if self.firing.agent and not reader.task and not reader.greeted:
-                reader.task = session.next_delegated()
+                reader.task = session.next_delegated(kind)
             reader.owed = True
             return reader.greeted
 
-    def _delegate(self, task: str) -> None:
+    def _delegate(self, delegate: Delegate) -> None:
         """A subagent's start does not say what it is for, so its task waits for it."""
         from memreplay.values.secrets import redact
 
         with self.occasion.session() as session:
-            session.delegate(redact(task[:4000])[0][:2000])
+            session.delegate(redact(delegate.task[:4000])[0][:2000], delegate.kind)
 
     def _prompt(self, prompt: str) -> None:
         from projections.request import understand
@@ -127,7 +127,7 @@ class SessionHooks:
     def _after(self, reads: list[Read], ask: Ask, steps: Sequence[commands.Step] = (), output: str = "") -> None:
         if not self.firing.heard:
             return
-        files = [(path, read.lines) for read in reads[:MOST_FILES] if (path := self.occasion.file(read.path))]
+        files = [(path, read.lines) for read in reads[:MOST_FILES] if (path := self.occasion.cited_as(read.path))]
         needs_index = files or output or any(step.words[0] == "git" for step in steps)
         found = self.occasion.index() if needs_index else index.load(self.occasion.places)
         cued = spotting.in_output(found, output) if found and output else []
@@ -147,13 +147,9 @@ class SessionHooks:
                 return
         self.occasion.brief(ask)
 
-    def _lines_of(self, change: Change) -> tuple[int, int] | None:
-        """Return the lines that an edit has written, if they can be found."""
-        text = "" if change.whole or not change.new else self.occasion.text(self.occasion.file(change.path))
-        if not text or (at := text.find(change.new)) < 0:
-            return None
-        first = text.count("\n", 0, at) + 1
-        return first, first + change.new.count("\n")
+    def _written(self, change: Change) -> Read:
+        text = "" if change.whole else change.new
+        return Read(change.path, self.occasion.lines_with(self.occasion.file(change.path), text))
 
 
 def _ends(text: str) -> str:

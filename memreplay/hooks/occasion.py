@@ -5,13 +5,14 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 
+from eventlog.errors import MemError
 from memreplay.clients.client import Client
 from memreplay.clients.firings import Context, Firing, Reply
 from memreplay.hooks import index, relay
 from memreplay.hooks.asking import Answer, Ask
 from memreplay.store import sessions, uses
 from memreplay.store.atomic import write_whole
-from memreplay.store.places import Places
+from memreplay.store.places import Places, find
 from memreplay.store.sessions import Reader, Session
 
 TYPE_CHECKING = False  # as `typing`'s, without importing it
@@ -67,7 +68,7 @@ class Occasion:
         """`reserved` is the length of what the caller will add to the text."""
         ask.client, ask.folder = self.client.name, self.relative(self.cwd) or ""
         ask.is_subagent, ask.wants_task = bool(self.firing.agent), not session.task
-        ask.limit = self.client.output_limit - reserved if self.firing.heard or ask.warned else 0
+        ask.limit = self.client.output_limit - reserved if self.firing.heard or ask.before else 0
         answer = self._answer(session.reader(self.firing.agent), ask)
         session.task = session.task or answer.task
         return answer
@@ -97,6 +98,13 @@ class Occasion:
                     return stream.read(_LARGEST_FILE)
         return ""
 
+    def lines_with(self, path: str, text: str) -> tuple[int, int] | None:
+        """Return the first and last line of a file that hold `text`, if it can be found."""
+        if not text or (at := (content := self.text(path)).find(text)) < 0:
+            return None
+        first = content.count("\n", 0, at) + 1
+        return first, first + text.rstrip("\n").count("\n")
+
     def _answer(self, reader: Reader, ask: Ask) -> Answer:
         self._before_opening()
         if answer := relay.ask(self.places, self.firing, reader, ask):
@@ -106,17 +114,25 @@ class Occasion:
 
         return brief(store, reader, ask)
 
-    def relative(self, path: str) -> str | None:
+    def relative(self, path: str, root: str = "") -> str | None:
         """Return a path from the root, with forward slashes; None if it is outside the project."""
         if not path.isprintable() or len(path) > 1000:
             return None
         folder, name = os.path.split(os.path.normpath(os.path.join(self.cwd, path)))
         whole = os.path.join(os.path.realpath(folder), name, "")
-        root = os.path.join(self.places.root, "")
+        root = os.path.join(root or self.places.root, "")
         inside = os.path.normcase(whole).startswith(os.path.normcase(root))
         return whole[len(root) : -1].replace(os.sep, "/") if inside else None
 
-    def file(self, path: str) -> str:
+    def file(self, path: str, root: str = "") -> str:
         """Like `relative`, but empty for anything that is not a file of the user's."""
-        found = (path and self.relative(path)) or ""
+        found = (path and self.relative(path, root)) or ""
         return "" if found.startswith((".mem/", ".git/")) else found
+
+    def cited_as(self, path: str) -> str:
+        """Like `file`, but a file in another of the clone's worktrees is known by its path there."""
+        with suppress(MemError, OSError, ValueError):
+            its = find(os.path.dirname(os.path.join(self.cwd, path)))
+            if its.clone_folder == self.places.clone_folder:
+                return self.file(path, its.root)
+        return self.file(path)

@@ -21,7 +21,7 @@ def in_command(index: Index, steps: list[Step]) -> list[str]:
     for step in steps:
         if step.only_looks():
             continue
-        runs = [cues.tokens(" ".join(word for word in run if " " not in word)) for run in step.runs()]
+        runs = [cues.tokens(" ".join(word for word in run if " " not in word)) for run in step.may_run()]
         bare = cues.tokens(" ".join(word for word in [*step.words, step.target] if " " not in word))
         lines = [cues.tokens(line) for line in [" ".join([*step.words, step.target]), *step.body.splitlines()]]
         words = {word for line in lines for word in line}
@@ -75,7 +75,7 @@ def in_output(index: Index, output: str) -> list[str]:
 
 
 def _is_in(cue: Cue, line: str, path: str) -> bool:
-    if cues.key_of(cue.words) not in line.lower():
+    if cues.key_of(cue.words).lower() not in line.lower():
         return False
     words = cues.tokens(line)
     if cue.kind == cues.TRIGGER:

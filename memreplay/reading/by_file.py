@@ -70,6 +70,27 @@ def choose(
     return offers, rest
 
 
+def by_lines(store: Store, memories: Sequence[Memory], places: Sequence[Place]) -> tuple[list[Memory], set[str]]:
+    """Return the memories that cite some of these very lines, and the ids of those that cite only other lines."""
+    files, here, elsewhere = CitedFiles(store), [], set()
+    for memory in memories[:_MOST_CHECKED]:
+        spans = [
+            (lines_now(files, memory, file), place.lines)
+            for place in places
+            for file in memory.files
+            if covers(file, place.path)
+        ]
+        if any(span and lines and _meet(span, lines, 0) for span, lines in spans):
+            here.append(memory)
+        elif all(span and lines and not _meet(span, lines, _NEAR) for span, lines in spans):
+            elsewhere.add(memory.id)
+    return here, elsewhere
+
+
+def _meet(one: tuple[int, int], other: tuple[int, int], within: int) -> bool:
+    return one[0] <= other[1] + within and one[1] >= other[0] - within
+
+
 class _Rater:
     def __init__(self, files: CitedFiles, terms: set[str]) -> None:
         self._files = files
@@ -90,9 +111,8 @@ class _Rater:
         score = self.by_itself(memory) + (_OWN_FILE if own else 0)
         if place.lines is None:
             return _Rating(score, True, False, f"cites {citations[0]}")
-        first, last = place.lines
         spans = [lines_now(self._files, memory, file) for file in own]
-        if any(span and span[0] <= last + _NEAR and span[1] >= first - _NEAR for span in spans):
+        if any(span and _meet(span, place.lines, _NEAR) for span in spans):
             return _Rating(score + _THESE_LINES, True, True, "cites these lines")
         if names := sorted(self._words_at(place).intersection(_NAME.findall(f"{memory.title} {memory.body[:1000]}"))):
             return _Rating(score + _ITS_NAME, bool(own), bool(own), f"cites the file, and these lines have {names[0]}")

@@ -57,7 +57,10 @@ def for_task(
     request = understand(valid_text(task))._replace(deliberate=deliberate)
     query = semantic.with_meaning(store, Query(list(request.weights)), valid_text(ends(task)), mode)
     if request.only_steers and not files:
-        return Choice()
+        quoted = store.read(lambda db: relevance.quoted(db, task, query))
+        return Choice(
+            [Offer(memory, "its title has these very words", True) for memory in with_staleness(store, quoted)]
+        )
     given = [by_file.Place(*split_lines(file)) for file in files]
     mentioned = _in_project(store, request.paths)
     subject = {term for term in earlier if term not in request.weights and english.weight(term) == english.SUBJECT}

@@ -69,7 +69,7 @@ class Session:
         self.awaited: dict[str, str] = {}  # each memory that held a call in this turn, until the call is repeated
         self.failures: dict[str, int] = {}  # a check's digest: how often it has failed since it last passed
         self.nudges = 0
-        self.delegated: list[tuple[float, str]] = []  # tasks that wait for their subagents, each with its time
+        self.delegated: list[tuple[float, str, str]] = []  # waiting for subagents: time, task, digest of the kind
         self.is_kept = True  # false where no file can be written
 
     def reader(self, agent: str) -> Reader:
@@ -81,12 +81,14 @@ class Session:
         work = {name: getattr(reader, name) for name in ("task", "first_terms", "terms", "files")}
         vars(reader).update(vars(Reader()), **work)
 
-    def delegate(self, task: str) -> None:
-        self.delegated = [*self.delegated, (time.time(), task)][-20:]
+    def delegate(self, task: str, kind: str) -> None:
+        self.delegated = [*self.delegated, (time.time(), task, digest(kind))][-20:]
 
-    def next_delegated(self) -> str:
+    def next_delegated(self, kind: str) -> str:
+        """Subagents that run side by side may start in any order, so each takes the oldest task for its kind."""
         self.delegated = [each for each in self.delegated if time.time() - each[0] < _DELEGATED_SECONDS]
-        return self.delegated.pop(0)[1] if self.delegated else ""
+        at = next((at for at, each in enumerate(self.delegated) if each[-1] == digest(kind)), 0)
+        return self.delegated.pop(at)[1] if self.delegated else ""
 
 
 def project_at(folder: str | None) -> Places | None:

@@ -37,6 +37,21 @@ WARNINGS = [
     ("constraint", "Avoid `git add .`", ["git add ."], ["git add a.py", "grep 'git add .' notes"]),
     ("failed_attempt", "structsort -fix broke the layout", ["structsort -fix ./..."], ["structsort ./..."]),
     ("constraint", "/srv/dumps has the only copies", ["./fix /srv/dumps/a", "echo > /srv/dumps/a"], ["ls /srv/dumps"]),
+    (
+        "project_fact",
+        "Never run `cap deploy` from a laptop",
+        ["bundle exec cap deploy"],
+        ["cap doctor", "x cap deploy"],
+    ),
+    ("constraint", "Never run `tools/wipe.py`", ["python tools/wipe.py"], ["cat tools/wipe.py"]),
+    ("constraint", "Never run `git branch -D`", ["git branch -D x"], ["git branch -d x"]),
+    ("constraint", "Avoid `git add --all`", ["git add -A", "git add --all"], ["git add -p"]),
+    (
+        "constraint",
+        "Never run `bundle update`",
+        ["sudo -u app bundle update", "docker compose run --rm web bundle update", "bash <<E\nbundle update\nE"],
+        ["docker compose run web bundle install", "cat <<E\nbundle update\nE"],
+    ),
     ("constraint", "Use `make test`", [], ["make test"]),
     ("constraint", "Never commit without running `make lint`", [], ["make lint"]),
     ("constraint", "Don't forget `cargo fmt`", [], ["cargo fmt"]),
@@ -100,3 +115,25 @@ def test_holds_are_capped_and_can_be_turned_off_and_the_warning_still_comes(repo
     assert "is slow" in agent.fire("PreToolUse", **last)
     monkeypatch.setenv("MEM_HOLD", "false")
     assert "is slow" in Agent(repo, "two").fire("PreToolUse", **last)
+
+
+def test_an_unread_file_is_held_for_the_lines_that_are_edited(repo, project):
+    repo.write("a.py", "".join(f"value{number} = {number}\n" for number in range(1, 100)))
+    project.save("failed_attempt", "Raising this logged everyone out", files=["a.py:20"])
+    project.save("constraint", "Never reorder these", files=["a.py:70-75"])
+
+    def held(number):
+        old = f"value{number} = {number}"
+        return Agent(repo, f"s{number}").held(tool="Edit", file_path="a.py", old_string=old, new_string="x = 1")
+
+    assert "logged everyone out" in (reason := held(20)) and "reorder" not in reason
+    assert "reorder" in held(72)
+    assert held(1) == ""
+
+
+def test_a_command_that_was_held_is_not_kept_as_verified(project, agent):
+    project.save("constraint", "Never run `ruff check --fix`")
+    assert agent.held("ruff check --fix")
+    agent.run("ruff check --fix")
+    agent.run("ruff check")
+    assert [each.title for each in project.memories(types=["verified_command"])] == ["ruff check"]

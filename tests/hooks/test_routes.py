@@ -1,9 +1,12 @@
 """Each memory has a moment at which it comes: the start, a prompt, a file or an output."""
 
+from pathlib import Path
+
 import pytest
 from agent import Agent, settle
 from helpers import event
 
+from memreplay.hooks import building
 from memreplay.hooks.standing import rules_alone
 from memreplay.store import places
 from projections.plain import tokens
@@ -131,3 +134,42 @@ def test_the_standing_rules_can_be_read_without_the_cache(repo, project):
     project.update(project.save("fact", "Unpinned", pinned=True).id, pinned=False)
     project.save("constraint", "Only there", severity="high", files=["a.py"])
     assert rules_alone(places.find(repo.path), 10_000).startswith(project.context().text + "\n\n")
+
+
+def test_subagents_that_start_out_of_order_get_their_own_tasks(repo, project, agent):
+    project.save("decision", "Thumbnails are WebP", why="Half the size")
+    project.save("decision", "Invoices are PDF", why="Auditors ask for it")
+    for kind, prompt in (("Explore", "Find the WebP thumbnails"), ("Plan", "Plan the PDF invoices")):
+        agent.fire("PreToolUse", tool_name="Agent", tool_input={"prompt": prompt, "subagent_type": kind})
+    assert "Auditors" in Agent(repo, agent_id="a1", agent_type="Plan").fire("SubagentStart")
+    assert "Half the size" in Agent(repo, agent_id="a2", agent_type="Explore").fire("SubagentStart")
+
+
+def test_a_file_counts_however_it_is_reached(repo, project, tmp_path):
+    repo.write("src/a.py", "x = 1\n")
+    project.save("decision", "Kept small", files=["src/a.py"])
+    repo.commit()
+    for worktree in (tmp_path / "beside", repo.path / ".claude/worktrees/inside"):
+        repo.git("worktree", "add", "--detach", worktree)
+        assert "Kept small" in Agent(repo, worktree.name).read(worktree / "src/a.py")
+    for command in ("cat < src/a.py", "awk 'NR < 9' src/a.py", "git show HEAD:src/a.py | head"):
+        assert "Kept small" in Agent(repo, command).run(command)
+
+
+def test_an_error_is_found_between_a_test_runners_lines(project, agent):
+    project.save("bug_note", "EADDRINUSE means that an old server is still up")
+    output = (
+        "  1) Error:\nServer#test_boots:\nErrno::EADDRINUSE: Address already in use\n\n9 runs, 0 failures, 1 errors"
+    )
+    assert "old server" in agent.fail("rake test", output)
+
+
+def test_a_builder_silences_no_hook_that_has_what_it_needs(repo, project, agent):
+    repo.write("a.py", "x = 1\n")
+    project.save("decision", "Kept small", files=["a.py"])
+    settle(repo)
+    agent.start()
+    found = places.find(repo.path)
+    assert not building.start(found)
+    Path(found.cache_folder, "building").touch()
+    assert "Kept small" in agent.read("a.py")

@@ -79,3 +79,18 @@ def test_names_with_symbols_digits_and_odd_letters_are_words(project):
     for title in [*found.values(), "Net totals", "C is old"]:
         project.save("fact", title)
     assert {text: project.search(text)[0].title for text in found} == found
+
+
+@pytest.mark.parametrize(
+    "task", ["Deflaterにbrotliを追加して", "¿por qué falla la subida de archivos con el Deflater?"]
+)
+def test_a_name_is_found_in_a_request_in_another_language(repo, project, task):
+    repo.write_events(*(event(n, "save", f"{n:010}", title=f"Other subject w{n}") for n in range(1, 80)))
+    project.save("decision", "Deflater offers only gzip")
+    assert titles(project.context(task).items) == ["Deflater offers only gzip"]
+
+
+def test_routine_words_bring_only_a_title_that_has_them_all_in_a_row(project):
+    project.save("constraint", "Never rebase before merging")
+    assert titles(project.context("rebase before merging").items) == ["Never rebase before merging"]
+    assert project.context("rebase and merge").items == project.context("rebase").items == []
