@@ -87,7 +87,7 @@ def fits(db: Snapshot, request: Request, query: Query, in_context: Callable[[Mem
     return sorted(found, key=lambda fit: -fit.score)
 
 
-def quoted(db: Snapshot, text: str, query: Query) -> list[Memory]:
+def quoted(db: Snapshot, text: str, query: Query) -> Sequence[Memory]:
     """Return the memories with all of `text` in their titles. Three words of routine can name a rule about routine."""
     words = analyse(text).split()
     if len(words) < 3 or len(query.terms) < 2:
