@@ -42,6 +42,7 @@ def test_a_project_at_a_past_commit_refuses_every_method_that_writes(repo, proje
         **dict.fromkeys(("undo", "embed", "stop_embedding"), ()),
         "save": ("todo", "Committed"),
         "edit": ("k", print),
+        **dict.fromkeys(("keep", "merge"), ("k", "l")),
         "settle": ("k", 1),
         "settle_with": ("k", ["x"]),
         "rename_topic": ("t", "u"),

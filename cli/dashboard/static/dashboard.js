@@ -59,7 +59,7 @@ function showFirstChange(diff) {
 }
 
 function moveFocus(step) {
-  const rows = all("[data-row]");
+  const rows = all("[data-row]").filter((row) => row.checkVisibility());
   rows[Math.max(rows.indexOf(document.activeElement) + step, 0)]?.focus();
 }
 
