@@ -7,6 +7,7 @@ import sys
 import pytest
 from dashboard_helpers import DISPUTED, SCREENS, serving, write_conflict
 
+import memreplay
 from cli.dashboard import app, server
 from cli.dashboard.markup import MOST_RENDERED, markdown
 
@@ -142,8 +143,10 @@ def test_memory_text_is_text_on_every_screen(client, project, repo):
     ids = [project.save(type, text, **fields).id for type in types]
     project.update(ids[0], body=f"{text} again")
     project.delete(ids[-1])
+    repo.open(caller=memreplay.Caller("mcp", text, text)).context(text)
     asked = "%22%27%3E%3Cinjected%3E"
     pages = [f"memories/{ids[0]}", f"memories/{ids[0]}/edit", f"notes?topic={asked}", f"pack?task={asked}"]
+    pages += [f"sessions?id={asked}", f"memories/{ids[0]}/merge?other={ids[1]}", "timeline?show=summaries"]
     for path in [*pages, f"memories?q={asked}", *(screen for screen in SCREENS if screen != "review")]:
         page = client.get(path).html
         assert "&lt;injected&gt;" in page, path
