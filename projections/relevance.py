@@ -20,11 +20,11 @@ from projections.cache import Snapshot
 from projections.candidates import Candidate
 from projections.memory import Memory
 from projections.request import Request, pairs_in, respellings
-from projections.search import Query
+from projections.search import UNRELATED, Query
 from projections.terms import analyse, stems
 
 PLAUSIBLE, SURE = 0.4, 0.85
-_NEAR_THE_BEST, _SURE_NEAR_THE_BEST = 0.5, 0.8
+_NEAR_THE_BEST, _SURE_NEAR_THE_BEST = 0.35, 0.8
 MOST, MOST_SURE = 5, 3
 CROWDED_OUT = f"not among the best {MOST}"
 
@@ -35,7 +35,7 @@ _PAIR = 0.3
 _BY_CHANCE = 0.6
 _FOREIGN = 0.25  # of the words that the log lacks, the share that names a subject
 _RESPELT = 0.8
-_UNRELATED, _MEANING = 0.25, 1.5  # the cosine that counts for nothing, and what each step above it adds to the fit
+_MEANING = 1.6  # what each step of the cosine above that of unrelated texts adds to the fit
 _IN_CONTEXT = 1.25
 _TYPES = {"constraint": 1.1, "failed_attempt": 1.05, "decision": 1.05, "task_summary": 0.85}
 
@@ -67,11 +67,11 @@ def fits(db: Snapshot, request: Request, query: Query, in_context: Callable[[Mem
         shares = {term: weights[term] * rarity[term] * min(1, at / _IN_THE_TITLE) for term, at in each.shared.items()}
         pairs = len(request.pairs & pairs_in(each.hit.title)) if len(shares) > 1 else 0
         has_all = asked <= each.shared.keys() and (is_specific or _is_for(each.hit, asked))
+        telling = ", ".join(sorted(shares, key=lambda term: (-shares[term], term))[:5])
         signals = {
-            f"words ({', '.join(sorted(shares, key=lambda term: (-shares[term], term))[:5])})": sum(shares.values())
-            / whole,
+            f"words ({telling})": sum(shares.values()) / whole,
             "phrase": _PAIR * pairs / whole,
-            "meaning": _MEANING * max(0, each.cosine - _UNRELATED),
+            "meaning": _MEANING * max(0, each.cosine - UNRELATED),
             "all of its words": (SURE if len(asked) > 1 else PLAUSIBLE) if has_all else 0,
         }
         factors = {
@@ -124,7 +124,7 @@ def _could_be_chance(candidate: Candidate, weights: dict[str, float]) -> bool:
     if (
         is_name
         or _is_for(memory, {term for term in weights if weights[term] > english.ROUTINE})
-        or candidate.cosine > 2 * _UNRELATED
+        or candidate.cosine > 2 * UNRELATED
     ):
         return False
     if len(shared) > 1:
