@@ -45,7 +45,7 @@ class HelpedGroup(TyperGroup):
 
 def _write(page: Page, formatter: Any) -> None:
     formatter.write_text(f"Usage: {page.usage}\n\n{page.about}")
-    with formatter.section("Example" + "s" * (len(page.examples) > 1)):
+    with formatter.section("Examples" if len(page.examples) > 1 else "Example"):
         for example in page.examples:
             formatter.write_text(example)
     for heading, rows in page.sections.items():
@@ -54,7 +54,7 @@ def _write(page: Page, formatter: Any) -> None:
 
 
 def _argument(argument: TyperArgument) -> str:
-    name = (argument.metavar or str(argument.name).upper()).strip("[].") + "..." * (argument.nargs == -1)
+    name = (argument.metavar or str(argument.name).upper()).strip("[].") + ("..." if argument.nargs == -1 else "")
     return name if argument.required else f"[{name}]"
 
 
@@ -65,6 +65,5 @@ def _option(option: TyperOption) -> str:
 
 def _meaning(parameter: TyperArgument | TyperOption) -> str:
     default = f" Default: {parameter.default}." if parameter.default else ""
-    return f"{parameter.help or ''}{default}" + " Required." * (
-        parameter.required and isinstance(parameter, TyperOption)
-    )
+    required = " Required." if parameter.required and isinstance(parameter, TyperOption) else ""
+    return f"{parameter.help or ''}{default}{required}"
