@@ -20,7 +20,7 @@ import duckdb
 
 from eventlog.errors import StorageError
 from projections.cache_file import UNUSABLE, CacheFile, LockedError, pause
-from projections.database import DamagedError, Database, connect, explained, quoted, sql
+from projections.database import DamagedError, Database, Instance, connect, explained, quoted, sql
 from projections.manifest import CACHE_FORMAT, Logs, Manifest
 from projections.refresh import Progress, refresh
 
@@ -54,12 +54,12 @@ class Cache:
         self.logs = logs
         self._file = CacheFile(path) if path else None
         self._mutex = self._file.mutex if self._file else threading.RLock()
-        self._private: duckdb.DuckDBPyConnection | None = None
+        self._private: Instance | None = None
         self._may_borrow = True
 
     @staticmethod
     def shared(path: Path | None, logs: Logs) -> "Cache":
-        """Return the process's one cache for these logs: starting DuckDB costs more than a search."""
+        """Return the process's one cache for these logs, so that a private copy outlasts an operation."""
         return _shared(path, logs, os.getpid())
 
     def read(self, operation: Callable[[Snapshot], T]) -> T:
@@ -91,7 +91,7 @@ class Cache:
         with self._mutex:
             self._may_borrow = False  # a sibling could bring back the damage, or the text
             if self._private:
-                self._private.close()
+                self._private.connection.close()
                 self._private = None
             if self._file:
                 self._file.delete()
@@ -143,34 +143,35 @@ class Cache:
         if file.path.exists():
             db = file.attach(write=False)
             if (manifest := Manifest.of(db)) and manifest.is_current(self.logs):
-                return Snapshot(db.connection, manifest)
+                return _snapshot(db, manifest)
         else:
             file.path.parent.mkdir(parents=True, exist_ok=True)
             if self._may_borrow:
                 file.borrow()
         db = file.attach(write=True)
         self._refreshed(db, progress)
-        db.connection.execute("CHECKPOINT")  # so that a full disk is an error here, and not a stale answer below
+        db.execute("CHECKPOINT")  # so that a full disk is an error here, and not a stale answer below
         db = file.attach(write=False)
         if (manifest := Manifest.of(db)) and manifest.is_about(self.logs):
-            return Snapshot(db.connection, manifest)
+            return _snapshot(db, manifest)
         raise LockedError  # another process has just put a new file in its place
 
     def _in_memory(self, progress: Progress | None) -> Snapshot:
         if self._private is None:
-            self._private = connect().execute("ATTACH ':memory:' AS cache; USE cache")
-        return self._refreshed(Database(self._private), progress)
+            self._private = Instance()
+            self._private.execute("ATTACH ':memory:' AS cache; USE cache")
+        return self._refreshed(self._private, progress)
 
-    def _refreshed(self, db: Database, progress: Progress | None) -> Snapshot:
+    def _refreshed(self, db: Instance, progress: Progress | None) -> Snapshot:
         manifest = Manifest.of(db)
         if manifest and manifest.is_current(self.logs):
-            return Snapshot(db.connection, manifest)
-        db.connection.execute("SET enable_progress_bar = false; BEGIN")
+            return _snapshot(db, manifest)
+        db.execute("BEGIN")
         collecting = gc.isenabled()
         gc.disable()  # a replay makes millions of objects and no cycles
         try:
             if manifest is None:
-                db.connection.execute(sql("schema"))
+                db.execute(sql("schema"))
                 manifest = Manifest(CACHE_FORMAT)
             refresh(db, self.logs, manifest, progress)
         except BaseException:
@@ -180,7 +181,7 @@ class Cache:
             if collecting:
                 gc.enable()
         db.connection.commit()
-        return Snapshot(db.connection, manifest)
+        return _snapshot(db, manifest)
 
     def _copy(self, db: Snapshot, file: Path) -> None:
         """Closing any handle of a file drops the process's lock on it, so this must be an operation's last step."""
@@ -194,6 +195,11 @@ class Cache:
             raise StorageError(
                 f"Cannot copy the cache to {file.parent}: {error.strerror}.", "Free some space, or set TMPDIR."
             ) from error
+
+
+def _snapshot(db: Instance, manifest: Manifest) -> Snapshot:
+    db.fit_threads(manifest.memories)
+    return Snapshot(db.connection, manifest)
 
 
 def attach_copy(connection: duckdb.DuckDBPyConnection, file: Path, name: str) -> Snapshot:

@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 import msgspec
 
-from projections.database import DamagedError, Database, connect, quoted
+from projections.database import DamagedError, Instance, quoted
 from projections.manifest import Manifest
 
 # What a file raises that is damaged, of another format, or out of reach.
@@ -22,12 +22,16 @@ _LOCK_MESSAGES = ("Could not set lock", "used by another process", "already open
 
 # Without a write-ahead log a killed writer leaves the last checkpoint, which the next read catches up from.
 # Small row groups go to disk as they fill, which lowers a replay's peak memory.
-_FOR_WRITING = "RECOVERY_MODE 'no_wal_writes', ROW_GROUP_SIZE 32768"
+# A checkpoint writes whole blocks, and a read fetches them, so small ones suit a cache that changes by a row at a time.
+_FOR_WRITING = "RECOVERY_MODE 'no_wal_writes', ROW_GROUP_SIZE 32768, BLOCK_SIZE 32768"
 
 _SIBLING_PATIENCE_SECONDS = 0.4  # enough for one that is catching up, but not for one that is replaying
 
 # A file's lock belongs to the whole process, so its threads take turns by these, one for each process and file.
 _mutexes: dict[tuple[int, Path], threading.RLock] = {}
+
+# Starting DuckDB costs more than a search, so an instance with nothing attached waits here, by process, for any file.
+_idle: dict[int, list[Instance]] = {}
 
 
 class LockedError(Exception):
@@ -35,27 +39,29 @@ class LockedError(Exception):
 
 
 class CacheFile:
-    """The file at `path`, and the DuckDB instance that attaches it. Hold `mutex` to use either."""
+    """The file at `path`, and the DuckDB instance that has it attached. Hold `mutex` to use either."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.mutex = _mutex(path)
-        self._connection: duckdb.DuckDBPyConnection | None = None
-        self._attached = False
+        self._db: Instance | None = None
 
-    def attach(self, *, write: bool) -> Database:
+    def attach(self, *, write: bool) -> Instance:
         return self._attach(self.path, _FOR_WRITING if write else "READ_ONLY")
 
     def detach(self) -> None:
-        if self._connection and self._attached:
+        if db := self._db:
             try:
-                self._connection.execute("USE memory; DETACH DATABASE IF EXISTS cache")
-                self._attached = False
+                db.execute("USE memory; DETACH DATABASE IF EXISTS cache")
             except duckdb.Error:
-                self._close()  # the one sure way to let go of the file, whatever state it is in
+                self._db = None
+                db.connection.close()  # the one sure way to let go of the file, whatever state it is in
+            else:
+                self._db = None
+                _idle.setdefault(os.getpid(), []).append(db)
 
     def delete(self) -> None:
-        self._close()
+        self.detach()
         for file in (self.path, Path(f"{self.path}.wal")):
             with suppress(OSError):
                 file.unlink()
@@ -89,27 +95,28 @@ class CacheFile:
             self.detach()
             mutex.release()
 
-    def _attach(self, path: Path, options: str) -> Database:
+    def _attach(self, path: Path, options: str) -> Instance:
         self.detach()
-        connection = self._connection = self._connection or connect()
-        self._attached = True
+        db = self._db = _instance()
         try:
-            connection.execute(f"ATTACH {quoted(str(path))} AS cache (TYPE duckdb, {options}); USE cache")
+            db.execute(f"ATTACH {quoted(str(path))} AS cache (TYPE duckdb, {options}); USE cache")
         except duckdb.Error as error:
             if any(message in str(error) for message in _LOCK_MESSAGES):
                 raise LockedError from error
             raise
-        return Database(connection)
-
-    def _close(self) -> None:
-        if self._connection:
-            self._connection.close()
-            self._connection = None
+        return db
 
 
 def pause() -> None:
     """Wait before asking for a lock again."""
     time.sleep(random.uniform(0.002, 0.02))
+
+
+def _instance() -> Instance:
+    try:
+        return _idle[os.getpid()].pop()
+    except LookupError:
+        return Instance()
 
 
 def _mutex(path: Path) -> threading.RLock:

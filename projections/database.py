@@ -12,23 +12,32 @@ import duckdb
 from eventlog.errors import StorageError
 
 _MOST_PENDING = 6
+_MOST_PARSED = 500
+_FEW = 8  # values that are quicker to compare with one by one than to join
+_IN_LIST = re.compile(r"IN \(SELECT unnest\((\$(\w+)::\w+\[\])\)\)")
+_PARALLEL_FROM = 20_000  # memories; with fewer, threads spend longer on meeting than they save
+
+# Parsing is a tenth of a small query's time, and the same texts come again and again.
+_parsed: dict[str, list[duckdb.Statement]] = {}
 
 
 class DamagedError(StorageError):
     """The cache's file cannot be used, so it must be built again."""
 
 
-def connect() -> duckdb.DuckDBPyConnection:
+def connect(**settings: int) -> duckdb.DuckDBPyConnection:
     """Return a new in-memory instance that downloads nothing and spills nothing into the working directory."""
-    return duckdb.connect(
+    connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": "",
             "write_buffer_row_group_count": 1,  # rows go to disk sooner, which lowers a replay's peak memory
+            **settings,
         }
     )
+    return connection.execute("SET enable_progress_bar = false")
 
 
 def is_damage(error: duckdb.Error, place: Path) -> bool:
@@ -78,7 +87,22 @@ class Database:
 
     def run(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
         """Run a statement that was put together from named ones."""
-        return self.connection.execute(statement, parameters).fetchall()
+
+        def cheapest(test: re.Match[str]) -> str:
+            values = parameters[test[2]]
+            return f"IN {test[1]}" if values and len(values) <= _FEW else test[0]
+
+        self.execute(_IN_LIST.sub(cheapest, statement), parameters)
+        return self.connection.fetchall()
+
+    def execute(self, text: str, parameters: object = None) -> None:
+        """Run the statements in `text`, which is ours and not a user's."""
+        if (statements := _parsed.get(text)) is None:
+            if len(_parsed) >= _MOST_PARSED:
+                _parsed.clear()
+            statements = _parsed[text] = self.connection.extract_statements(text)
+        for statement in statements:
+            self.connection.execute(statement, parameters)
 
     def load(self, name: str, rows: Iterable[Sequence[Any]]) -> None:
         """Run a named statement that reads `rows` as `loaded`. Binding a list a column is far quicker than a row."""
@@ -87,7 +111,20 @@ class Database:
             self._write(f"WITH loaded AS (SELECT {loaded}) {sql(name)}", columns)
 
     def _write(self, statement: str, columns: list[list[Any]]) -> None:
-        self.connection.execute(statement, columns)
+        self.execute(statement, columns)
+
+
+class Instance(Database):
+    """A new DuckDB instance, which works in the caller's thread alone until it has a large cache."""
+
+    def __init__(self) -> None:
+        super().__init__(connect(threads=1))
+        self._parallel = False
+
+    def fit_threads(self, memories: int) -> None:
+        if (parallel := memories >= _PARALLEL_FROM) != self._parallel:
+            self.execute("RESET threads" if parallel else "SET threads = 1")
+            self._parallel = parallel
 
 
 class Loader(Database):

@@ -1,5 +1,6 @@
 """Plain reads of the cache: by id, by filter, a memory's events, conflicts and problems."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
@@ -98,7 +99,17 @@ def by_id_or_content(db: Database, scope: str, ids: Collection[str]) -> list[Mem
 
 def by_title(db: Database, titles: Collection[str]) -> list[Memory]:
     """Return the memories that have one of these titles, letter case and final full stops aside."""
-    return [_decode_memory(record) for (record,) in db.rows("reads.by_title", titles=list(titles))]
+    rows = db.rows("reads.by_title", hashes=list(map(title_hash, titles)))
+    wanted = set(map(_plain_title, titles))
+    return [memory for (record,) in rows if _plain_title((memory := _decode_memory(record)).title) in wanted]
+
+
+def title_hash(title: str) -> int:
+    return zlib.crc32(_plain_title(title).encode())
+
+
+def _plain_title(title: str) -> str:
+    return title.lower().rstrip(".")
 
 
 def handoffs(db: Database, selection: Selection, limit: int) -> list[tuple[Memory, datetime]]:

@@ -13,6 +13,7 @@ from projections.fold import Folded
 from projections.manifest import Manifest
 from projections.memory import FIELDS, Side, default
 from projections.pack import is_standing
+from projections.reads import title_hash
 from projections.terms import analyse
 from projections.vectors import gist, text_hash
 
@@ -86,5 +87,6 @@ def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
         content_id(record["scope"], record),
         record.get("superseded_by"),
         text_hash(gist(record)),
+        title_hash(record.get("title", "")),
         _encode(record).decode(),
     )

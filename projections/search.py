@@ -48,12 +48,15 @@ class Query(msgspec.Struct, frozen=True):
             weight = FILES_WEIGHT_HYBRID if self.shards else FILES_WEIGHT
             parameters |= {"files": list(self.files), "paths": sorted(paths), "files_weight": weight}
         union = " UNION ALL ".join(f"FROM by_{part}" for part in parts)
-        clauses = [*(sql(f"search.{part}") for part in parts), sql("search.signal").format(parts=union)]
+        signal = sql("search.signal").format(parts=union) if len(parts) > 1 else sql("search.words_alone")
+        clauses = [*(sql(f"search.{part}") for part in parts), signal]
         return "WITH " + ",".join(clauses), parameters
 
 
 def search(db: Snapshot, query: Query, selection: Selection, limit: int) -> list[Hit]:
     """Return the best matches first. Any term will do; a limit of 0 is all."""
+    if not db.manifest.memories:
+        return []
     signal, parameters = query.signal(db)
     where, filters = selection.where()
     rows = db.run(signal + sql("search.ranked").format(where=where), parameters | filters | {"limit": no_limit(limit)})

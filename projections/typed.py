@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from eventlog.events import SCOPES
 from eventlog.ids import keyed_id
 from projections.cache import Snapshot
-from projections.candidates import cited_as, frequencies
+from projections.candidates import cited_as
 from projections.database import sql
 from projections.filters import Selection
 from projections.memory import Hit
@@ -29,7 +29,7 @@ def completed(db: Snapshot, query: Query, text: str, selection: Selection) -> Qu
         return query
     files = cited_as(db, [word for word in words if "." in word.rstrip(".")])
     terms = list(query.terms)
-    if (last := _LAST_WORD.search(text)) and len(frequencies(db, its := query_terms(last[0]))) < len(its):
+    if (last := _LAST_WORD.search(text)) and not all(db.rows("search.posted", term=t) for t in query_terms(last[0])):
         where, parameters = selection.where()
         found = db.run(sql("search.completions").format(where=where), parameters | {"start": last[0].lower()})
         terms += query_terms(" ".join(word for (word,) in found))

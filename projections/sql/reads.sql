@@ -45,8 +45,7 @@ ORDER BY id
 -- name: by_title
 SELECT record
 FROM memory
-WHERE state <> 'purged'
-  AND rtrim(lower(record ->> 'title'), '.') IN (SELECT rtrim(lower(unnest($titles::VARCHAR[])), '.'))
+WHERE state <> 'purged' AND title_hash IN (SELECT unnest($hashes::BIGINT[]))
 ORDER BY id
 
 -- name: handoffs

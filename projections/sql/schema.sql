@@ -1,19 +1,26 @@
 -- The cache's private tables. A checksum of this file is part of CACHE_FORMAT, so any change rebuilds every cache.
 -- Long JSON is stored uncompressed: fetching ten rows of it is then as quick as fetching one.
+-- So are ids and hashes, which hardly shrink, and whose dictionaries every read and every checkpoint would work through.
 
-CREATE TABLE manifest (json VARCHAR);
+CREATE TABLE manifest (json VARCHAR USING COMPRESSION uncompressed);
 INSERT INTO manifest VALUES (NULL);
 
 -- Each log file that was read, so that a change or a removal can be noticed. One that could not be has no checksum.
-CREATE TABLE log_file (scope VARCHAR, folder VARCHAR, file VARCHAR, stamp VARCHAR, checksum VARCHAR);
+CREATE TABLE log_file (
+    scope VARCHAR,
+    folder VARCHAR,
+    file VARCHAR USING COMPRESSION uncompressed,
+    stamp VARCHAR USING COMPRESSION uncompressed,
+    checksum VARCHAR USING COMPRESSION uncompressed
+);
 
 -- Every valid line, copies and rivals included.
 CREATE TABLE log_line (
     scope VARCHAR,
-    file VARCHAR,
+    file VARCHAR USING COMPRESSION uncompressed,
     line INTEGER,
-    event VARCHAR,
-    memory VARCHAR,
+    event VARCHAR USING COMPRESSION uncompressed,
+    memory VARCHAR USING COMPRESSION uncompressed,
     raw VARCHAR USING COMPRESSION uncompressed
 );
 
@@ -25,7 +32,7 @@ CREATE TABLE bad_line (scope VARCHAR, file VARCHAR, line INTEGER, cause VARCHAR,
 CREATE TABLE memory (
     doc INTEGER,
     scope VARCHAR,
-    id VARCHAR,
+    id VARCHAR USING COMPRESSION uncompressed,
     type VARCHAR,
     state VARCHAR,
     status VARCHAR,
@@ -33,9 +40,10 @@ CREATE TABLE memory (
     updated TIMESTAMP,
     confidence DOUBLE,
     standing BOOLEAN,
-    content_id VARCHAR,
+    content_id VARCHAR USING COMPRESSION uncompressed,
     superseded_by VARCHAR,
-    text_hash VARCHAR,
+    text_hash VARCHAR USING COMPRESSION uncompressed,
+    title_hash BIGINT,
     record VARCHAR USING COMPRESSION uncompressed
 );
 

@@ -5,13 +5,16 @@
 posted AS (
     SELECT * FROM posting WHERE term IN (SELECT hash(unnest($terms::VARCHAR[])))
 ),
-rarity AS (
-    SELECT term, count(*) AS memories, ln(1 + ($memories - count(*) + 0.5) / (count(*) + 0.5)) AS idf
+weighed AS (
+    SELECT
+        unnest(list(doc)) AS doc,
+        unnest(list(weight)) AS weight,
+        ln(1 + ($memories - count(*) + 0.5) / (count(*) + 0.5)) AS idf
     FROM posted
     GROUP BY term
 ),
 bm25 AS (
-    SELECT doc, sum(idf * weight) AS score FROM posted JOIN rarity USING (term) GROUP BY doc
+    SELECT doc, sum(idf * weight) AS score FROM weighed GROUP BY doc
 ),
 by_words AS (
     SELECT doc, score / max(score) OVER () AS words, 0 AS files, 0 AS meaning FROM bm25
@@ -53,6 +56,9 @@ signal AS (
     SELECT doc, sum(words) AS words, sum(files) AS files, sum(meaning) AS meaning FROM ({parts}) GROUP BY doc
 )
 
+-- name: words_alone
+signal AS (FROM by_words)
+
 -- name: ranked
 -- Scores are rounded because a parallel sum's last digits vary, and the order must not.
 , best AS (
@@ -74,6 +80,9 @@ WHERE doc IN (
     LIMIT 10
 )
 ORDER BY id
+
+-- name: posted
+SELECT doc FROM posting WHERE term = hash($term::VARCHAR) LIMIT 1
 
 -- name: completions
 -- The index has only hashes, so words are read from the first memories that have them. $start is letters and digits.

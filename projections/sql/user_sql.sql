@@ -1,6 +1,5 @@
 -- name: begin
 SET TimeZone = 'UTC';
-SET enable_progress_bar = false;
 ATTACH ':memory:' AS public{suffix};
 USE public{suffix};
 
