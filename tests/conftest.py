@@ -1,5 +1,8 @@
 """Every test gets its own HOME, git config and clean environment, and works on real files, git and DuckDB."""
 
+import gc
+import shutil
+
 import pytest
 from helpers import Repo, isolate
 from hypothesis import HealthCheck, settings
@@ -12,6 +15,14 @@ settings.register_profile("long", settings.get_profile("seeded"), derandomize=Fa
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    gc.set_threshold(100_000)  # as in `mem` itself: imports make many objects and little garbage
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
@@ -19,12 +30,22 @@ def home(tmp_path, monkeypatch):
     return isolate(folder, monkeypatch)
 
 
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        made = Repo.create(isolate(tmp_path_factory.mktemp("template"), monkeypatch) / "repo")
+        memreplay.init(made.path)
+        made.commit("Start")
+    for sample in made.path.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    return made.path
+
+
 @pytest.fixture
-def repo(tmp_path):
+def repo(template, tmp_path):
     """A git repository with a project and one commit, on main. Its path has a space and a non-ASCII letter."""
-    made = Repo.create(tmp_path / "my répo")
-    memreplay.init(made.path)
-    made.commit("Start")
+    made = Repo(shutil.copytree(template, tmp_path / "my répo").resolve())
+    made.git("update-index", "--refresh")  # the copies have new inodes
     return made
 
 
