@@ -33,7 +33,7 @@ from memreplay.store.store import Caller, Store
 from memreplay.values.choices import choose
 from memreplay.values.filters import Filters, listed, selection
 from memreplay.writing import conflicts, editing, notes, pairs, sharing, topics
-from memreplay.writing.operation import Operation, writable, write
+from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Saved
 from memreplay.writing.sharing import Publication
 from projections import reads
@@ -148,8 +148,9 @@ class Project:
 
     def edit(self, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
         """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
-        store, memory = writable(self.store), self.get(id)
-        return editor(notes.editable(memory), lambda text: notes.save_edit(store, memory, text))
+        self.store.require_writable()
+        memory = self.get(id)
+        return editor(notes.editable(memory), lambda text: notes.save_edit(self.store, memory, text))
 
     def delete(self, *ids: str) -> list[Saved]:
         """Hide memories. Their events stay, so `restore` brings them back."""
@@ -169,7 +170,7 @@ class Project:
 
     def publications(self, *ids: str) -> list[Publication]:
         """Return what `share` would publish of each."""
-        return self.store.read(lambda db: sharing.publications(Operation(self.store, db), ids))
+        return rehearse(self.store, lambda operation: sharing.publications(operation, ids))
 
     def confirm(self, *ids: str) -> list[Saved]:
         """Record that memories still hold for their files as they are now."""
@@ -203,7 +204,7 @@ class Project:
         """Erase a memory's text from every file that mem keeps, without asking. Git history still has it."""
         from memreplay.writing.purge import purge
 
-        return purge(writable(self.store), id)
+        return purge(self.store, id)
 
     def purge_target(self, id: str) -> "memreplay.PurgeTarget":
         """Return what `purge` would erase, which may be a memory that this branch has lost."""
@@ -227,7 +228,7 @@ class Project:
         """Return the last `updated` or `created` first, or the `failing` commands. A limit of 0 is all."""
         chosen = self._selection(filters)
         page = search.checked_limit(limit), search.checked_limit(offset), choose("order", order, reads.ORDERS)
-        found = self.store.read(lambda db: with_git_state(self.store, db, reads.newest(db, chosen, *page)))
+        found = with_git_state(self.store, lambda db: reads.newest(db, chosen, *page))
         return usage.found(self.store, with_staleness(self.store, found))
 
     def count(self, **filters: Unpack[Filters]) -> int:
@@ -291,14 +292,15 @@ class Project:
 
         `rerank` also fetches the model that reorders matches.
         """
-        store = writable(self.store)
+        self.store.require_writable()
         if rerank:
             models.reranker(self.config.rerank_model, fetch=True)
-        return semantic.embed(store, model, progress)
+        return semantic.embed(self.store, model, progress)
 
     def stop_embedding(self) -> None:
         """Go back to keyword search in this clone."""
-        semantic.turn_off(writable(self.store))
+        self.store.require_writable()
+        semantic.turn_off(self.store)
 
     def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> Pack:
         """Return one line a memory, within `budget` tokens."""
@@ -405,7 +407,7 @@ class Project:
 
     def commit(self, message: str | None = None) -> Committed:
         """Commit the log alone, leaving staged work as it was."""
-        return committing.commit(writable(self.store), message)
+        return committing.commit(self.store, message)
 
     def diff(self, revisions: str = "HEAD") -> "memreplay.Diff":
         """Compare `A..B`, `A...B`, or `A` with the working tree."""
@@ -437,11 +439,11 @@ class Project:
 
     def recover(self, *ids: str) -> Recovered:
         """Restore missing memories' original files, and commit them alone."""
-        return recovery.recover(writable(self.store), ids)
+        return recovery.recover(self.store, ids)
 
     def dismiss(self, *ids: str) -> list[Missing]:
         """Stop `resume` naming these missing memories."""
-        return recovery.dismiss(writable(self.store), ids)
+        return recovery.dismiss(self.store, ids)
 
     # In and out
 

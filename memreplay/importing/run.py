@@ -18,7 +18,7 @@ from memreplay.importing.records import Record, Unreadable
 from memreplay.importing.sources import Source, dates, locate, walk
 from memreplay.store.store import Store
 from memreplay.values.choices import choose, memory_type
-from memreplay.writing.operation import Operation, write
+from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Draft, Outcome, origin_file, save_drafts
 from projections.memory import Memory
 from projections.plain import counted
@@ -117,7 +117,7 @@ def import_files(
         )
 
     if dry_run:
-        return store.read(lambda db: plan(Operation(store, db, "import")))
+        return rehearse(store, plan, via="import")
     imported = write(store, plan, via="import")
     _say_what_always_applies(store, created, files)
     return imported

@@ -58,7 +58,7 @@ class Detail(Memory, frozen=True, kw_only=True):
 
 def show(store: Store, id: str) -> Detail:
     def read(db: Snapshot) -> Detail:
-        [memory] = with_git_state(store, db, [find_memory(db, id)])
+        memory = find_memory(db, id)
         backlinks = [
             Backlink(
                 other.id, other.type, other.title, "supersedes" if other.superseded_by == memory.id else "linked from"
@@ -75,7 +75,7 @@ def show(store: Store, id: str) -> Detail:
             shared_as=twin.id if twin else None,
         )
 
-    [detail] = with_staleness(store, [store.read(read)])
+    [detail] = with_staleness(store, with_git_state(store, lambda db: [read(db)]))
     return usage.opened(store, msgspec.structs.replace(detail, usage=usage.of_memory(store, detail)))
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, TypeVar
 
 from eventlog.errors import InvalidInputError
-from eventlog.events import FORMAT, SCOPES, Event, Fields, Kind, Scope
+from eventlog.events import FORMAT, SCOPES, Event, Fields, Kind, Scope, Source
 from eventlog.ids import event_id
 from memreplay.store.store import Store
 from memreplay.values.fields import MAX_TEXT, Cleaner
@@ -32,11 +32,11 @@ _POLICIES = {"hook": Policy(defers=True), "import": Policy(defers=True, anchors=
 class Operation:
     """Plan inside `Store.read`, on a new Operation each time, and `commit` after it: writers hold no lock."""
 
-    def __init__(self, store: Store, db: Snapshot, via: str | None = None) -> None:
+    def __init__(self, store: Store, db: Snapshot, source: Source) -> None:
         self.store = store
         self.db = db
         self.cleaner = Cleaner(store.places.root, refuse_secrets=store.config.secrets == "refuse")
-        self.source = store.source(via)
+        self.source = source
         self.policy = _POLICIES.get(self.source.via, Policy())
         self.events: dict[Scope, list[Event]] = defaultdict(list)
         self._time = datetime.now(UTC)
@@ -100,19 +100,15 @@ def fault_after(memory: Memory, values: Mapping[str, Any]) -> InvalidInputError 
     return None
 
 
-def writable(store: Store) -> Store:
-    if store.commit:
-        raise InvalidInputError("A past commit cannot be changed.", "Leave out --at.")
-    return store
-
-
 def write(store: Store, plan: Callable[[Operation], T], via: str | None = None) -> T:
     """Run `plan` on the current state, then write the events that it added."""
-
-    def planned(db: Snapshot) -> tuple[Operation, T]:
-        operation = Operation(store, db, via)
-        return operation, plan(operation)
-
-    operation, result = writable(store).read(planned)
+    store.require_writable()
+    operation, result = rehearse(store, lambda operation: (operation, plan(operation)), via)
     operation.commit()
     return result
+
+
+def rehearse(store: Store, plan: Callable[[Operation], T], via: str | None = None) -> T:
+    """Run `plan` on the current state, and write nothing."""
+    source = store.source(via)
+    return store.read(lambda db: plan(Operation(store, db, source)))
