@@ -43,6 +43,8 @@ def run(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
         done = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, env=environment)
     except OSError as error:
         raise StorageError(f"Cannot run git: {error.strerror}.", _INSTALL) from error
+    except ValueError as error:  # a path from a log may hold a NUL, which no argument can
+        raise StorageError(f"Cannot run git: {error}.") from error
     if not done.returncode:
         return done.stdout
     said = done.stderr.decode(errors="replace").strip().splitlines()

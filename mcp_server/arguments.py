@@ -1,5 +1,6 @@
 """Reading a call's arguments as models really send them. The schemas stay strict, since agents pay for each byte."""
 
+import ast
 import json
 import re
 from collections.abc import Collection, Mapping
@@ -9,10 +10,13 @@ from typing import Any
 from fastmcp.exceptions import ToolError
 from fastmcp.server.middleware import CallNext, Middleware, MiddlewareContext
 
+from memreplay import FIELDS
+
 # Gemini CLI adds this to every schema for its own scheduling, and then passes it on.
 _OF_THE_CLIENT = ("wait_for_previous",)
 _CALL_TAGS = ("parameter", "invoke", "function", "function_calls", "tool_call", "arg_value")
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_LIST = r"""\s*\[\s*(?:["'\]]|null\b|\d+\s*(?:,|\]\s*\Z))"""  # unlike [id]/page.tsx
 _TAIL = 20_000  # characters: room for the other arguments of a call
 
 
@@ -22,35 +26,45 @@ class TolerantArguments(Middleware):
         if not tool:
             return await call_next(context)
         schemas, required = tool.parameters["properties"], tool.parameters.get("required", ())
-        arguments = {
-            name: _listed(value) if schemas.get(name, {}).get("type") == "array" else value
-            for name, value in (context.message.arguments or {}).items()
-            if name not in _OF_THE_CLIENT
-            and not (name in schemas and name not in required and _is_blank(value, schemas[name]))
-        }
+        arguments, sent = {}, context.message.arguments or {}
+        for name, value in sent.items():
+            if name not in schemas and f"{name}s" in schemas and f"{name}s" not in sent:  # `id` for `ids`
+                name += "s"
+            if name not in schemas:
+                arguments |= {} if name in _OF_THE_CLIENT else {name: value}
+            elif name in required or not _is_blank(name, value, schemas[name]):
+                arguments[name] = _typed(value, schemas[name]["type"])
         if not (tool.annotations and tool.annotations.read_only_hint):
             _refuse_markup(arguments, schemas)
         return await call_next(context.copy(message=context.message.model_copy(update={"arguments": arguments})))
 
 
-def _is_blank(value: Any, schema: Mapping[str, Any]) -> bool:
+def _is_blank(name: str, value: Any, schema: Mapping[str, Any]) -> bool:
     """Whether it stands for an argument that was left out. An empty text or list is not: it clears its field."""
-    if schema["type"] == "string":
-        return value is None or (value == "" and "default" in schema)
-    return value in (None, "null") or (value == "" and schema["type"] != "array")
+    if value == "":
+        return "default" in schema if schema["type"] == "string" else schema["type"] != "array"
+    is_prose = name == "query" or (schema["type"] == "string" and name in FIELDS and FIELDS[name].shape == "text")
+    return value is None or (value == "null" and not is_prose)
 
 
-def _listed(value: Any) -> Any:
-    if isinstance(value, str) and re.match(
-        r"""\s*\[\s*(?:["'\]]|null\b|\d+\s*(?:,|\]\s*\Z))""", value
-    ):  # unlike [id]/page.tsx
-        with suppress(ValueError, RecursionError):  # else it is refused as no list
-            value = json.loads(value)
+def _typed(value: Any, kind: str) -> Any:
+    if kind == "string" and type(value) is int:
+        return str(value)
+    if kind != "array":
+        return value
+    if isinstance(value, str) and re.match(_LIST, value):
+        value = _parsed(value.strip())
     elif type(value) in (str, int):
         value = [value]
-    if not isinstance(value, list):
-        return value
-    return [str(item) if type(item) is int else item for item in value if item not in (None, "")]
+    return [_typed(item, "string") for item in value if item not in (None, "")] if isinstance(value, list) else value
+
+
+def _parsed(text: str) -> Any:
+    """Read a list as JSON or Python spells it. Any other text is left to be refused."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return parse(text)
+    return text
 
 
 def _refuse_markup(arguments: Mapping[str, Any], names: Collection[str]) -> None:

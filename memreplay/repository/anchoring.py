@@ -105,7 +105,8 @@ def _texts(files: CitedFiles, anchors: list[Anchor], text: str) -> list[str]:
 
 
 def _names_text(citation: str, names: Sequence[str]) -> str:
-    return f"names:{','.join(dict.fromkeys(names))} {citation}"
+    """A comma ends the last name too, or `mem check` would read `--token cli.py:12` as a flag and its secret."""
+    return f"names:{''.join(f'{name},' for name in dict.fromkeys(names))} {citation}"
 
 
 def _needs_texts(files: CitedFiles, command: str, folder: str) -> list[str]:

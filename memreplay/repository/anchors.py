@@ -4,8 +4,8 @@ An anchor is `HASH:BYTES CITATION`. The hash starts git's blob id of the cited f
 For `path::Name` it is of the lines that define the name, and has `+` for the colon: a release that knows no such
 citations then passes over the anchor, and does not report a missing file.
 
-`names:A,+B CITATION` has the names that the memory mentions and the file had, and `needs:NEED` one thing that a command
-needs and the project had. With `needs:` alone, it had none. Where these two are absent, git is asked.
+`names:A,+B, CITATION` has the names that the memory mentions and the file had, and `needs:NEED` one thing that a
+command needs and the project had. With `needs:` alone, it had none. Without these two, git is asked.
 """
 
 import hashlib

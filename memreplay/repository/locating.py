@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,8 @@ from projections.plain import one_line
 
 _MOST_WARNED = 5
 _MOST_WALKED = 20_000
+# ` (lines 5-9)`, `, line 5`, and a line and column as in `(12,5)`.
+_WORDED_LINES = r"(?:,? \(?lines? (\d{1,9})(?:[-–](\d{1,9}))?\)?|\((\d{1,9}), ?\d{1,9}\))\Z"
 
 
 def located(places: Places, given: Any) -> Any:
@@ -27,18 +29,34 @@ def located(places: Places, given: Any) -> Any:
         return [located(places, each) for each in given]
     if not isinstance(given, str) or len(given) > MAX_TEXT or not given.isprintable():
         return given
-    citation = plain_citation(given.strip())
-    path = split_lines(citation)[0]
-    if not path:
-        return given
-    slashed, base = path.replace("\\", "/"), places.root
-    if not _exists(base, slashed):
-        with suppress(MemError):
-            here = working_directory()
-            if _exists(here, slashed) and _from_its_root(places, os.path.join(here, slashed)):
-                base = here
-    found = _from_its_root(places, os.path.join(base, slashed))
-    return found + citation[len(path) :] if found else given
+    given = given.strip()
+    readings = [plain_citation(each) for each in dict.fromkeys([given, _undecorated(given)])]
+    bases = [places.root]
+    with suppress(MemError):
+        bases.append(working_directory())
+    for citation, base in product(readings, bases):
+        if _exists(base, _slashed(citation)) and (found := _from(places, base, citation)):
+            return found
+    return _from(places, places.root, readings[0]) or given
+
+
+def _undecorated(citation: str) -> str:
+    """Return it without what a chat, a shell or a link puts around a path. A file may have these in its name too."""
+    lines = ""
+    if place := re.search(_WORDED_LINES, citation):
+        citation, lines = citation[: place.start()], f":{'-'.join(filter(None, place.groups()))}"
+    citation = re.sub(r"#(?!L\d)[\w-]+\Z", "", citation.strip("`'\"").removeprefix("@")) + lines
+    return os.path.expanduser(citation) if citation.startswith("~/") else citation
+
+
+def _slashed(citation: str) -> str:
+    return split_lines(citation)[0].replace("\\", "/")
+
+
+def _from(places: Places, base: str, citation: str) -> str | None:
+    path = _slashed(citation)
+    found = path and _from_its_root(places, os.path.join(base, path))
+    return found + citation[len(path) :] if found else None
 
 
 def located_fields(places: Places, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -54,6 +54,8 @@ def find_memory(db: Snapshot, name: str) -> Memory:
     found = {memory.id: memory for memory in reads.by_prefix(db, prefix, keyed)}
     holders = [_holder(db, found[id]) for id in keyed if id in found]
     holders = [memory for memory in holders if memory.state != "purged"] or holders
+    moved = shared_as(db, holders) if holders[1:] else {}
+    holders = [memory for memory in holders if memory.id not in moved]
     found |= {memory.id: memory for memory in holders}
     titles = {id: memory.title for id, memory in found.items()}
     return found[pick("memory", name, titles, "Search or list memories to find it.", [each.id for each in holders])]

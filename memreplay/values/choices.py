@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from typing import TypeVar
 
 from eventlog.errors import InvalidInputError
@@ -21,9 +22,12 @@ _SHORT_TYPES = {
     "handoff": "task_summary",
     "rule": "constraint",
 }
-_AGE = re.compile(r"(\d{1,4}) ?(h|hours?|d|days?|w|weeks?|months?)(?: ago)?")
-_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1), "m": timedelta(days=30)}
-_DAYS_AGO = {"today": 0, "yesterday": 1, "last_week": 7, "last_month": 30}
+_AGE = re.compile(
+    r"(?:(?:the )?(?:last|past) )?(?:(\d{1,4}) ?|an? |(?<=st ))"
+    r"(min(?:ute)?|h(?:ou)?r|h|day|d|week|w|month|year|y)s?(?: ago)?"
+)
+_HOURS = {"mi": 1 / 60, "h": 1, "d": 24, "w": 7 * 24, "mo": 30 * 24, "y": 365 * 24}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def choose(what: str, word: str, choices: Collection[T]) -> T:
@@ -49,7 +53,7 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     return (f"Did you mean {near[0]}? " if near else "") + f"Use one of: {', '.join(choices)}."
 
 
-def start(what: str, value: str | datetime) -> datetime:
+def start(what: str, value: str | date) -> datetime:
     """Return a time in UTC from a date in any unambiguous spelling, a word such as `yesterday`, or an age such as `7d`.
 
     Without a zone it is by the user's own clock, and a day begins at their midnight.
@@ -57,7 +61,7 @@ def start(what: str, value: str | datetime) -> datetime:
     return _in_utc(what, _read(what, value))
 
 
-def moment(what: str, value: str | datetime) -> datetime:
+def moment(what: str, value: str | date) -> datetime:
     """Like `start`, for when something was written: a bare date falls on that day both here and in UTC."""
     time = _read(what, value)
     is_a_day = time.tzinfo is None and time.time() == datetime.min.time()
@@ -73,14 +77,35 @@ def _in_utc(what: str, time: datetime) -> datetime:
         return time.replace(tzinfo=UTC)
 
 
-def _read(what: str, value: str | datetime) -> datetime:
-    if not isinstance(value, str):
+def _read(what: str, value: str | date) -> datetime:
+    if isinstance(value, datetime):
         return value
-    if (days := _DAYS_AGO.get(_spelled(value))) is not None:
-        return datetime.combine(datetime.now(UTC).astimezone().date() - timedelta(days), datetime.min.time())
-    if age := _AGE.fullmatch(value.strip().lower()):
-        return datetime.now(UTC) - int(age[1]) * _UNITS[age[2][0]]
-    return _parsed(what, value.strip())
+    if isinstance(value, date):
+        return datetime.combine(value, datetime.min.time())
+    words, now = " ".join(re.split(r"[\s_-]+", str(value).strip().lower())), datetime.now(UTC)
+    today = now.astimezone().date()
+    if (days := _days_ago(today).get(words)) is not None:
+        return _read(what, today - timedelta(days))
+    if age := _AGE.fullmatch(words):
+        hours = int(age[1] or 1) * (_HOURS.get(age[2][:2]) or _HOURS[age[2][0]])
+        with suppress(OverflowError):
+            return now - timedelta(hours=hours)
+    return _parsed(what, str(value).strip())
+
+
+def _days_ago(today: date) -> dict[str, int]:
+    """A week begins on Monday, and a weekday is the last one before today."""
+    weekdays = {name: (today.weekday() - at - 1) % 7 + 1 for at, name in enumerate(_WEEKDAYS)}
+    return {
+        "today": 0,
+        "yesterday": 1,
+        "last week": 7,
+        "last month": 30,
+        "this week": today.weekday(),
+        "this month": today.day - 1,
+        **weekdays,
+        **{f"last {name}": days for name, days in weekdays.items()},
+    }
 
 
 def _parsed(what: str, text: str) -> datetime:

@@ -21,7 +21,8 @@ MAX_ITEMS = 500
 SETTABLE = tuple(FIELDS)
 
 # A line or a range, perhaps with columns: `:12:5`, `#L5-L9`, `#L5C2-L9C4`.
-_PLACE = re.compile(r"(?:#L|(?<!:):L?)(\d{1,9})(?:[:C]\d{1,9})?(?:-L?(\d{1,9})(?:[:C]\d{1,9})?)?:?\Z")
+_PLACE = re.compile(r"(?:#L|(?<!:):L?)(\d{1,9})(?:[:C]\d{1,9})?(?:[-–]L?(\d{1,9})(?:[:C]\d{1,9})?)?:?\Z")
+_QUOTED = r"""\\.|'[^']*+'|"(?:\\.|[^"\\])*+\""""
 
 
 class Cleaner:
@@ -60,13 +61,17 @@ class Cleaner:
         if field.shape == "switch":
             return _checked(value, isinstance(value, bool), f"{name} must be true or false.")
         if field.shape == "number":
-            number = isinstance(value, int | float) and not isinstance(value, bool)
-            return float(_checked(value, number and 0 <= value <= 1, f"{name} must be a number from 0 to 1."))
+            rule = f"{name} must be a number from 0 to 1."
+            if not 0 <= _checked(value, isinstance(value, int | float) and not isinstance(value, bool), rule) <= 1:
+                raise InvalidInputError(rule, "Give a share, such as 0.9.")
+            return float(value)
         if field.many:
             items = [value] if isinstance(value, str) else value
             _checked(items, isinstance(items, Sequence), f"{name} must be a list of texts.")
             _within(name, len(items), MAX_ITEMS, "entries", "Name fewer; a folder or a glob covers many files.")
             return list(dict.fromkeys(filter(None, [self.text(name, item) for item in items])))
+        if name == "title" and type == "verified_command" and isinstance(value, str):
+            value = _as_one_command(value)
         text = self.text(name, value, long=name == "body" and type == "note")
         if name == "title" and not any(char.isprintable() and not char.isspace() for char in text):
             raise InvalidInputError("The title is blank.", "Give one line that makes sense on its own.")
@@ -89,15 +94,37 @@ class Cleaner:
         else:
             _within(name, len(text), MAX_TEXT, "characters", "Keep what matters, or save it as the body of a note.")
         text, kinds = redact(text)
+        if shape == "line" and "\n" in text:  # joining may bring a value up to its name
+            text, more = redact(re.sub(r" *\n\s*", " ", text))
+            kinds |= more
         if kinds and self.refuse_secrets:
             raise InvalidInputError(
                 f"The {name} holds a secret ({', '.join(sorted(kinds))}), and config says to refuse those.",
                 "Take it out, or name the variable that holds it.",
             )
         self.redacted |= kinds
-        if shape == "line":
-            return re.sub(r" *\n\s*", " ", bare_tag(text) if name == "tags" else text)
+        if name == "tags":
+            return bare_tag(text)
         return relative_path(self.root, text) if shape == "path" and text else text
+
+
+def _as_one_command(script: str) -> str:
+    """Return a line that a shell runs as it would these lines. Only spaces between them would make another command."""
+    script = re.sub(r"\r\n?", "\n", script).strip()
+    if "\n" not in script or len(script) > MAX_TEXT:
+        return script
+    *lines, last = filter(None, map(str.strip, re.sub(r"(?<=[ \t])\\\n[ \t]*|\\\n", "", script).split("\n")))
+    joined = ""
+    for line in lines:
+        bare = re.sub(_QUOTED, "x", line)
+        if re.search(r"""["']|(?<!<)<<(?!<)|(?<!\S)#|[`^]\Z""", bare):
+            raise InvalidInputError(
+                "This command cannot be put on one line without changing it.",
+                "Put it in a script and save the command that runs that, or save it as the body of a note.",
+            )
+        goes_on = re.search(r"(?:[|&;({]|(?:^|; ?)(?:do|then|else)|^case .* in)\Z", bare)
+        joined += line + (" " if goes_on else "; ")
+    return joined + last
 
 
 def bare_tag(tag: str) -> str:

@@ -1,7 +1,7 @@
 """Filters as callers give them."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date
 from typing import TypedDict, get_args
 
 from eventlog.errors import InvalidInputError
@@ -35,7 +35,7 @@ class Filters(TypedDict, total=False):
     author: str | None
     branch: str | None
     source: str | None
-    since: str | datetime | None
+    since: str | date | None
     state: str | None
     op: str | None
     imported: str | None
@@ -45,8 +45,8 @@ def selection(root: str, filters: Filters) -> Selection:
     """Check the filters."""
     for name in filters.keys() - Filters.__annotations__:
         raise InvalidInputError(f"Unknown filter {name!r}.", suggestion(name, Filters.__annotations__))
-    status, scope, source, since, file = map(filters.get, ("status", "scope", "source", "since", "file"))
-    state = filters.get("state")
+    status, scope, source, file = map(filters.get, ("status", "scope", "source", "file"))
+    state, since = filters.get("state"), filters.get("since")
     if isinstance(status, str) and status.lower() in _STATES:  # a natural way to ask, so it works too
         state, status = status, None
     status = choose("status", str(status), [*get_args(Status), "unsettled"]) if status else None
@@ -63,7 +63,7 @@ def selection(root: str, filters: Filters) -> Selection:
         author=valid_text(filters.get("author")) or None,
         branch=valid_text(filters.get("branch")) or None,
         source=choose("source", str(source), SOURCES) if source else None,
-        since=start("since", since) if since and isinstance(since, str | datetime) else None,
+        since=start("since", since) if since else None,
         op=valid_text(filters.get("op")) or None,
         imported=valid_text(filters.get("imported")).removeprefix("./").rstrip("/") or None,
     )

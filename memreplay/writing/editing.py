@@ -18,7 +18,17 @@ from memreplay.values.fields import MAX_TITLE
 from memreplay.values.filters import listed
 from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import hand_over, inherited, superseded
-from memreplay.writing.saving import Draft, Outcome, Saved, adds_to, cleared, existing, outgrown, save_drafts
+from memreplay.writing.saving import (
+    Draft,
+    Outcome,
+    Saved,
+    adds_to,
+    as_recorded,
+    cleared,
+    existing,
+    outgrown,
+    save_drafts,
+)
 from memreplay.writing.similar import similar_to
 from projections import reads
 from projections.memory import Memory, State
@@ -119,7 +129,7 @@ def update_each(operation: Operation, ids: Sequence[str], given: Mapping[str, An
 
 
 def _update(operation: Operation, memory: Memory, given: Mapping[str, Any], actions: Actions) -> Saved:
-    values = _cleaned(operation, given, memory.type)
+    values = as_recorded(memory, _cleaned(operation, given, memory.type))
     if not values and actions == Actions():
         raise InvalidInputError("Nothing to update.", "Give a field to change, such as title, body or status.")
     type = values.get("type", memory.type)

@@ -12,7 +12,7 @@ from eventlog import git
 from eventlog.append import append, file_name
 from eventlog.codec import Line, read_lines
 from eventlog.errors import MemError, NotFoundError, StorageError
-from eventlog.events import Scope
+from eventlog.events import SCOPES, Scope
 from eventlog.logs import PROJECT_LOG, FolderLog, all_files
 from memreplay.repository import branches, recovery, staging
 from memreplay.store import places, registry, sessions, uses
@@ -20,6 +20,9 @@ from memreplay.store.lookup import find_memory, private_twins
 from memreplay.store.store import Store
 from memreplay.writing.operation import Operation, write
 from projections import reads
+
+_SHORTEST_QUOTE = 12  # characters; fewer turn up by chance
+_MOST_NAMED = 10
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -60,6 +63,7 @@ def purge(store: Store, id: str) -> Purged:
     main = target(store, id)
     twins = store.read(lambda db: private_twins(db, main.id)) if main.scope == "project" else []
     copies = [Target(twin.id, twin.scope, twin.title) for twin in twins]
+    repeats = _repeated_in(store, main, copies)
     recorded = _record(store, main)
     removed, written = _scrub(Path(store.places.log(main.scope)), main.id)
     for copy in copies:
@@ -76,7 +80,25 @@ def purge(store: Store, id: str) -> Purged:
         history = _in_history(store, main.id)
         others = branches.worktrees(store.places)[1:]
         worktrees = [each.root for each in others if _files_with(Path(each.project_log), main.id)]
+    if repeats:
+        named = ", ".join(repeats[:_MOST_NAMED]) + (" and more" if repeats[_MOST_NAMED:] else "")
+        store.warn(f"The words of {main.id} are also in {named}. If the leak is too, purge that as well.")
     return Purged(main.id, main.scope, removed, written + recorded, [each.id for each in copies], history, worktrees)
+
+
+def _repeated_in(store: Store, memory: Target, copies: list[Target]) -> list[str]:
+    """Return other memories that quote this one: a shared copy, a question's decision, a summary of its command."""
+    events = store.read(lambda db: reads.events_of(db, memory.scope, [memory.id])).get(memory.id, [])
+    texts = [text for e in events if e.set for text in (e.set.title, e.set.body, e.set.why, e.set.answer) if text]
+    quotes = {msgspec.json.encode(text)[1:-1] for text in texts if len(text) >= _SHORTEST_QUOTE}
+    found: set[str] = set()
+    for scope in SCOPES if quotes else ():
+        log = FolderLog(store.places.log(scope))
+        for file, content in log.read(all_files(log)):
+            if isinstance(content, bytes) and any(quote in content for quote in quotes):
+                lines = [line for line in read_lines(file, content) if isinstance(line, Line)]
+                found |= {line.event.memory for line in lines if any(quote in line.raw for quote in quotes)}
+    return sorted(found - {each.id for each in (memory, *copies)})
 
 
 def _record(store: Store, memory: Target) -> list[str]:

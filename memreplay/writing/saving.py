@@ -16,6 +16,7 @@ from memreplay.writing.operation import Operation, fault_after
 from projections import reads
 from projections.citations import split_lines
 from projections.memory import FIELDS, Memory, State
+from projections.plain import for_model
 
 Outcome = Literal["created", "updated", "duplicate", "unchanged"]
 Wording = tuple[str, str, str, str]
@@ -162,8 +163,20 @@ def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, M
     return targets
 
 
+def as_recorded(memory: Memory, values: Mapping[str, Any]) -> dict[str, Any]:
+    """An agent is shown a client's tags disarmed. Text that it read and sends back gets its own signs again."""
+
+    def restored(new: Any, old: Any) -> Any:
+        if isinstance(new, list | tuple):
+            return [restored(each, "\n".join(old)) for each in new]
+        was_disarmed = isinstance(new, str) and "‹" in new and "‹" not in old and for_model(old) != old
+        return new.replace("‹", "<") if was_disarmed and for_model(new.replace("‹", "<")) == new else new
+
+    return {name: restored(new, getattr(memory, name)) if name in FIELDS else new for name, new in values.items()}
+
+
 def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
-    values = dict(draft.values)
+    values = as_recorded(memory, draft.values)
     if not (draft.key or draft.id):  # the same content again can only add to what is there
         values = {field: value for field, value in values.items() if value not in ("", [])}
         values = {field: value for field, value in values.items() if field not in ("title", "body")}

@@ -112,3 +112,32 @@ async def test_an_unknown_resource_has_the_code_of_the_clients_protocol_version(
             with pytest.raises(MCPError) as refused:
                 await client.read_resource(uri)
             assert (refused.value.code, refused.value.data) == (code, {"uri": uri})
+
+
+async def test_the_word_null_is_left_out_wherever_it_is_not_prose(agent, project):
+    nulls = dict.fromkeys(("key", "scope", "project", "topic", "status", "tags", "body"), "null")
+    for title in ("Use cron", "Pay in euros"):
+        assert (await call(agent, "save_memory", type="decision", title=title, **nulls)).startswith("created")
+    assert {(each.key, each.topic, each.body) for each in project.memories()} == {(None, "", "null")}
+    project.save("fact", "Ferries leave hourly")
+    assert "Ferries" not in await call(agent, "search_memory", query="null", since="null")
+
+
+async def test_a_python_list_a_number_for_a_text_and_a_name_in_the_singular(agent, project):
+    await call(agent, "save_memory", type="bug", title=404, key=7, tag="['a', 'b']")
+    assert (project.get("7").title, project.get("7").tags) == ("404", ["a", "b"])
+    assert "404" in await call(agent, "get_memory", id="7")
+    assert await call(agent, "search_memory", type="decision") == "No matches."
+
+
+@pytest.mark.parametrize("tool", ["update_memory", "save_memory"])
+async def test_text_that_was_read_and_is_sent_back_keeps_its_own_signs(agent, project, tool):
+    body = "Set <user>bob</user> in settings.xml"
+    project.save("fact", "Maven", body=body, key="k")
+    [shown] = [line for line in (await call(agent, "get_memory", ids="k")).splitlines() if "bob" in line]
+    assert "<user>" not in shown
+    target = {"id": "k"} if tool == "update_memory" else {"type": "fact", "title": "Maven", "key": "k"}
+    await call(agent, tool, body=f"{shown[shown.index('Set') :]} first", **target)
+    assert project.get("k").body == f"{body} first"
+    await call(agent, tool, body="‹ Back", **target)
+    assert project.get("k").body == "‹ Back"

@@ -10,6 +10,8 @@ from memreplay.values.secrets import redact
 
 # Places that hold a secret whatever it looks like.
 CERTAIN = r"""
+{"name":"DB_PASSWORD","value":"§"}
+ConvertTo-SecureString "§" -AsPlainText -Force
 DB_PASSWORD=§
 export PGPASSWORD='§'
 MYSQL_PWD=§ mysql shop
@@ -85,6 +87,9 @@ $password = ConvertTo-SecureString "§" -AsPlainText
 
 # Places where words and code fit too.
 LIKELY = r"""
+Sign in with § as the password.
+§ is the admin password
+API key (staging): §
 **Password:** §
 **Password**: `§`
 Password: `§`
@@ -170,6 +175,10 @@ The key is §
 """
 
 HARMLESS = r"""
+npm run token:refresh2
+rake db:secret:rotate2
+Use argon2id as the password hasher
+read user2_pw as the password field
 docker run --name mysql -p3306:3306 mysql:8
 docker run --name mongo -p 27017:27017 mongo
 docker run -u root -p 127.0.0.1:8080:80 app
@@ -385,3 +394,9 @@ def test_a_mark_does_not_turn_the_text_before_it_into_a_value():
     once = redact('password="' * 200)[0]
     assert redact(once) == (once, set())
     assert once.count("[REDACTED:") <= 1
+
+
+def test_the_mark_for_a_urls_user_does_not_read_as_a_name_and_a_password():
+    for token in (made_up(1, 30), "ghp_" + made_up(2, 36)):
+        text, [kind] = redact(f"git clone https://{token}@git.example/a")
+        assert redact(text) == (f"git clone https://[REDACTED: {kind}]@git.example/a", set())

@@ -159,3 +159,18 @@ def test_two_purges_from_one_file_merge(repo, project, one, other):
     for id in (one, other):
         repo.mem("purge", id, "--yes")
     assert repo.mem("check", "--base", base).code == 0
+
+
+def test_it_names_the_other_memories_that_quote_the_text(repo):
+    warnings = []
+    project = repo.open(warn=warnings.append)
+    project.save("fact", "Unrelated")
+    private = project.save("question", f'Is "{LEAK}" still in use?', scope="local").id
+    shared = project.share(private).id
+    [decision] = project.resolve(shared, "No", as_decision=True).also_saved
+    project.purge(private)
+    assert f"are also in {', '.join(sorted([shared, decision]))}." in warnings.pop()
+    project.purge(shared)
+    assert f"are also in {decision}." in warnings.pop()
+    project.purge(decision)
+    assert warnings == holders(repo.path) == []

@@ -79,3 +79,9 @@ def test_sharing_publishes_what_was_shown_or_nothing(repo, project):
     [shown] = project.publications(id)
     published = project.log(project.share(id, version=shown.version).id)[0].fields
     assert published == shown.fields | {"key": "s"}
+
+
+def test_a_key_follows_its_memory_into_the_project(project):
+    project.save("fact", "Ferries leave hourly", scope="local", key="ferries")
+    shared = project.share("ferries")
+    assert project.update("ferries", why="The timetable").id == project.purge("ferries").id == shared.id

@@ -1,7 +1,8 @@
 """Paths, dates and tags as people and agents give them."""
 
+import subprocess
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 from helpers import event, mem, titles
@@ -99,3 +100,52 @@ def test_a_tags_leading_hash_is_ignored_also_where_a_log_has_it(repo, project):
     repo.write_events(event(1, "save", "a", tags=["#Ops"]))
     assert project.get(project.save("fact", "New", tags=["#ops", "ops", "c#"]).id).tags == ["ops", "c#"]
     assert project.count(tags=["ops"]) == project.count(tags=["#ops"]) == 2
+
+
+def test_what_a_chat_or_a_shell_puts_around_a_path_goes_unless_the_file_has_it(repo, project, monkeypatch):
+    for name in ("a.md", "types/b.ts", "@types/b.ts"):
+        repo.write(name, "line\n" * 9)
+    monkeypatch.setenv("HOME", str(repo.path.parent))
+    for given, meant in {
+        "@a.md": "a.md",
+        "`a.md:2`": "a.md:2",
+        "a.md#set-up": "a.md",
+        "@a.md#L2-3": "a.md:2-3",
+        "a.md:2–3": "a.md:2-3",
+        "a.md (lines 2-3)": "a.md:2-3",
+        '"a.md", line 2': "a.md:2",
+        "a.md(2,7)": "a.md:2",
+        f"~/{repo.path.name}/a.md": "a.md",
+        "@types/b.ts": "@types/b.ts",
+        "@planned/c.ts": "@planned/c.ts",
+    }.items():
+        assert cited(project, given) == [meant], given
+
+
+def test_other_ways_to_say_since_when(project, zone):
+    now = datetime.now(zone)
+    for days in (0, 3, 20, 400):
+        project.save("fact", f"{days} days ago", created=now - timedelta(days))
+    spellings = {"30 minutes ago": 1, "past 2 days": 1, "a week ago": 2, "the last 30 days": 3, "last year": 3, "2y": 4}
+    assert {words: project.count(since=words) for words in spellings} == spellings
+    assert project.count(since=(now - timedelta(3)).date()) == project.count(since=f"{now - timedelta(3):%A}") == 2
+    assert project.count(since="this week") == 1 + (now.weekday() >= 3)
+    assert project.get(project.save("fact", "Dated", created=date(2020, 1, 2)).id).created.day == 2
+    with pytest.raises(memreplay.InvalidInputError):
+        project.count(since="9999 years")
+
+
+def test_a_command_of_several_lines_is_saved_as_a_line_that_does_the_same(project):
+    for script in (
+        "echo a \\\n  b",
+        "cd /\r\n\r\npwd\r\n",
+        "echo 'a  #b' |\n  tr a c &&\n  echo d",
+        "for x in 1 2; do\n  if true\n  then\n    echo $x\n  fi\ndone",
+        "echo do\necho it\\'s",
+    ):
+        title = project.get(project.save("command", script).id).title
+        outputs = {subprocess.check_output(["sh", "-c", each]) for each in (title, script.replace("\r", ""))}
+        assert "\n" not in title and len(outputs) == 1, title
+    for script in ("cat <<END\na\nEND", "make  # first\nmake test", "python -c 'a = 1\nprint(a)'"):
+        with pytest.raises(memreplay.InvalidInputError, match="one line"):
+            project.save("command", script)

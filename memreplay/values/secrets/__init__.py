@@ -29,11 +29,17 @@ def redact(text: str) -> tuple[str, set[str]]:
         pieces, done = [], 0
         for start, end, kind in found:
             if start >= done:
-                pieces += [text[done:start], f"{MARK}{kind}]"]
+                pieces += [text[done:start], _mark(text, start, end, kind)]
                 kinds.add(kind)
             done = max(done, end)
         text = "".join([*pieces, text[done:]])
     return text, kinds
+
+
+def _mark(text: str, start: int, end: int, kind: str) -> str:
+    """As a URL's user it has a space, or the first release's check would read `name:password@` in the mark itself."""
+    is_user = text.startswith(("@", ":@"), end) and re.search(r"://[^\s:/@]*\Z", text[max(0, start - 200) : start])
+    return f"{MARK}{' ' if is_user else ''}{kind}]"
 
 
 def _outside_marks(text: str) -> list[Found]:
@@ -41,7 +47,7 @@ def _outside_marks(text: str) -> list[Found]:
     found = sorted(_behind_escapes(text), key=lambda each: each.start)
     if not found or MARK not in text:
         return found
-    masked = re.sub(rf"{re.escape(MARK)}[a-z-]{{1,20}}\]", lambda mark: "\0" * len(mark[0]), text)
+    masked = re.sub(rf"{re.escape(MARK)} ?[a-z-]{{1,20}}\]", lambda mark: "\0" * len(mark[0]), text)
     return [each for each in found if masked[each.start] != "\0" and masked[each.end - 1] != "\0"]
 
 

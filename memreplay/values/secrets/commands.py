@@ -61,6 +61,13 @@ _POSITIONS = (
     _Position(("net user", "add_user", "change_password"), r"(?:net user|ctl (?:add_user|change_password)) \S{1,60}+ "),
     _Position(("auth ", "vault login"), r"(?m)(?:(?:^|> )AUTH|vault login) ", Look.CHOSEN),
     _Position(("login", "log in", "sign in"), r"(?i)\b(?:log|sign) ?in(?::| with| as) [\w.@-]{1,60}+ / ", Look.CHOSEN),
+    _Position(("convertto-securestring",), r"(?i)ConvertTo-SecureString (?:-AsPlainText |-Force |-String ){0,3}+"),
+    _Position(
+        (" password",),
+        r"(?i)(?<![^\s(])(?=[^\s(]{6,200}+ "
+        r"(?:as|is(?= the)) (?:(?:the|your|a|its) )?(?:\w{1,12} )?password(?![\w-]| \w))",
+        Look.CHOSEN,
+    ),
     _Position(("pass:",), r" -pass(?:in|out|word)? pass:"),
     _Position(("htpasswd",), r"htpasswd -(?=\w{0,5}b)(?:\w{0,5}n\w{0,5}|\w{1,6} \S{1,200}+) \S{1,100}+ "),
     _Position(

@@ -53,7 +53,7 @@ _CLOSE = rf"(?:{_QUOTE}|\[\d*\]|[*\])]|</\w{{1,6}}>){{0,4}}+"
 _AFTER_LABEL = r"(?:\*\*(?!\*)|__|</\w{1,6}>)?"
 _SPACE = r"[ \t]{0,60}+"
 _BREAK = r"[ \t]{0,8}+\r?\n[ \t]{0,40}+"
-_LEAD = r"""(?:"?\$\{\w{1,60}+:?[-=]|!!str |&\w{1,40}+ |ConvertTo-SecureString |\(\s{0,60}+(?=["']))?"""
+_LEAD = r"""(?:"?\$\{\w{1,60}+:?[-=]|!!str |&\w{1,40}+ |\(\s{0,60}+(?=["']))?"""
 _Tie = Literal["assigned", "space", "loose", "far"]
 _TIES: tuple[tuple[_Tie, str], ...] = (
     ("assigned", rf"(?:\??: ?[\w\[\]<>|&.?' ]{{1,40}}?| string) = {_SPACE}"),  # past a type
@@ -63,7 +63,7 @@ _TIES: tuple[tuple[_Tie, str], ...] = (
     ),
     ("assigned", r"""(?:"|(?: [\w:]{1,30}+="[^"]{0,60}+"){0,3})>(?=[^<\n]{1,200}+</)"""),  # an element
     ("assigned", r"</(?:key|t[dh])>\s{0,40}+<(?:string|td)>"),
-    ("assigned", rf"{_QUOTE}?,?\s{{1,40}}+{_QUOTE}?[vV]alue{_QUOTE}? ?[:=] ?"),  # a name and a value as two fields
+    ("assigned", rf"{_QUOTE}?[,\s]{{1,40}}+{_QUOTE}?[vV]alue{_QUOTE}? ?[:=] ?"),  # a name and a value as two fields
     ("assigned", r"""" \{[^{}]{0,200}?default {0,20}= """),
     ("space", r"[ \t]{1,60}+(?:--body |--value |-b |\\\r?\n\s{0,60}+)?|\r?\n {0,40}+- "),
     ("space", rf"(?:{_QUOTE}, ?|\()(?=b?{_QUOTE})"),  # the next argument
@@ -141,7 +141,7 @@ def _name(text: str, keyword: re.Match[str]) -> _Name | None:
     head = head[1:] if head and near.removesuffix(head).endswith("\\") else head  # after a spelt-out \n
     tail = re.compile(r"[\w-]{0,40}+", re.ASCII).match(text, end)
     assert tail
-    if near.removesuffix(head).endswith(MARK) or tail[0].startswith("-----"):
+    if near.removesuffix(head).removesuffix(" ").endswith(MARK) or tail[0].startswith("-----"):
         return None
     previous = (_words(head or near[-20:].removesuffix(" ").rpartition(" ")[2]) or [""])[-1]
     run_in = head[-1:].isalpha() and not (head[-1].islower() and text[start].isupper())
@@ -195,6 +195,8 @@ def _is_secret(text: str, name: _Name, tie: _Tie, gap: str, value: Value) -> boo
     before = text[max(0, name.start - 80) : name.start].rpartition("\n")[2]
     if (before.endswith("/") and tie != "assigned") or "arn:aws" in before.rpartition(" ")[2]:
         return False  # part of a path
+    if gap == ":" and re.search(r"\b(?:run|yarn|pnpm|rake|task|artisan) (?:[\w-]+:)*\Z|::\Z", before):
+        return False  # part of a task's name
     if name.tells == "hint":
         return _bears_out(name, tie, gap, value)
     if _is_verb(name) and ((tie != "assigned" and gap != " is ") or value.text.lower().startswith("test")):
@@ -203,7 +205,9 @@ def _is_secret(text: str, name: _Name, tie: _Tie, gap: str, value: Value) -> boo
         return False  # the next item of a list is a value only to a flag
     if name.tells == "token" and re.fullmatch(_BARE_NAME, name.text) and re.fullmatch(_SLUG, value.text):
         return False
-    in_prose = tie == "far" or (tie == "space" and name.text.isalpha() and name.text.islower())
+    in_prose = (tie == "far" and not gap.endswith("): ")) or (
+        tie == "space" and name.text.isalpha() and name.text.islower()
+    )
     if (in_prose and name.tells == "token") or (gap == "(" and not re.search(_SETTER, name.text)):
         return value.look == Look.GENERATED
     if tie != "assigned" and not value.quoted and re.fullmatch(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|\w+=[^=].*", value.text):
