@@ -14,7 +14,9 @@ import msgspec
 from eventlog.errors import StorageError
 from memreplay.reading import packing, usage
 from memreplay.reading.resume import age
+from memreplay.repository.anchoring import renamed_citations
 from memreplay.repository.anchors import anchors_of, with_staleness
+from memreplay.repository.cited_files import CitedFiles
 from memreplay.repository.locating import absent
 from memreplay.store import uses
 from memreplay.store.atomic import write_whole
@@ -29,6 +31,7 @@ from projections.pack import Page
 
 _UNTOUCHED = timedelta(days=60)
 _MANY_SESSIONS = 30
+_RULES = ("constraint", "preference")
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -103,14 +106,16 @@ class _Survey:
 
     def contradictions(self) -> _Found:
         for pair in sorted(self._opposed, key=lambda pair: -sum(map(_weight, pair))):
-            yield from _pair(pair, "They seem to say opposite things. The command keeps the newer.")
+            yield from _pair(pair, "They seem to say opposite things.")
 
     def duplicates(self) -> _Found:
         opposed = {frozenset((one.id, other.id)) for one, other in self._opposed}
         for one, other in self.store.cache.read_apart(lambda db: duplicates.duplicates(db, self.live)):
-            if frozenset((one.id, other.id)) not in opposed:
-                reason = "They repeat each other, or one is out of date. The command keeps the newer."
-                yield from _pair((one, other), reason)
+            # Work to be done is no copy of the fact that calls for it, and a rule must not give way to a remark.
+            if frozenset((one.id, other.id)) not in opposed and (one.type == "todo") == (other.type == "todo"):
+                rules = [each for each in (one, other) if each.type in _RULES]
+                reason = "They repeat each other, or one is out of date."
+                yield from _pair((one, other), reason, rules[0] if len(rules) == 1 else None)
 
     def stale(self) -> _Found:
         for memory in sorted((each for each in self._checked if each.stale), key=_weight, reverse=True):
@@ -119,17 +124,11 @@ class _Survey:
                 yield [memory], reason, f"mem confirm {memory.id}"
 
     def dead_citations(self) -> _Found:
-        """A file that was there when it was cited has an anchor, and is followed through renames."""
         citing = [each for each in self._checked if (each.files or each.stale) and each.scope != "global"]
         not_there = absent(self.store, {file for memory in citing for file in memory.files})
+        renamed = renamed_citations(CitedFiles(self.store), citing)
         for memory in sorted(citing, key=_weight, reverse=True):
-            gone = [each.file for each in memory.stale if each.change == "missing"]
-            never_there = [file for file in memory.files if file in not_there and file not in anchors_of(memory)]
-            if dead := list(dict.fromkeys(gone + never_there)):
-                kept = [file for file in memory.files if file not in dead]
-                is_lost = gone and not (kept and set(gone) <= set(memory.files))  # its every file, or its script
-                reason = f"There is no {', '.join(dead)}. Cite where its subject is now, or delete it if that is gone."
-                yield [memory], reason, f"mem delete {memory.id}" if is_lost else _citing(memory, kept)
+            yield from _dead_citations(memory, not_there, renamed.get(memory.id, {}))
 
     def over_budget(self) -> _Found:
         page = Page(self.store.config.budget)
@@ -184,15 +183,38 @@ _FINDERS: dict[str, Callable[[_Survey], _Found]] = {
 KINDS = tuple(_FINDERS)
 
 
-def _pair(pair: tuple[Memory, Memory], reason: str) -> _Found:
-    """A project may differ from the user's global memories on purpose. No memory supersedes one in another scope."""
+def _pair(pair: tuple[Memory, Memory], reason: str, kept: Memory | None = None) -> _Found:
+    """The newer is kept, unless `kept` is given.
+
+    A project may differ from the user's global memories on purpose. No memory supersedes one in another scope.
+    """
     older, newer = sorted(pair, key=lambda memory: (memory.created, memory.id))
     if older.scope == newer.scope:
-        yield [older, newer], reason, f"mem update {older.id} --superseded-by {newer.id}"
+        loser, winner = (newer, older) if kept is older else (older, newer)
+        reason += f" The command keeps the {kept.type if kept else 'newer'}."
+        yield [older, newer], reason, f"mem update {loser.id} --superseded-by {winner.id}"
     elif "global" not in (older.scope, newer.scope):
         private = older if older.scope == "local" else newer
-        reason = f"{reason.partition('.')[0]}. The command keeps the shared one."
-        yield [older, newer], reason, f"mem delete {private.id}"
+        yield [older, newer], f"{reason} The command keeps the shared one.", f"mem delete {private.id}"
+
+
+def _dead_citations(memory: Memory, not_there: set[str], renamed: dict[str, str]) -> _Found:
+    """A file with an anchor was there when it was cited. What is missing without being cited is a command's script."""
+    missing = [each for each in memory.stale if each.change == "missing"]
+    scripts = {each.file: each.now for each in missing if each.now and each.file in memory.title}
+    gone = [each.file for each in missing if each.file not in scripts]
+    never_there = [file for file in memory.files if file in not_there and file not in anchors_of(memory)]
+    moves = "".join(f"{old} is now {now}. " for old, now in (renamed | scripts).items())
+    if dead := [file for file in dict.fromkeys(gone + never_there) if file not in renamed]:
+        kept = [renamed.get(file, file) for file in memory.files if file not in dead]
+        is_lost = gone and not (kept and set(gone) <= set(memory.files))  # its every file, or its script
+        reason = f"{moves}There is no {', '.join(dead)}. Cite where its subject is now, or delete it if that is gone."
+        yield [memory], reason, f"mem delete {memory.id}" if is_lost else _citing(memory, kept)
+    elif scripts:
+        title = functools.reduce(lambda title, move: title.replace(*move), scripts.items(), memory.title)
+        yield [memory], f"{moves}The command runs it there.", shlex.join(["mem", "update", memory.id, f"--title={title}"])
+    elif renamed:
+        yield [memory], f"{moves}The command cites the new name.", f"mem confirm {memory.id}"
 
 
 def _citing(memory: Memory, files: Sequence[str]) -> str:
@@ -201,7 +223,7 @@ def _citing(memory: Memory, files: Sequence[str]) -> str:
 
 def _weight(memory: Memory) -> int:
     """How much harm it does if it is wrong."""
-    return 2 * (memory.pinned or memory.severity == "high") + (memory.type in ("constraint", "preference"))
+    return 2 * (memory.pinned or memory.severity == "high") + (memory.type in _RULES)
 
 
 def _id(kind: str, memories: Sequence[Memory]) -> str:

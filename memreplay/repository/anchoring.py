@@ -8,6 +8,7 @@ from memreplay.repository import mentions, scripts
 from memreplay.repository.anchors import NEEDS, Anchor, anchors_of, lacks_name, names_of, whereabouts
 from memreplay.repository.cited_files import CitedFiles
 from memreplay.repository.following import edited_lines, new_home
+from memreplay.repository.locating import absent, fixed_part
 from memreplay.store.store import Store
 from projections.citations import cited_name, is_glob, split_lines
 from projections.memory import Memory
@@ -49,15 +50,31 @@ def anchors_after(store: Store, memory: Memory | None, values: Mapping[str, Any]
 def confirmed(store: Store, memory: Memory) -> dict[str, list[str]]:
     """Return the values that record that the memory holds for the files as they are, under their present names."""
     files, before = CitedFiles(store), anchors_of(memory)
+    renamed = renamed_citations(files, [memory]).get(memory.id, {})
     citations, texts = [], []
     for cited in memory.files:
-        citation, anchors = followed(files, cited, before.get(cited, []))
+        citation, anchors = followed(files, cited if cited in before else renamed.get(cited, cited), before.get(cited, []))
         citations.append(citation)
         texts += _texts(files, anchors, mentions.text_of(memory))
     if memory.type == "verified_command":
         texts += _needs_texts(files, memory.title, memory.folder)
     moved = {"files": list(dict.fromkeys(citations))} if citations != memory.files else {}
     return {"anchors": list(dict.fromkeys(texts))} | moved
+
+
+def renamed_citations(files: CitedFiles, memories: Sequence[Memory]) -> dict[str, dict[str, str]]:
+    """Return, by id, what each citation would be under the present name of a file or folder that has moved."""
+    memories = [memory for memory in memories if memory.scope != "global"]
+    gone = absent(files.store, {citation for memory in memories for citation in memory.files})
+    moves = files.moves({fixed_part(citation) for citation in gone})
+    found: dict[str, dict[str, str]] = {}
+    for memory in memories:
+        for citation in filter(gone.__contains__, memory.files):
+            path, anchors = fixed_part(citation), anchors_of(memory).get(citation)
+            now = moves.get(path) or (anchors and whereabouts(files, path, anchors))
+            if now and now != path:
+                found.setdefault(memory.id, {})[citation] = now + citation.removeprefix(path)
+    return found
 
 
 def followed(files: CitedFiles, citation: str, anchors: list[Anchor]) -> tuple[str, list[Anchor]]:

@@ -5,11 +5,11 @@ import functools
 import heapq
 import os
 from collections.abc import Iterable
-from pathlib import Path
 
 from eventlog import git
 from eventlog.errors import StorageError
 from memreplay.repository.mentions import Source
+from memreplay.repository.renames import last_renames, renamed
 from memreplay.store.store import Store
 from memreplay.store.trees import MAX_BYTES
 
@@ -62,14 +62,23 @@ class CitedFiles:
 
     def renamed_to(self, path: str) -> str | None:
         """Return where git says that a missing file went."""
-        if not self._head or not path.isprintable() or path.startswith("/") or ".." in path.split("/"):
-            return None
+        now = self.moves([path]).get(path)
+        return now if now and self.read(now) is not None else None
+
+    def moves(self, paths: Iterable[str], recent: bool = False) -> dict[str, str]:
+        """Return where git says that missing files and folders went. With `recent`, old commits are not searched."""
+        trails = {path: path for path in paths if path.isprintable() and {"", ".."}.isdisjoint(path.split("/"))}
+        found = {}
         for _ in range(_MOST_RENAMES):
-            moved = self._staged_renames.get(path) or _committed_rename(self.store.root, self._head, path)
-            if moved is None or self.read(moved) is not None:
-                return moved
-            path = moved
-        return None
+            if not trails or not self._head:
+                break
+            step = {path: now for path in trails.values() if (now := self._staged_rename(path))}
+            if others := {*trails.values()} - step.keys():
+                step |= last_renames(self.store.root, self._head, others, recent)
+            trails = {path: step[last] for path, last in trails.items() if last in step}
+            found |= {path: now for path, now in trails.items() if self._has(now)}
+            trails = {path: last for path, last in trails.items() if path not in found}
+        return found
 
     def possible_copies(self, path: str, blob: str) -> list[str]:
         """Return files that may be a missing one under a name that history does not show: a move not yet staged, or
@@ -82,6 +91,13 @@ class CitedFiles:
             alike = (other for _, other in self._tracked if os.path.splitext(other)[1] == suffix)
             same = heapq.nlargest(_MOST_READ, alike, key=lambda other: _likeness(path, other))
         return same + untracked[:_MOST_READ]
+
+    def _has(self, path: str) -> bool:
+        return self.read(path) is not None or (not self.store.commit and (self.store.root / path).is_dir())
+
+    def _staged_rename(self, path: str) -> str | None:
+        renames = self._staged_renames
+        return renames.get(path) or renamed(path, [file for file in renames if file.startswith(f"{path}/")], renames)
 
     @functools.cached_property
     def _head(self) -> str | None:
@@ -104,9 +120,3 @@ class CitedFiles:
 def _likeness(path: str, other: str) -> tuple[bool, int]:
     """A moved file mostly keeps its name, or else its folder."""
     return os.path.basename(path) == os.path.basename(other), len(os.path.commonpath([path, other]))
-
-
-@functools.lru_cache(maxsize=1024)
-def _committed_rename(root: Path, head: str, path: str) -> str | None:
-    removal = git.ask(root, "log", "-1", "--format=%H", "--diff-filter=D", head, "--", path)
-    return git.renames(root, "diff-tree", "-r", f"{removal}^", removal).get(path) if removal else None

@@ -14,7 +14,7 @@ from memreplay.repository.file_history import edits_of, with_contents
 
 Span = tuple[int, int]
 
-_CONTEXT = 3
+_CONTEXT, _NEAR = 3, 100  # lines
 _MOST_PLACES, _MOST_FILES = 5, 200
 _ALIKE = 0.5
 
@@ -69,7 +69,12 @@ def _likest(old: list[bytes], span: Span, new: list[bytes]) -> Span | None:
         if 0 < last - first <= 3 * (end - start)
     ]
     likeness, best = max(rated, key=lambda each: each[0], default=(0, None))
-    return best if likeness >= _ALIKE else None
+    if not best or likeness < _ALIKE:
+        return None
+    # Where the cited lines were removed, a neighbour has taken their place, and is more like its own past.
+    words, size = _words(new[best[0] - 1 : best[1]]), best[1] - best[0] + 1
+    others = (*range(max(0, start - size - _NEAR), start - size + 1), *range(end, min(len(old), end + _NEAR)))
+    return None if any(_likeness(words, _words(old[at : at + size])) > likeness for at in others) else best
 
 
 def _words(lines: list[bytes]) -> Counter[bytes]:

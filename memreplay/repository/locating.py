@@ -79,13 +79,17 @@ def warn_of_missing(store: Store, citations: Iterable[str]) -> None:
 
 def absent(store: Store, citations: Iterable[str]) -> set[str]:
     """Return the citations whose file or folder is not in the working tree."""
-    return {each for each in citations if not store.commit and not _exists(store.places.root, split_lines(each)[0])}
+    return {each for each in citations if not store.commit and not _exists(store.places.root, each)}
 
 
-def _exists(base: str, path: str) -> bool:
-    """For a glob, whether the folder that it starts in does."""
-    start = os.path.dirname(re.split(r"[*?{]", path)[0]) if is_glob(path) else path
-    return os.path.lexists(os.path.join(base, start))
+def fixed_part(citation: str) -> str:
+    """Return the cited file or folder; for a glob, the folder that it starts in."""
+    path = split_lines(citation)[0]
+    return os.path.dirname(re.split(r"[*?{]", path)[0]) if is_glob(path) else path
+
+
+def _exists(base: str, citation: str) -> bool:
+    return os.path.lexists(os.path.join(base, fixed_part(citation)))
 
 
 def _from_its_root(places: Places, path: str) -> str | None:

@@ -1,0 +1,62 @@
+"""Where git's history says that files and folders went. Nothing is fetched."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from eventlog import git
+from eventlog.errors import StorageError
+from projections.citations import with_folders
+
+_MOST_PATHS = 200  # on one command line
+_RECENT_COMMITS, _RECENT_REMOVALS = 1000, 20
+
+
+def last_renames(root: Path, head: str, paths: Collection[str], recent: bool) -> dict[str, str]:
+    """Return the name that each path was given by the last commit to remove it, if that was a rename.
+
+    A path that never existed costs a walk through all of history, unless only what is `recent` is asked for.
+    """
+    horizon = git.ask(root, "rev-list", "-1", f"--skip={_RECENT_COMMITS}", head, "--") if recent else None
+    revisions = (*([f"-{_RECENT_REMOVALS}"] if recent else []), head, *([f"^{horizon}"] if horizon else []))
+    wanted, found = sorted(paths), {}
+    for start in range(0, min(len(wanted), _MOST_PATHS) if recent else len(wanted), _MOST_PATHS):
+        for path, (commit, files) in _removals(root, revisions, tuple(wanted[start : start + _MOST_PATHS])).items():
+            if now := renamed(path, files, _renames_in(root, commit)):
+                found[path] = now
+    return found
+
+
+def renamed(path: str, removed: Collection[str], renames: Mapping[str, str]) -> str | None:
+    """Return the new name of a file, or of a folder if most of the files `removed` from it went there together."""
+    if path in renames:
+        return renames[path]
+    moved = ((renames[file], file.removeprefix(path)) for file in removed if file in renames)
+    homes = Counter(now.removesuffix(rest) for now, rest in moved if now.endswith(rest))
+    return next((home for home, count in homes.items() if 2 * count > len(removed)), None)
+
+
+@functools.lru_cache(maxsize=1024)
+def _removals(root: Path, revisions: tuple[str, ...], paths: tuple[str, ...]) -> dict[str, tuple[str, list[str]]]:
+    """Return, for each path, the last commit that removed it or files under it, and those files."""
+    options = ("--format=/%H", "--name-only", "--relative", "--diff-filter=D")  # no path starts with a slash
+    fields = []
+    with suppress(StorageError):
+        fields = git.paths(root, "log", *options, *revisions, "--", *paths, env=git.OFFLINE)
+    commit, wanted = "", set(paths)
+    commits: dict[str, str] = {}
+    files = defaultdict(list)
+    for field in (field.removeprefix("\n") for field in fields):
+        if field.startswith("/"):
+            commit = field[1:]
+        for path in wanted.intersection(with_folders(field)):
+            if commits.setdefault(path, commit) == commit:
+                files[path].append(field)
+    return {path: (commit, files[path]) for path, commit in commits.items()}
+
+
+@functools.lru_cache(maxsize=64)
+def _renames_in(root: Path, commit: str) -> dict[str, str]:
+    return git.renames(root, "diff-tree", "-r", f"{commit}^", commit)
