@@ -3,7 +3,7 @@
 import os
 
 from memreplay.clients.firings import Change, Context, Hold
-from memreplay.hooks import spotting
+from memreplay.hooks import moved, spotting
 from memreplay.hooks.asking import Ask
 from memreplay.hooks.commands import Step
 from memreplay.hooks.index import Index
@@ -69,7 +69,9 @@ def _warnings(
     cued, ruling = spotting.in_command(index, steps), {}
     for change in changes[:MOST_FILES]:
         if path := occasion.file(change.path):
-            cued += spotting.in_change(index, path, occasion.text(path) if change.whole else change.old, change.new)
+            old = occasion.text(path) if change.whole else change.old
             is_new = not os.path.lexists(os.path.join(occasion.places.root, path))
-            ruling[path] = spotting.ruling(index, path, is_new=is_new)
+            names = moved.names_of(occasion.places, path)
+            cued += [id for name in names for id in spotting.in_change(index, name, old, change.new)]
+            ruling[path] = [id for name in names for id in spotting.ruling(index, name, is_new=is_new)]
     return cued, ruling

@@ -44,6 +44,10 @@ class Index:
         lines = (line.split("\t") for key in [*with_folders(path), ""] for line in self._under(f"/{key}"))
         return [id for glob, ids in lines if not glob or covers(glob, path) for id in ids.split()]
 
+    def cited(self) -> set[str]:
+        """Return the cited files and folders, and the folders that globs start in."""
+        return set(re.findall(r"\n/([^\t\n]+)", self._content.decode()))
+
     def cues(self, keys: Iterable[str]) -> list[Cue]:
         """Return the cues that are filed under any of these tokens."""
         known = set(self._content[: self._content.index(b"\n")].decode().split())

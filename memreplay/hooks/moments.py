@@ -23,7 +23,7 @@ from memreplay.clients.firings import (
     Start,
     Stop,
 )
-from memreplay.hooks import commands, holding, index, keeping, nudging, spotting
+from memreplay.hooks import commands, holding, index, keeping, moved, nudging, spotting
 from memreplay.hooks.asking import Ask
 from memreplay.hooks.occasion import MOST_FILES, Occasion
 from memreplay.store import sessions
@@ -80,6 +80,8 @@ class SessionHooks:
 
             self.fallback = Context(rules_alone(self.occasion.places, self.occasion.client.output_limit))
         self.occasion.brief(Ask())
+        if not self.firing.agent:
+            moved.look_for(self.occasion.places)
 
     def _owe_greeting(self, emptied: bool, kind: str = "") -> bool:
         """Return whether the reader has been greeted before."""
@@ -127,7 +129,12 @@ class SessionHooks:
     def _after(self, reads: list[Read], ask: Ask, steps: Sequence[commands.Step] = (), output: str = "") -> None:
         if not self.firing.heard:
             return
-        files = [(path, read.lines) for read in reads[:MOST_FILES] if (path := self.occasion.cited_as(read.path))]
+        files = [
+            (name, read.lines)
+            for read in reads[:MOST_FILES]
+            if (path := self.occasion.cited_as(read.path))
+            for name in moved.names_of(self.occasion.places, path)
+        ]
         needs_index = files or output or any(step.words[0] == "git" for step in steps)
         found = self.occasion.index() if needs_index else index.load(self.occasion.places)
         cued = spotting.in_output(found, output) if found and output else []

@@ -212,7 +212,11 @@ def _dead_citations(memory: Memory, not_there: set[str], renamed: dict[str, str]
         yield [memory], reason, f"mem delete {memory.id}" if is_lost else _citing(memory, kept)
     elif scripts:
         title = functools.reduce(lambda title, move: title.replace(*move), scripts.items(), memory.title)
-        yield [memory], f"{moves}The command runs it there.", shlex.join(["mem", "update", memory.id, f"--title={title}"])
+        yield (
+            [memory],
+            f"{moves}The command runs it there.",
+            shlex.join(["mem", "update", memory.id, f"--title={title}"]),
+        )
     elif renamed:
         yield [memory], f"{moves}The command cites the new name.", f"mem confirm {memory.id}"
 

@@ -53,7 +53,9 @@ def confirmed(store: Store, memory: Memory) -> dict[str, list[str]]:
     renamed = renamed_citations(files, [memory]).get(memory.id, {})
     citations, texts = [], []
     for cited in memory.files:
-        citation, anchors = followed(files, cited if cited in before else renamed.get(cited, cited), before.get(cited, []))
+        citation, anchors = followed(
+            files, cited if cited in before else renamed.get(cited, cited), before.get(cited, [])
+        )
         citations.append(citation)
         texts += _texts(files, anchors, mentions.text_of(memory))
     if memory.type == "verified_command":

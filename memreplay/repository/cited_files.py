@@ -4,16 +4,15 @@ import codecs
 import functools
 import heapq
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from eventlog import git
 from eventlog.errors import StorageError
+from memreplay.repository import renames
 from memreplay.repository.mentions import Source
-from memreplay.repository.renames import last_renames, renamed
 from memreplay.store.store import Store
 from memreplay.store.trees import MAX_BYTES
 
-_MOST_RENAMES = 20
 _MOST_READ = 200
 _SHA1_DIGITS = 40
 
@@ -65,20 +64,11 @@ class CitedFiles:
         now = self.moves([path]).get(path)
         return now if now and self.read(now) is not None else None
 
-    def moves(self, paths: Iterable[str], recent: bool = False) -> dict[str, str]:
-        """Return where git says that missing files and folders went. With `recent`, old commits are not searched."""
-        trails = {path: path for path in paths if path.isprintable() and {"", ".."}.isdisjoint(path.split("/"))}
-        found = {}
-        for _ in range(_MOST_RENAMES):
-            if not trails or not self._head:
-                break
-            step = {path: now for path in trails.values() if (now := self._staged_rename(path))}
-            if others := {*trails.values()} - step.keys():
-                step |= last_renames(self.store.root, self._head, others, recent)
-            trails = {path: step[last] for path, last in trails.items() if last in step}
-            found |= {path: now for path, now in trails.items() if self._has(now)}
-            trails = {path: last for path, last in trails.items() if path not in found}
-        return found
+    def moves(self, paths: Collection[str]) -> dict[str, str]:
+        """Return where git says that missing files and folders went."""
+        if not paths or not self._head:
+            return {}
+        return renames.follow(self.store.root, self._head, paths, self._staged_renames, self._has)
 
     def possible_copies(self, path: str, blob: str) -> list[str]:
         """Return files that may be a missing one under a name that history does not show: a move not yet staged, or
@@ -94,10 +84,6 @@ class CitedFiles:
 
     def _has(self, path: str) -> bool:
         return self.read(path) is not None or (not self.store.commit and (self.store.root / path).is_dir())
-
-    def _staged_rename(self, path: str) -> str | None:
-        renames = self._staged_renames
-        return renames.get(path) or renamed(path, [file for file in renames if file.startswith(f"{path}/")], renames)
 
     @functools.cached_property
     def _head(self) -> str | None:

@@ -2,7 +2,7 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,26 +10,52 @@ from eventlog import git
 from eventlog.errors import StorageError
 from projections.citations import with_folders
 
+_MOST_RENAMES = 20  # of one path
 _MOST_PATHS = 200  # on one command line
 _RECENT_COMMITS, _RECENT_REMOVALS = 1000, 20
 
 
-def last_renames(root: Path, head: str, paths: Collection[str], recent: bool) -> dict[str, str]:
-    """Return the name that each path was given by the last commit to remove it, if that was a rename.
+def follow(
+    root: Path,
+    head: str,
+    paths: Collection[str],
+    staged: Mapping[str, str],
+    exists: Callable[[str], bool],
+    *,
+    recent: bool = False,
+) -> dict[str, str]:
+    """Return the present names of those missing paths that were renamed. `staged` are the renames not yet committed.
 
     A path that never existed costs a walk through all of history, unless only what is `recent` is asked for.
     """
+    trails = {path: path for path in paths if path.isprintable() and {"", ".."}.isdisjoint(path.split("/"))}
+    found = {}
+    for _ in range(_MOST_RENAMES):
+        step = {}
+        for path in trails.values():
+            if now := _renamed(path, [file for file in staged if file.startswith(f"{path}/")], staged):
+                step[path] = now
+        if others := {*trails.values()} - step.keys():
+            step |= _last_renames(root, head, others, recent)
+        trails = {path: step[last] for path, last in trails.items() if last in step}
+        found |= {path: now for path, now in trails.items() if exists(now)}
+        trails = {path: last for path, last in trails.items() if path not in found}
+    return found
+
+
+def _last_renames(root: Path, head: str, paths: Collection[str], recent: bool) -> dict[str, str]:
+    """Return the name that each path was given by the last commit to remove it, if that was a rename."""
     horizon = git.ask(root, "rev-list", "-1", f"--skip={_RECENT_COMMITS}", head, "--") if recent else None
     revisions = (*([f"-{_RECENT_REMOVALS}"] if recent else []), head, *([f"^{horizon}"] if horizon else []))
     wanted, found = sorted(paths), {}
     for start in range(0, min(len(wanted), _MOST_PATHS) if recent else len(wanted), _MOST_PATHS):
         for path, (commit, files) in _removals(root, revisions, tuple(wanted[start : start + _MOST_PATHS])).items():
-            if now := renamed(path, files, _renames_in(root, commit)):
+            if now := _renamed(path, files, _renames_in(root, commit)):
                 found[path] = now
     return found
 
 
-def renamed(path: str, removed: Collection[str], renames: Mapping[str, str]) -> str | None:
+def _renamed(path: str, removed: Collection[str], renames: Mapping[str, str]) -> str | None:
     """Return the new name of a file, or of a folder if most of the files `removed` from it went there together."""
     if path in renames:
         return renames[path]

@@ -173,3 +173,22 @@ def test_a_builder_silences_no_hook_that_has_what_it_needs(repo, project, agent)
     assert not building.start(found)
     Path(found.cache_folder, "building").touch()
     assert "Kept small" in agent.read("a.py")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_memory_follows_its_file_and_its_folder_to_their_new_names(repo, project, agent, committed):
+    repo.write("old/db.py", "POOL = 10\n")
+    repo.write("mail.py", "HOST = 'a'\n")
+    repo.commit("Code")
+    project.save("decision", "Pools hold ten", files=["old/db.py"])
+    project.save("constraint", "Never import the ORM here", files=["old"], severity="high")
+    project.save("decision", "Mail goes by relay", files=["mail.py"])
+    repo.git("mv", "old", "new")
+    repo.git("rm", "-q", "mail.py")
+    if committed:
+        repo.commit("Move")
+    settle(repo)
+    agent.start()
+    assert "Never import the ORM" in agent.held(tool="Write", file_path=str(repo.path / "new/other.py"), content="x")
+    text = agent.read("new/db.py")
+    assert "Pools hold ten" in text and "relay" not in text
