@@ -26,7 +26,8 @@ class TolerantArguments(Middleware):
         if not tool:
             return await call_next(context)
         schemas, required = tool.parameters["properties"], tool.parameters.get("required", ())
-        arguments, sent = {}, context.message.arguments or {}
+        arguments: dict[str, Any] = {}
+        sent = context.message.arguments or {}
         for name, value in sent.items():
             if name not in schemas and f"{name}s" in schemas and f"{name}s" not in sent:  # `id` for `ids`
                 name += "s"

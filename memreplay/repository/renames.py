@@ -29,7 +29,7 @@ def follow(
     A path that never existed costs a walk through all of history, unless only what is `recent` is asked for.
     """
     trails = {path: path for path in paths if path.isprintable() and {"", ".."}.isdisjoint(path.split("/"))}
-    found = {}
+    found: dict[str, str] = {}
     for _ in range(_MOST_RENAMES):
         step = {}
         for path in trails.values():
