@@ -4,7 +4,7 @@ import bisect
 import functools
 import hashlib
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,6 +14,7 @@ import msgspec
 from eventlog.errors import StorageError
 from memreplay.reading import packing, usage
 from memreplay.reading.resume import age
+from memreplay.repository import scripts
 from memreplay.repository.anchoring import renamed_citations
 from memreplay.repository.anchors import anchors_of, with_staleness
 from memreplay.repository.cited_files import CitedFiles
@@ -46,19 +47,30 @@ class Finding(msgspec.Struct, frozen=True):
     reason: str
     command: str
 
+    @property
+    def subject(self) -> Memory:
+        """The memory that the command changes. Of a pair, it is the one that gives way."""
+        return next(memory for memory in self.memories if memory.id == self.command.split()[2])
+
 
 _Found = Iterator[tuple[list[Memory], str, str]]  # the memories, the reason and the command
 
 
 def tidy(store: Store, kinds: Sequence[str], dismissed: bool) -> list[Finding]:
     hidden = _dismissed(store)
-    return [each for each in _findings(store, kinds) if (each.id in hidden) == dismissed]
+    wanted = {choose("kind", kind, KINDS) for kind in listed(kinds)} or KINDS
+    found = _findings(store, wanted) if hidden or not dismissed else ()
+    return [each for each in found if (each.id in hidden) == dismissed]
 
 
 def set_dismissed(store: Store, names: Sequence[str], dismissed: bool) -> list[Finding]:
     """Dismissals are the clone's own. Those that no finding has now are kept, since another branch may have it."""
     store.require_writable()
-    found = {each.id: each for each in _findings(store, ())}
+    found: dict[str, Finding] = {}
+    for each in _findings(store, KINDS):
+        found[each.id] = each
+        if all(name in found for name in names):  # the later kinds need not be looked for
+            break
     titles = {id: each.memories[0].title for id, each in found.items()}
     ids = dict.fromkeys(pick("finding", name, titles, "`mem tidy` lists them as they are now.") for name in names)
     file = _dismissals(store)
@@ -74,15 +86,14 @@ def set_dismissed(store: Store, names: Sequence[str], dismissed: bool) -> list[F
     return [found[id] for id in ids]
 
 
-def _findings(store: Store, kinds: Sequence[str]) -> list[Finding]:
-    wanted = {choose("kind", kind, KINDS) for kind in listed(kinds)} or set(KINDS)
+def _findings(store: Store, kinds: Collection[str]) -> Iterator[Finding]:
     survey = _Survey(store)
-    return [
+    return (
         Finding(_id(kind, memories), kind, memories, reason, command)
         for kind, finder in _FINDERS.items()
-        if kind in wanted
+        if kind in kinds
         for memories, reason, command in finder(survey)
-    ]
+    )
 
 
 class _Survey:
@@ -201,28 +212,26 @@ def _pair(pair: tuple[Memory, Memory], reason: str, kept: Memory | None = None) 
 def _dead_citations(memory: Memory, not_there: set[str], renamed: dict[str, str]) -> _Found:
     """A file with an anchor was there when it was cited. What is missing without being cited is a command's script."""
     missing = [each for each in memory.stale if each.change == "missing"]
-    scripts = {each.file: each.now for each in missing if each.now and each.file in memory.title}
-    gone = [each.file for each in missing if each.file not in scripts]
+    moved = {each.file: each.now for each in missing if each.now}
+    gone = [each.file for each in missing if not each.now]
     never_there = [file for file in memory.files if file in not_there and file not in anchors_of(memory)]
-    moves = "".join(f"{old} is now {now}. " for old, now in (renamed | scripts).items())
-    if dead := [file for file in dict.fromkeys(gone + never_there) if file not in renamed]:
-        kept = [renamed.get(file, file) for file in memory.files if file not in dead]
-        is_lost = gone and not (kept and set(gone) <= set(memory.files))  # its every file, or its script
-        reason = f"{moves}There is no {', '.join(dead)}. Cite where its subject is now, or delete it if that is gone."
-        yield [memory], reason, f"mem delete {memory.id}" if is_lost else _citing(memory, kept)
-    elif scripts:
-        title = functools.reduce(lambda title, move: title.replace(*move), scripts.items(), memory.title)
-        yield (
-            [memory],
-            f"{moves}The command runs it there.",
-            shlex.join(["mem", "update", memory.id, f"--title={title}"]),
-        )
-    elif renamed:
-        yield [memory], f"{moves}The command cites the new name.", f"mem confirm {memory.id}"
-
-
-def _citing(memory: Memory, files: Sequence[str]) -> str:
-    return shlex.join(["mem", "update", memory.id, *(f"--file={file}" for file in files or [""])])
+    dead = [file for file in dict.fromkeys(gone + never_there) if file not in renamed]
+    kept = [renamed.get(file, file) for file in memory.files if file not in dead]
+    options = [f"--file={file}" for file in kept or [""]] if kept != memory.files else []
+    is_lost = gone and not (kept and set(gone) <= set(memory.files))  # its every file, or its script
+    if moved:
+        title, folder = scripts.rewritten(memory.title, memory.folder, moved) or ("", "")
+        options += [f"--title={title}"] * (title != memory.title) + [f"--folder={folder}"] * (folder != memory.folder)
+        is_lost = is_lost or not title
+    command = f"mem delete {memory.id}" if is_lost else shlex.join(["mem", "update", memory.id, *options])
+    reason = "".join(f"{old} is now {now}. " for old, now in (renamed | moved).items())
+    if dead:
+        reason += f"There is no {', '.join(dead)}. Cite where its subject is now, or delete it if that is gone."
+        yield [memory], reason, command
+    elif moved:
+        yield [memory], f"{reason}Update it to run the script there, or delete it.", command
+    elif renamed and not memory.stale:  # confirming a stale one follows the rename too, and vouches for more
+        yield [memory], f"{reason}Confirm it to cite the new name.", f"mem confirm {memory.id}"
 
 
 def _weight(memory: Memory) -> int:

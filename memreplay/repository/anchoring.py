@@ -26,6 +26,11 @@ def anchors_after(store: Store, memory: Memory | None, values: Mapping[str, Any]
     files, text = CitedFiles(store), "\n".join(after[field] for field in mentions.TEXTS)
     before, names = (anchors_of(memory), names_of(memory)) if memory else ({}, {})
     cited, earlier = values.get("files", memory.files if memory else []), memory.anchors if memory else []
+    # A citation that is given under its file's new name still watches what it did, wherever those lines are now.
+    renamed = renamed_citations(files, [memory]).get(memory.id, {}) if memory and {*memory.files} - {*cited} else {}
+    for old, now in renamed.items():
+        if old in before and now not in before:
+            before[now], names[now] = [each._replace(citation=now) for each in before[old]], names.get(old, [])
     citations, texts = [], []
     for citation in cited:
         kept = before.get(citation, [])

@@ -119,6 +119,80 @@ def test_a_path_that_never_existed_is_dropped_and_a_lost_script_takes_its_comman
     assert repo.mem("update", slip, "--file=").code == 0 and project.get(slip).files == []
 
 
+def settle(repo):
+    for finding in repo.open().tidy():
+        assert repo.mem(*shlex.split(finding.command)[1:]).code == 0
+    assert repo.open().tidy() == []
+
+
+@pytest.fixture
+def move(repo):
+    """Return a function that moves the project's files, in two commits and a staged change, and edits one."""
+    for name in ("src/db/pool.py", "src/gone.py", "scripts/test.sh"):
+        repo.write(name, "".join(f"def {name[-7:-3]}{n}(): pass\n" for n in range(20)))
+
+    def move():
+        repo.commit()
+        repo.git("mv", "src/db", "src/store")
+        repo.git("rm", "src/gone.py")
+        repo.commit()
+        repo.git("mv", "src", "pkg")
+        repo.commit()
+        repo.git("mv", "scripts", "tools")
+        repo.write("pkg/store/pool.py", "import os\n" + (repo.path / "pkg/store/pool.py").read_text())
+
+    return move
+
+
+def test_renamed_files_folders_and_globs_are_cited_anew(repo, project, move):
+    ends = ["", "/*.py", "/pool.py", "/pool.py:3-4", "/pool.py::pool7"]
+    ids = [project.save("fact", f"Case {n}", files=[f"src/db{end}"]).id for n, end in enumerate(ends)]
+    move()
+    assert {each.command for each in repo.open().tidy()} == {f"mem confirm {id}" for id in ids}
+    settle(repo)
+    assert [project.get(id).files for id in ids] == [[f"pkg/store{end}"] for end in ends]
+
+
+def test_lines_cited_under_a_new_name_are_still_the_same_lines(repo, project, move):
+    id = project.save("fact", "The third counts", files=["src/db/pool.py:3", "src/gone.py"]).id
+    move()
+    settle(repo)
+    assert project.get(id).files == ["pkg/store/pool.py:3"]
+    repo.write("pkg/store/pool.py", (repo.path / "pkg/store/pool.py").read_text().replace("pool2", "other"))
+    assert [each.change for each in project.show(id).stale] == ["lines changed"]
+
+
+def test_lines_that_changed_in_a_renamed_file_are_one_finding(repo, project, move):
+    project.save("fact", "The third counts", files=["src/db/pool.py:3"])
+    move()
+    repo.write("pkg/store/pool.py", (repo.path / "pkg/store/pool.py").read_text().replace("pool2", "other"))
+    assert [each.kind for each in repo.open().tidy()] == ["stale"]
+
+
+def test_a_command_follows_its_script(repo, project, move):
+    moves = {
+        ("./scripts/test.sh -q", ""): ("./tools/test.sh -q", ""),
+        ("sh scripts/test.sh other/scripts/test.sh", ""): ("sh tools/test.sh other/scripts/test.sh", ""),
+        ("cd scripts && sh test.sh", ""): ("cd tools && sh test.sh", ""),
+        ("sh test.sh", "scripts"): ("sh test.sh", "tools"),
+        ("sh ../scripts/test.sh", "docs"): ("sh ../tools/test.sh", "docs"),
+    }
+    ids = [project.save("command", title, folder=folder, files=["src/db"]).id for title, folder in moves]
+    move()
+    settle(repo)
+    assert [(each.title, each.folder) for each in map(project.get, ids)] == [*moves.values()]
+
+
+def test_a_todo_repeats_no_fact_and_a_rule_outlasts_a_remark(repo, project):
+    repo.write_events(
+        event(1, "save", "a", type="constraint", title="Jobs run on the BullMQ queue"),
+        event(2, "save", "b", type="project_fact", title="The jobs all run on a BullMQ queue"),
+        event(3, "save", "c", type="todo", title="Run the jobs on a BullMQ queue"),
+    )
+    [finding] = project.tidy("duplicate")
+    assert (finding.subject.id, finding.command) == ("b" * 10, f"mem update {'b' * 10} --superseded-by {'a' * 10}")
+
+
 @pytest.mark.anyio
 async def test_the_prompt_hands_the_findings_to_an_agent(repo, untidy):
     async with Client(build(str(repo.path))) as client:

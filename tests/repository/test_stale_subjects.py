@@ -157,6 +157,16 @@ def test_confirming_lines_that_are_lost_cites_the_file(repo, project):
     assert (project.get(id).files, flagged(project)) == (["db.py"], [])
 
 
+def test_confirming_removed_lines_does_not_cite_a_similar_neighbour(repo, project):
+    read, write = (f"def {verb}(path):\n    with open(path) as file:\n        return file.{verb}()\n" for verb in "rw")
+    repo.write("io.py", f"import os\n{read}{write}")
+    id = project.save("fact", "Reading closes the file", files=["io.py:2-4"]).id
+    repo.commit()
+    repo.write("io.py", f"import os\n{write}")
+    project.confirm(id)
+    assert project.get(id).files == ["io.py"]
+
+
 def test_confirming_follows_a_definition_to_another_file(repo, project):
     repo.write("db.py", POOL)
     id = project.save("note", "It can take a while", files=["db.py::drain"]).id
