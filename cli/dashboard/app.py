@@ -84,7 +84,7 @@ def application(root: Path) -> Starlette:
 
     async def answer(handler: Handler, request: Request) -> Response:
         if request.method != "POST":
-            return await run_in_threadpool(lambda: handler(visit(request, {})))
+            return await run_in_threadpool(lambda: visit(request, {}).read(handler))
         form = await _form(request)
         async with writing:  # so that a form which is sent twice finds its work done
             response = await run_in_threadpool(lambda: handler(visit(request, form)))

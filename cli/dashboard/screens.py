@@ -41,7 +41,7 @@ def memories(visit: Visit) -> Response:
 
 
 def deleted(visit: Visit) -> Response:
-    state = "superseded" if visit.query.get("state") == "superseded" else "deleted"
+    state = "superseded" if visit.typed.get("state") == "superseded" else "deleted"
     return visit.page("deleted", state=state, listing=finding.found(visit, state), narrowing=finding.narrowing(visit))
 
 
@@ -124,13 +124,10 @@ def file(visit: Visit) -> Response:
 def pack(visit: Visit) -> Response:
     asked = visit.query
     files = [file.strip() for file in asked.get("files", "").split(",") if file.strip()]
-    try:
-        if not re.fullmatch(r"[0-9]{0,18}", budget := asked.get("budget", "").replace(",", "")):
-            raise InvalidInputError(f"{budget[:40]!r} is not a valid budget.", "Give a whole number of tokens.")
-        found = visit.project.context(asked.get("task", ""), files=files, budget=int(budget) if budget else None)
-    except InvalidInputError as error:
-        return visit.page("pack", 400, pack=None, error=error)
-    return visit.page("pack", pack=found, error=None)
+    if not re.fullmatch(r"[0-9]{0,18}", budget := asked.get("budget", "").replace(",", "")):
+        raise InvalidInputError(f"{budget[:40]!r} is not a valid budget.", "Give a whole number of tokens.")
+    found = visit.project.context(asked.get("task", ""), files=files, budget=int(budget) if budget else None)
+    return visit.page("pack", pack=found)
 
 
 def hooks(visit: Visit) -> Response:

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
 from urllib.parse import parse_qsl, quote, urlencode
@@ -69,12 +69,22 @@ class Visit:
         self.screen: str = request.scope["path"].split("/")[3]
         self.id: str = request.path_params.get("id", "")
         self.query = {name: value.strip() for name, value in request.query_params.items() if value.strip()}
+        self.typed = self.query  # what the fields show, even once the query is set aside
+        self.fault: MemError | None = None
         self.form = form
         self.warnings = _warnings.pop(self.query.get("warned", ""), [])
         caller = memreplay.Caller(client="dashboard")
         self.project = memreplay.open(projects[self.name], caller=caller, warn=self._warn)
-        self.page_number = _page_number(self.query.get("page", "1"))
-        self.shown = slice((self.page_number - 1) * PAGE_SIZE, self.page_number * PAGE_SIZE)
+
+    @property
+    def page_number(self) -> int:
+        if not re.fullmatch(r"[1-9][0-9]{0,6}", text := self.query.get("page", "1")):
+            raise InvalidInputError(f"{text[:40]!r} is not a valid page.", "Give a whole number from 1 to 9,999,999.")
+        return int(text)
+
+    @property
+    def shown(self) -> slice:
+        return slice((self.page_number - 1) * PAGE_SIZE, self.page_number * PAGE_SIZE)
 
     @property
     def notice(self) -> str:
@@ -101,7 +111,19 @@ class Visit:
         memories = self.project.memories(limit=PAGE_SIZE, offset=start, order=order, **filters) if total else []
         return Listing(memories, total > self.shown.stop, total)
 
+    def read(self, screen: Callable[["Visit"], Response]) -> Response:
+        """Where the query cannot be used, give the screen without it, and say why there."""
+        try:
+            return screen(self)
+        except (InvalidInputError, NotFoundError) as error:
+            if self.query:
+                self.query, self.fault = {}, error
+                if not isinstance(response := screen(self), RedirectResponse):
+                    return response
+            raise
+
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        status = pages.status_of(self.fault) if self.fault else status
         return pages.page(template, status, visit=self, base_of=base_of, **values)
 
     def ask(self, error: MemError, offer: str, **query: Any) -> Response:
@@ -140,12 +162,6 @@ class Visit:
 
 def base_of(project: str) -> str:
     return f"{pages.PROJECTS}/{quote(project, safe='')}"
-
-
-def _page_number(text: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,6}", text):
-        raise InvalidInputError(f"{text[:40]!r} is not a valid page.", "Give a whole number from 1 to 9,999,999.")
-    return int(text)
 
 
 def _address(path: str, query: Mapping[str, Any]) -> str:

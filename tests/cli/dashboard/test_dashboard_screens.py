@@ -26,6 +26,21 @@ def test_every_screen_of_an_empty_project_says_what_to_do(client):
         assert (reply.status, 'class="empty"' in reply.html) == (200, screen != "new"), screen
 
 
+def test_an_address_that_cannot_be_used_gives_its_screen_with_the_reason(client, project):
+    project.save("fact", "Listed without the filter", pinned=True)
+    for screen in ("memories?q=kept&file", "pack?task=kept&files", "pack/hooks?command=kept&file"):
+        reply = client.get(f"{screen}=../outside")
+        form = reply.html.partition('<form class="filters"')[2].partition("</form>")[0]
+        assert reply.status == 400 and "Listed without" not in reply.text
+        assert 'value="kept"' in form and 'value="../outside"' in form and "not a path in the project" in form
+    others = "memories?op=zz deleted?type=zz questions?status=zz timeline?op=zz sessions?id=zz review/tidy?kind=zz"
+    for address in (*others.split(), "notes?page=zz", "new?supersedes=zz"):
+        reply = client.get(address)
+        assert reply.status in (400, 404) and reply.html.count('class="fault"') == 1, address
+        assert "Pack preview" in reply.text
+    assert client.get("memories/zz/merge?other=zz").status == 404
+
+
 def test_the_overview_counts_live_memories_and_each_days_events(repo, project):
     then = datetime.now(UTC) - timedelta(days=3)
     repo.open(caller=memreplay.Caller("mcp")).save("decision", "By an agent", created=then)
@@ -53,6 +68,25 @@ def test_stale_memories_and_captures_are_reviewed_with_one_click_each(client, re
     client.post(f"memories/{capture}/share")
     assert "Nothing to review" in client.get("review").text
     assert titles(project.memories(scope="project", types=["command"])) == ["make test"]
+
+
+def test_a_renamed_folder_is_followed_for_one_finding_or_for_many(client, repo, project):
+    repo.write("old/pool.py", "size = 10\n")
+    one, *others = (project.save("fact", title, files=["old"]).id for title in ("Pools", "Sizes", "Limits"))
+    repo.commit()
+    repo.git("mv", "old", "new")
+    page = client.get("review/tidy").html
+    assert f"memories/{one}/confirm" in page and all(f'form="many" name="pick-{id}"' in page for id in others)
+    client.post(f"memories/{one}/confirm")
+    form = {"do": "confirm"} | {f"pick-{id}": "on" for id in others}
+    client.post("many", client.post("many", form).hidden())
+    assert [memory.files for memory in project.memories()] == [["new"]] * 3
+
+
+def test_a_rule_stays_when_merged_with_a_newer_remark(client, project):
+    rule = project.save("constraint", "Jobs run on the BullMQ queue").id
+    remark = project.save("fact", "The jobs all run on a BullMQ queue").id
+    assert f"memories/{rule}/merge?other={remark}" in client.get("review/tidy").html
 
 
 def test_a_conflict_that_gained_a_side_since_the_page_loaded_is_not_settled(client, repo, project):
