@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from memreplay.importing.records import Record, hashed_key
 from memreplay.values.choices import memory_type
-from memreplay.values.fields import MAX_NOTE_BYTES, MAX_TEXT, MAX_TITLE
+from memreplay.values.fields import MAX_NOTE_BYTES, MAX_TEXT, MAX_TITLE, as_one_command
 from memreplay.values.secrets import redact
 from projections.memory import FIELDS
 from projections.plain import clip
@@ -21,12 +21,13 @@ def fitted(record: Record) -> list[Record]:
     fields = record.fields
     title = fields.get("title")
     long = [name for name in _TEXTS if _longer(fields.get(name), MAX_TEXT)]
-    if not long and not _longer(title, MAX_TITLE):
+    unfit = isinstance(title, str) and not _is_title(title, fields["type"])
+    if not long and not unfit:
         return [record]
     fields = fields | {"type": memory_type(fields["type"])}
     if not isinstance(title, str) or not isinstance(fields.get("body") or "", str):
         return [record]  # to be refused, with the cause
-    if len(title) > MAX_TITLE:
+    if unfit:
         body = f"{title}\n\n{fields.get('body') or ''}"
         if fields["type"] == "verified_command":  # part of a command is not one
             fields["type"] = "project_fact"
@@ -43,6 +44,11 @@ def fitted(record: Record) -> list[Record]:
     note = replace(note, successor=record.successor)
     fields |= {name: _start(fields[name], MAX_TEXT) for name in long}
     return [replace(record, fields=fields, related=[*record.related, str(note.key)]), *_in_parts(note)]
+
+
+def _is_title(text: str, type: str) -> bool:
+    line = as_one_command(text) if "\n" in text and memory_type(type) == "verified_command" else text
+    return line is not None and len(line) <= MAX_TITLE
 
 
 def _in_parts(note: Record) -> list[Record]:

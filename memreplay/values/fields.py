@@ -71,7 +71,12 @@ class Cleaner:
             _within(name, len(items), MAX_ITEMS, "entries", "Name fewer; a folder or a glob covers many files.")
             return list(dict.fromkeys(filter(None, [self.text(name, item) for item in items])))
         if name == "title" and type == "verified_command" and isinstance(value, str):
-            value = _as_one_command(value)
+            value = as_one_command(value)
+            if value is None:
+                raise InvalidInputError(
+                    "This command cannot be put on one line without changing it.",
+                    "Put it in a script and save the command that runs that, or save it as the body of a note.",
+                )
         text = self.text(name, value, long=name == "body" and type == "note")
         if name == "title" and not any(char.isprintable() and not char.isspace() for char in text):
             raise InvalidInputError("The title is blank.", "Give one line that makes sense on its own.")
@@ -108,8 +113,8 @@ class Cleaner:
         return relative_path(self.root, text) if shape == "path" and text else text
 
 
-def _as_one_command(script: str) -> str:
-    """Return a line that a shell runs as it would these lines. Only spaces between them would make another command."""
+def as_one_command(script: str) -> str | None:
+    """Return a line that a shell runs as it would these lines, if there is one. Spaces alone would not do."""
     script = re.sub(r"\r\n?", "\n", script).strip()
     if "\n" not in script or len(script) > MAX_TEXT:
         return script
@@ -118,10 +123,7 @@ def _as_one_command(script: str) -> str:
     for line in lines:
         bare = re.sub(_QUOTED, "x", line)
         if re.search(r"""["']|(?<!<)<<(?!<)|(?<!\S)#|[`^]\Z""", bare):
-            raise InvalidInputError(
-                "This command cannot be put on one line without changing it.",
-                "Put it in a script and save the command that runs that, or save it as the body of a note.",
-            )
+            return None
         goes_on = re.search(r"(?:[|&;({]|(?:^|; ?)(?:do|then|else)|^case .* in)\Z", bare)
         joined += line + (" " if goes_on else "; ")
     return joined + last
@@ -137,7 +139,7 @@ def plain_citation(citation: str) -> str:
         from urllib.parse import unquote
 
         citation = unquote(citation[link.end() :])
-    if place := _PLACE.search(citation):
+    if (place := _PLACE.search(citation)) and 0 < int(place[1]) <= int(place[2] or place[1]):
         return f"{citation[: place.start()]}:{place[1]}" + (f"-{place[2]}" if place[2] else "")
     return citation
 

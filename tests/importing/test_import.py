@@ -219,6 +219,20 @@ def test_text_past_a_limit_goes_into_a_note(repo):
     assert counts(run(repo, "a.jsonl")) == (0, 0, 4)
 
 
+def test_a_command_that_cannot_be_one_line_is_kept_whole_as_a_fact(repo):
+    scripts = ["psql <<END\nSELECT 1;\nEND", "# build first\nmake\nmake test", "true\n" * 59 + "false"]
+    repo.write("a.jsonl", lines(*({"type": "command", "title": script} for script in scripts)))
+    assert counts(run(repo, "a.jsonl")) == (3, 0, 0)
+    assert {(each["type"], each["body"]) for each in memories(repo)} == {("project_fact", each) for each in scripts}
+    assert counts(run(repo, "a.jsonl")) == (0, 0, 3)
+
+
+def test_an_export_is_not_refused_for_a_place_that_the_first_release_took_for_a_path(repo):
+    files = ["a.py#L0", "a.py#L9-L5", "a.py:0:5"]
+    repo.write("a.jsonl", lines({"memreplay": 1, "type": "project_fact", "title": "Cites", "files": files}))
+    assert counts(run(repo, "a.jsonl")) == (1, 0, 0) and memories(repo)[0]["files"] == files
+
+
 def test_a_note_past_the_limit_is_split(repo):
     text = "".join(f"{number} {'sea ' * 200}\n" for number in range(MAX_NOTE_BYTES // 790))
     repo.write("log.md", text)
