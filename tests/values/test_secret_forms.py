@@ -102,6 +102,9 @@ password for the staging database: §
 I reset the password to §, and it works
 user: admin, pass: §
 login: admin pw: §
+user admin, pass §
+The creds are admin:§
+Log in with ops@example.com:§
 credentials: admin / §
 Passwort: §
 密码：§

@@ -60,7 +60,12 @@ _POSITIONS = (
     _Position(("chpasswd",), r"""\w:(?P<value>[^\s"':]{1,200}+)["']? ?\| ?(?:sudo )?chpasswd"""),
     _Position(("net user", "add_user", "change_password"), r"(?:net user|ctl (?:add_user|change_password)) \S{1,60}+ "),
     _Position(("auth ", "vault login"), r"(?m)(?:(?:^|> )AUTH|vault login) ", Look.CHOSEN),
-    _Position(("login", "log in", "sign in"), r"(?i)\b(?:log|sign) ?in(?::| with| as) [\w.@-]{1,60}+ / ", Look.CHOSEN),
+    _Position(
+        ("login", "log in", "sign in", "cred", "user"),
+        r"(?i)\b(?:(?:(?:log|sign) ?in|creds|credentials)(?::| with| as| are) [\w.@-]{1,60}+(?: / |:(?!//))"
+        r"|user [\w.@-]{1,60}+, pass )",
+        Look.CHOSEN,
+    ),
     _Position(("convertto-securestring",), r"(?i)ConvertTo-SecureString (?:-AsPlainText |-Force |-String ){0,3}+"),
     _Position(
         (" password",),
