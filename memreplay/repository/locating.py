@@ -46,6 +46,7 @@ def _undecorated(citation: str) -> str:
     if place := re.search(_WORDED_LINES, citation):
         citation, lines = citation[: place.start()], f":{'-'.join(filter(None, place.groups()))}"
     citation = re.sub(r"#(?!L\d)[\w-]+\Z", "", citation.strip("`'\"").removeprefix("@")) + lines
+    citation = re.sub(r"(?<=\w):(?=(?!L\d)[A-Za-z_][\w.]*\Z)", "::", citation)
     return os.path.expanduser(citation) if citation.startswith("~/") else citation
 
 
@@ -121,7 +122,7 @@ def _nearest(path: str, known: list[str]) -> str | None:
     names: dict[str, list[str]] = {}
     for each in known:
         names.setdefault(each.rpartition("/")[2].lower(), []).append(each)
-    name = path.rpartition("/")[2].lower()
+    name = path.partition(":")[0].rpartition("/")[2].lower()
     close = [name] if name in names else difflib.get_close_matches(name, names, 3, cutoff=0.75)
     candidates = [each for name in close for each in names[name] if each != path]
     return next(iter(difflib.get_close_matches(path, candidates, 1, cutoff=0)), None)

@@ -24,7 +24,7 @@ _SHORT_TYPES = {
 }
 _AGE = re.compile(
     r"(?:(?:the )?(?:last|past) )?(?:(\d{1,4}) ?|an? |(?<=st ))"
-    r"(min(?:ute)?|h(?:ou)?r|h|day|d|week|w|month|year|y)s?(?: ago)?"
+    r"(min(?:ute)?|h(?:ou)?r|h|day|d|week|w|month|mo|year|y)s?(?: ago)?"
 )
 _HOURS = {"mi": 1 / 60, "h": 1, "d": 24, "w": 7 * 24, "mo": 30 * 24, "y": 365 * 24}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -103,6 +103,7 @@ def _days_ago(today: date) -> dict[str, int]:
         "last month": 30,
         "this week": today.weekday(),
         "this month": today.day - 1,
+        "this year": today.timetuple().tm_yday - 1,
         **weekdays,
         **{f"last {name}": days for name, days in weekdays.items()},
     }

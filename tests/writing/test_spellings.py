@@ -60,7 +60,7 @@ def test_a_path_in_another_worktree_is_stored_as_that_one_knows_it(repo, project
 
 def test_a_path_that_does_not_exist_is_saved_with_a_warning_and_the_nearest_match(repo):
     repo.write("shop/jobs/queue.py", "text\n")
-    for slip in ("queue.py", "shop/jobs/qeueu.py:3", "Shop/Queue.py"):
+    for slip in ("queue.py", "shop/jobs/qeueu.py:3", "Shop/Queue.py", "shop/jobs/queue.py:1,20: def take(self)"):
         done = mem(repo.path, "save", "fact", slip, "--file", slip)
         assert done.out.startswith("created") and "Did you mean shop/jobs/queue.py?" in done.err
     assert (
@@ -115,6 +115,7 @@ def test_what_a_chat_or_a_shell_puts_around_a_path_goes_unless_the_file_has_it(r
         "a.md (lines 2-3)": "a.md:2-3",
         '"a.md", line 2': "a.md:2",
         "a.md(2,7)": "a.md:2",
+        "types/b.ts:Cart.total": "types/b.ts::Cart.total",
         f"~/{repo.path.name}/a.md": "a.md",
         "@types/b.ts": "@types/b.ts",
         "@planned/c.ts": "@planned/c.ts",
@@ -127,6 +128,7 @@ def test_other_ways_to_say_since_when(project, zone):
     for days in (0, 3, 20, 400):
         project.save("fact", f"{days} days ago", created=now - timedelta(days))
     spellings = {"30 minutes ago": 1, "past 2 days": 1, "a week ago": 2, "the last 30 days": 3, "last year": 3, "2y": 4}
+    spellings |= {"3mo": 3, "this year": project.count(since=date(now.year, 1, 1))}
     assert {words: project.count(since=words) for words in spellings} == spellings
     assert project.count(since=(now - timedelta(3)).date()) == project.count(since=f"{now - timedelta(3):%A}") == 2
     assert project.count(since="this week") == 1 + (now.weekday() >= 3)
