@@ -131,7 +131,7 @@ def _opposed(one: Claim, other: Claim) -> bool:
         return one.denied and not ours and narrower and _in_same_order(one, other)
     if one.denied:  # two bans can both be kept
         return False
-    if one.instead and ours and theirs == one.instead:
+    if one.instead and ours and theirs == one.instead and (shared or len(ours) <= 3):  # a long one has its own subject
         return True
     if not (shared and ours and theirs):
         return False

@@ -50,6 +50,7 @@ def test_opposites_contradict(one, other):
         ("Core never imports plugins", "Plugins import core"),
         ("Use pnpm, not npm", "Never use npm"),
         ("Use pnpm, not npm", "Use pnpm"),
+        ("The stubs folder is checked by mypy and pyright, not run by pytest", "Use pytest"),
         ("Store money as cents, not floats", "Use floats for ratios"),
         ("Use Redis for jobs", "Use Redis for sessions"),
         ("Scenario 18 boots its own server", "Scenario 19 boots its own server"),
