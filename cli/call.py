@@ -77,7 +77,7 @@ class Call:
             raise typer.BadParameter(f"the filter {blank[0]} is blank")
         found = self.project.matching(**filters)
         if found and not yes:
-            sample = [self.project.get(id) for id in found[:_SAMPLE]]
+            sample = [self.project.show(id) for id in found[:_SAMPLE]]
             self.note(render.listing(sample) + (f"\nand {len(found) - _SAMPLE} more" if found[_SAMPLE:] else ""))
             self.confirm(f"{verb} {render.counted(len(found), 'memory', 'memories')}?", yes)
         return found

@@ -6,6 +6,8 @@ from cli.dashboard.pages import past
 from cli.dashboard.visit import Visit
 from memreplay import ChangedError, Detail, ExistsError, InvalidInputError
 
+_MOST_NAMED = 5
+
 
 def delete(visit: Visit) -> Response:
     return visit.done("deleted", visit.project.delete(visit.id)[0])
@@ -85,5 +87,7 @@ def undo(visit: Visit) -> Response:
     if not (op := visit.form.get("op")):
         raise InvalidInputError("The form does not say what to undo.", "Use the Undo button of a notice.")
     undone = visit.project.undo(op)
-    visit.warnings += [f"{each.title or each.id}: {each.reason}." for each in undone.kept]
+    visit.warnings += [f"{each.title or each.id}: {each.reason}." for each in undone.kept[:_MOST_NAMED]]
+    if others := len(undone.kept[_MOST_NAMED:]):
+        visit.warnings.append(f"And {others:,} more that could not be undone.")
     return visit.back("", did="undone" if undone.op else "unchanged")

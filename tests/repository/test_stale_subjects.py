@@ -167,6 +167,13 @@ def test_confirming_removed_lines_does_not_cite_a_similar_neighbour(repo, projec
     assert project.get(id).files == ["io.py"]
 
 
+def test_confirming_by_filter_first_says_which_are_stale(repo, project):
+    repo.write("pool.py", "size = 10\n")
+    project.save("fact", "Ten connections", files=["pool.py:1"])
+    repo.write("pool.py", "size = 20\n")
+    assert "stale: lines changed] Ten connections" in repo.mem("confirm", "--file", "pool.py").err
+
+
 def test_confirming_follows_a_definition_to_another_file(repo, project):
     repo.write("db.py", POOL)
     id = project.save("note", "It can take a while", files=["db.py::drain"]).id

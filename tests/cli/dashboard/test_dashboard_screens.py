@@ -83,6 +83,23 @@ def test_a_renamed_folder_is_followed_for_one_finding_or_for_many(client, repo, 
     assert [memory.files for memory in project.memories()] == [["new"]] * 3
 
 
+def test_the_preview_follows_a_file_that_was_renamed_since_the_last_session(client, repo, project):
+    repo.write("old.py", "size = 10\n")
+    project.save("fact", "Ten connections", files=["old.py"])
+    repo.commit()
+    repo.git("mv", "old.py", "new.py")
+    assert "Ten connections" in client.get("pack/hooks?file=new.py").text.partition("On reading the file")[2]
+
+
+def test_an_undo_names_only_the_first_few_that_it_left(client, repo, project):
+    repo.write_events(*(event(n, "save", str(n), title=f"Note {n}") for n in range(1, 9)))
+    ids = [memory.id for memory in project.memories()]
+    op = project.update_many(*ids, topic="first")[0].op
+    project.update_many(*ids, topic="second")
+    reply = client.get(client.post("undo", {"op": op}).headers["location"])
+    assert reply.html.count("banner warn") == 6 and "And 3 more" in reply.text
+
+
 def test_a_rule_stays_when_merged_with_a_newer_remark(client, project):
     rule = project.save("constraint", "Jobs run on the BullMQ queue").id
     remark = project.save("fact", "The jobs all run on a BullMQ queue").id
