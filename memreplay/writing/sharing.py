@@ -1,5 +1,6 @@
 """Moving a private memory into the project, where the team reads it."""
 
+import os
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -58,6 +59,11 @@ def _publication(operation: Operation, memory: Memory) -> Publication:
     captured = {name for name, writes in operation.live_writes(memory).items() if writes[-1].event.source.via == "hook"}
     if "task" in captured and values.pop("task", None):
         withheld.append("the task, which is your own prompt")
+    if "outcome" in captured and memory.outcome:
+        values["outcome"] = memory.outcome.replace(os.path.join(operation.store.root, ""), "")
+        if "~/" in values["outcome"] or os.path.expanduser("~") + os.sep in values["outcome"]:
+            del values["outcome"]
+            withheld.append("the outcome, which names a path in your home folder")
     if "commands_run" in captured:
         values["commands_run"] = [command for command in memory.commands_run if not _PRIVATE.search(command)]
         if values["commands_run"] != memory.commands_run:

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 import memreplay
@@ -25,6 +27,17 @@ def test_a_captured_summary_is_published_without_the_prompt_and_private_commands
     assert "boss" not in repo.log_files()[0].read_text()
     assert all(text in done.out for text in ["Changed a.py", *PLAIN])
     assert "your own prompt" in done.err and "outside the project" in done.err
+
+
+def test_a_captured_outcome_is_published_without_the_users_own_folders(repo, project):
+    hook = repo.open(caller=memreplay.Caller("hook"))
+    for outcome, published in {
+        f"Fixed GET /users in {repo.path / 'a.py'}": "Fixed GET /users in a.py",
+        f"Copied it from {Path.home() / 'clients' / 'acme.py'}": "",
+        "Read ~/clients/acme.py": "",
+    }.items():
+        captured = hook.save("summary", f"Changed {len(outcome)} files", scope="local", outcome=outcome)
+        assert project.get(project.share(captured.id).id).outcome == published
 
 
 def test_what_the_user_wrote_into_it_is_published(repo, project):
