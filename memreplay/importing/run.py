@@ -83,7 +83,7 @@ def import_files(
         files = _notes_stay_notes(store, files)
     undated = dates(store.root, [file.source for file in files if file.format not in _STRUCTURED and file.records])
 
-    created: list[Draft] = []
+    news: list[Draft] = []
 
     def plan(operation: Operation) -> Imported:
         drafter = Drafter(operation, default_type, chosen)
@@ -102,7 +102,8 @@ def import_files(
             gone = rewording.follow(operation, drafts, whole)
         kept: list[Memory] = []
         saved = save_drafts(operation, drafts, kept)
-        created[:] = [draft for draft, each in zip(drafts, saved, strict=True) if each.status == "created"]
+        pinned = {e.memory for events in operation.events.values() for e in events if e.set and e.set.pinned is True}
+        news[:] = [d for d, each in zip(drafts, saved, strict=True) if each.status == "created" or each.id in pinned]
         counts = Counter(each.status for each in saved)
         return Imported(
             created=counts["created"],
@@ -119,7 +120,7 @@ def import_files(
     if dry_run:
         return rehearse(store, plan, via="import")
     imported = write(store, plan, via="import")
-    _say_what_always_applies(store, created, files)
+    _say_what_always_applies(store, news, files)
     return imported
 
 
@@ -136,11 +137,11 @@ def _notes_stay_notes(store: Store, files: list[_Read]) -> list[_Read]:
     ]
 
 
-def _say_what_always_applies(store: Store, created: Sequence[Draft], files: Sequence[_Read]) -> None:
+def _say_what_always_applies(store: Store, news: Sequence[Draft], files: Sequence[_Read]) -> None:
     """A client gives the whole of AGENTS.md to every session. Pinning all of that would fill every pack."""
     loaded = {file.source.name for file in files if file.format == "instructions"}
     scoped = {file.source.name for file in files if file.format == "path_rules"}
-    fields = (draft.fields for draft in created if draft.fields.type in ("constraint", "preference"))
+    fields = (draft.fields for draft in news if draft.fields.type in ("constraint", "preference"))
     rules = [(origin_file(rule.origin or ""), rule) for rule in fields]
     if count := sum(file in scoped and rule.pinned is True for file, rule in rules):
         store.warn(

@@ -421,3 +421,10 @@ def test_damage_to_a_file_costs_no_other_and_never_empties_it_in_silence(repo, p
         assert all(title.strip() for title in found[name]), text
         if format not in ("tasks", "contributing"):  # these are read for what they happen to hold
             assert found[name] or done.problems, text
+
+
+def test_importing_again_says_so_when_it_pins_a_rule(repo):
+    for always in ("false", "true"):
+        rule = repo.write(".cursor/rules/tone.mdc", f"---\nalwaysApply: {always}\n---\nNever shout.\n")
+        assert ("Pinned 1 rule " in repo.mem("import", rule).err) == (always == "true")
+    assert "Pinned" not in repo.mem("import", rule).err
