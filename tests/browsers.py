@@ -11,6 +11,7 @@ import time
 import pytest
 
 CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
+CHROMIUM_SHELL = ("chromium-headless-shell",)  # it has no tabs or extensions, and takes a third of the time
 FIREFOX = ("firefox-esr", "firefox")
 NO_BACKGROUND_NETWORKING = [
     "--disable-gpu",
@@ -53,7 +54,9 @@ def chromium(playwright, folder):
         args=[*NO_BACKGROUND_NETWORKING, f"--load-extension={extension}"],
         ignore_default_args=["--disable-extensions"],
     ) as context:
-        yield context
+        context.set_default_timeout(60_000)
+        context.on("dialog", lambda dialog: dialog.accept())  # which asks whether to leave a draft
+        yield ChromiumTab(context.pages[0])
 
 
 class ChromiumTab:

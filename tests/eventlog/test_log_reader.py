@@ -40,10 +40,16 @@ def test_a_bad_line_costs_that_line_only(repo, bad, cause):
     warnings = []
     project = repo.open(warn=warnings.append)
     assert len(project.memories()) == len(project.search("note")) == 2
-    [(file, number, reported)] = project.query("SELECT file, line, cause FROM problems").rows
-    assert (file, number) == ("2026-01/x.jsonl", 2)
-    assert cause in reported
+    [problem] = project.problems()
+    assert (problem.file, problem.line) == ("2026-01/x.jsonl", 2)
+    assert cause in problem.cause
     assert len(warnings) == 1
+
+
+def test_bad_lines_are_a_view(repo, project):
+    repo.write(".mem/log/2026-01/x.jsonl", b"\n".join([line(1, "a"), b"<<<<<<< HEAD"]))
+    [(file, number, cause)] = project.query("SELECT file, line, cause FROM problems").rows
+    assert (file, number, "conflict marker" in cause) == ("2026-01/x.jsonl", 2, True)
 
 
 def test_unknown_fields_are_ignored(repo, project):

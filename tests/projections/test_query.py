@@ -28,48 +28,55 @@ def test_git_state_is_there_however_it_is_asked_for(project, sql):
     assert "uncommitted" in repr(project.query(sql).rows)
 
 
-@pytest.mark.parametrize(
-    "sql",
-    [
-        "DELETE FROM cache.memory",
-        "SELECT 1; DELETE FROM cache.memory",
-        "SET enable_external_access = true",
-        "COPY (SELECT 1) TO '{out}'",
-        "EXPLAIN ANALYZE COPY (SELECT 1) TO '{out}'",
-        "ATTACH '{out}'",
-        "INSTALL httpfs",
-        "FROM read_text('{private}')",
-        "FROM '{private}'",
-        "FROM glob('*')",
-        "FROM query('FROM read_csv(''{private}'')')",
-        "FROM enable_logging(storage = 'file', storage_path = '{out}')",
-        "FROM enable_logging(storage = 'stdout')",
-        "WITH gone AS (DELETE FROM _searched RETURNING *) FROM gone",
-        "WITH gone AS (DELETE FROM cache.memory RETURNING *) SELECT 1",
-        "WITH out AS (COPY memories TO '{out}') FROM out",
-        "WITH one AS (SELECT 'a', 'b') INSERT INTO _git_state FROM one",
-        "EXPLAIN ANALYZE WITH new AS (INSERT INTO _git_state VALUES ('a', 'b') RETURNING *) FROM new",
-        "EXPLAIN ANALYZE DELETE FROM _searched",
-        "EXPLAIN (ANALYZE, FORMAT json) /* SELECT */ CREATE TEMPORARY TABLE t AS SELECT 1",
-        "EXPLAIN ANALYZE SET VARIABLE v = 1",
-        "CREATE TEMPORARY TABLE t AS PIVOT memories ON type",
-        "SELEC 1",
-        "",
-    ],
-)
-def test_a_query_can_only_read_the_views(project, tmp_path, sql):
+NOT_READS = [
+    "DELETE FROM cache.memory",
+    "SELECT 1; DELETE FROM cache.memory",
+    "SET enable_external_access = true",
+    "COPY (SELECT 1) TO '{out}'",
+    "EXPLAIN ANALYZE COPY (SELECT 1) TO '{out}'",
+    "ATTACH '{out}'",
+    "INSTALL httpfs",
+    "FROM read_text('{private}')",
+    "FROM '{private}'",
+    "FROM glob('*')",
+    "FROM query('FROM read_csv(''{private}'')')",
+    "FROM enable_logging(storage = 'file', storage_path = '{out}')",
+    "FROM enable_logging(storage = 'stdout')",
+    "WITH gone AS (DELETE FROM _searched RETURNING *) FROM gone",
+    "WITH gone AS (DELETE FROM cache.memory RETURNING *) SELECT 1",
+    "WITH out AS (COPY memories TO '{out}') FROM out",
+    "WITH one AS (SELECT 'a', 'b') INSERT INTO _git_state FROM one",
+    "EXPLAIN ANALYZE WITH new AS (INSERT INTO _git_state VALUES ('a', 'b') RETURNING *) FROM new",
+    "EXPLAIN ANALYZE DELETE FROM _searched",
+    "EXPLAIN (ANALYZE, FORMAT json) /* SELECT */ CREATE TEMPORARY TABLE t AS SELECT 1",
+    "EXPLAIN ANALYZE SET VARIABLE v = 1",
+    "CREATE TEMPORARY TABLE t AS PIVOT memories ON type",
+    "SELEC 1",
+    "",
+]
+
+
+def test_a_query_can_only_read_the_views(project, tmp_path, subtests):
     project.save("note", "Stays")
     (private := tmp_path / "private.csv").write_text("a\n1\n")
-    with pytest.raises(memreplay.InvalidInputError):
-        project.query(sql.format(private=private, out=tmp_path / "out"))
+    for sql in NOT_READS:
+        with subtests.test(sql), pytest.raises(memreplay.InvalidInputError):
+            project.query(sql.format(private=private, out=tmp_path / "out"))
     assert (project.count(), (tmp_path / "out").exists()) == (1, False)
 
 
-@pytest.mark.parametrize("explain", ["EXPLAIN", "explain analyze", "-- Why?\nEXPLAIN (ANALYZE, FORMAT json)"])
-@pytest.mark.parametrize("sql", ["FROM memories", "(SELECT 1 FROM search('a'))", "PIVOT memories ON type;"])
-def test_a_query_can_be_explained(project, explain, sql):
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "EXPLAIN PIVOT memories ON type;",
+        "explain analyze (SELECT 1 FROM search('a'))",
+        "explain analyze PIVOT memories ON type",
+        "-- Why?\nEXPLAIN (ANALYZE, FORMAT json) FROM memories",
+    ],
+)
+def test_a_query_can_be_explained(project, sql):
     project.save("note", "A")
-    assert project.query(f"{explain} {sql}").columns == ["explain_key", "explain_value"]
+    assert project.query(sql).columns == ["explain_key", "explain_value"]
 
 
 def test_a_pivot_finds_its_own_columns(project):

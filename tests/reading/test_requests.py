@@ -24,23 +24,24 @@ TRACEBACK = """Traceback (most recent call last):
 decimal.InvalidOperation: quantize NaN"""
 
 
-@pytest.mark.parametrize(
-    ("task", "expected"),
-    [
-        ("wehbooks and thier backof", "Webhooks"),
-        ("tidy pool.py", "No ORM"),
-        ("look at @app/db/pool.py.", "No ORM"),
-        ("is hook-retry still true?", "Webhooks"),
-        ("add a webhook to the shipping screen", "Webhooks"),
-        ("run the tests", "uv run"),
-        (TRACEBACK, "Decimal"),
-        ("we are on 3.11 now", None),
-        ("ok wait, let me think about it", None),
-        ("commit and push", None),
-    ],
-)
-def test_a_task_draws_the_one_memory_that_it_is_about(filled, task, expected):
-    assert [title[: len(expected or "")] for title in titles(filled.context(task).items)] == [expected] * bool(expected)
+TASKS = [
+    ("wehbooks and thier backof", "Webhooks"),
+    ("tidy pool.py", "No ORM"),
+    ("look at @app/db/pool.py.", "No ORM"),
+    ("is hook-retry still true?", "Webhooks"),
+    ("add a webhook to the shipping screen", "Webhooks"),
+    ("run the tests", "uv run"),
+    (TRACEBACK, "Decimal"),
+    ("we are on 3.11 now", None),
+    ("ok wait, let me think about it", None),
+    ("commit and push", None),
+]
+
+
+def test_a_task_draws_the_one_memory_that_it_is_about(filled):
+    for task, expected in TASKS:
+        drawn = [title[: len(expected or "")] for title in titles(filled.context(task).items)]
+        assert drawn == [expected] * bool(expected), task
 
 
 def test_a_sure_match_has_its_detail_and_a_plausible_one_its_title(filled):

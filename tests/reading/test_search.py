@@ -76,26 +76,24 @@ def test_files_raise_a_memory_and_the_file_filter_excludes(project):
     assert titles(project.search("timeout", file="b/y.py")) == ["Timeout two"]
 
 
-@pytest.mark.parametrize(
-    "filters",
-    [
-        {"types": ["Decisions"]},
-        {"types": ["bug,decision"]},
-        {"status": "deferred"},
-        {"topic": "JOBS"},
-        {"tags": ["Urgent", "db"]},
-        {"file": "src/jobs/deep/x.py"},
-        {"file": "src"},
-        {"scope": "local"},
-        {"author": "team"},
-        {"branch": "feature"},
-        {"source": "mcp"},
-        {"since": "7d"},
-        {"since": "2 March 2021"},
-    ],
-    ids=str,
-)
-def test_search_and_list_share_each_filter(repo, project, filters):
+FILTERS = [
+    {"types": ["Decisions"]},
+    {"types": ["bug,decision"]},
+    {"status": "deferred"},
+    {"topic": "JOBS"},
+    {"tags": ["Urgent", "db"]},
+    {"file": "src/jobs/deep/x.py"},
+    {"file": "src"},
+    {"scope": "local"},
+    {"author": "team"},
+    {"branch": "feature"},
+    {"source": "mcp"},
+    {"since": "7d"},
+    {"since": "2 March 2021"},
+]
+
+
+def test_search_and_list_share_each_filter(repo, project):
     project.save("note", "Queue, unwanted", tags=["db"], files=["lib/x.py"], created="2020-01-01")
     repo.git("switch", "-qc", "feature")
     repo.git("config", "user.name", "Teammate")
@@ -103,7 +101,8 @@ def test_search_and_list_share_each_filter(repo, project, filters):
     agent.save(
         "decision", "Queue", status="deferred", topic="Jobs", tags=["urgent", "DB"], files=["src/jobs"], scope="local"
     )
-    assert titles(project.search("queue", **filters)) == titles(project.memories(**filters)) == ["Queue"]
+    for filters in FILTERS:
+        assert titles(project.search("queue", **filters)) == titles(project.memories(**filters)) == ["Queue"], filters
 
 
 def test_hidden_memories_stay_out_unless_asked_for(project):

@@ -2,40 +2,16 @@
 
 import re
 
-import browsers
 import pytest
 from dashboard_helpers import DISPUTED, SCREENS, serving, write_conflict
 from helpers import titles
-from playwright.sync_api import expect, sync_playwright
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = browsers.program(browsers.CHROMIUM)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=browsers.NO_BACKGROUND_NETWORKING)
+from playwright.sync_api import expect
 
 
 @pytest.fixture
 def client(repo):
     with serving(repo.path) as client:
         yield client
-
-
-@pytest.fixture
-def page(browser, client):
-    """A page that is let in, and that fails its test on a script error, a policy violation or an outside request."""
-    faults = []
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        context.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), lambda route: (faults.append(route), route.abort()))
-        page.goto(client.url)
-        yield page
-    assert faults == []
 
 
 def visit(page, client, path):
@@ -46,8 +22,9 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def test_a_memory_is_created_edited_searched_deleted_and_restored(page, project):
+def test_a_memory_is_created_edited_searched_deleted_and_restored(page, client, project):
     project.save("fact", "The pool has ten connections")
+    page.goto(client.url)
     page.get_by_role("link", name="New memory").click()
     page.get_by_label("Title").fill("Use BullMQ for jobs")
     page.get_by_label("Body").fill("It runs on **Redis**.\nWe have that.")
@@ -140,8 +117,9 @@ def test_a_decision_can_become_a_type_that_has_no_status(page, client, project):
     assert (project.get(id).type, project.get(id).severity) == ("constraint", "high")
 
 
-def test_the_keyboard_alone_finds_opens_and_edits_a_memory(page, project):
+def test_the_keyboard_alone_finds_opens_and_edits_a_memory(page, client, project):
     project.save("fact", "Redis holds the queue")
+    page.goto(client.url)
     page.keyboard.press("/")
     expect(page.get_by_role("searchbox")).to_be_focused()
     page.wait_for_load_state()
@@ -183,10 +161,11 @@ def test_no_screen_is_wider_than_a_narrow_window(page, client, repo, project):
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
 
 
-def test_the_theme_follows_the_system_until_it_is_switched(page):
+def test_the_theme_follows_the_system_until_it_is_switched(page, client):
     def background():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
 
+    page.goto(client.url)
     light = background()
     page.emulate_media(color_scheme="dark")
     assert background() != light

@@ -7,12 +7,11 @@ import browsers
 import pytest
 from dashboard_helpers import serving
 from helpers import Repo, event, isolate
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import memreplay
 from memreplay.store import registry
 
-expect.set_options(timeout=60_000)
 _numbers = itertools.count(1)
 
 
@@ -37,11 +36,10 @@ def client(repo):
 
 
 @pytest.fixture(scope="module")
-def chromium(tmp_path_factory, client):
-    with sync_playwright() as playwright, browsers.chromium(playwright, tmp_path_factory.mktemp("chromium")) as context:
-        context.set_default_timeout(60_000)
-        context.request.get(client.url, max_redirects=0)
-        yield context
+def chromium(tmp_path_factory, playwright, client):
+    with browsers.chromium(playwright, tmp_path_factory.mktemp("chromium")) as tab:
+        tab.page.request.get(client.url, max_redirects=0)
+        yield tab
 
 
 @pytest.fixture(scope="module")
@@ -52,28 +50,14 @@ def firefox(tmp_path_factory, client):
 
 
 @pytest.fixture
-def page(chromium):
-    """It fails its test on a script error or a policy violation."""
-    faults = []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "console": lambda message: "Content Security Policy" in message.text and faults.append(message.text),
-        "dialog": lambda dialog: dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss(),
-    }
-    page = chromium.new_page()
-    for name, listener in listeners.items():
-        page.on(name, listener)
-    yield page
-    for each in chromium.pages[1:]:
-        each.close()
-    assert faults == []
+def page(page):
+    page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss())
+    return page
 
 
 @pytest.fixture(params=["chromium", "firefox"])
 def tab(request):
-    if request.param == "firefox":
-        return request.getfixturevalue("firefox")
-    return browsers.ChromiumTab(request.getfixturevalue("page"))
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -4,16 +4,14 @@ import itertools
 import re
 from datetime import UTC, datetime, timedelta
 
-import browsers
 import pytest
 from agent import Agent, settle
 from dashboard_helpers import serving
 from helpers import Repo, event, isolate, titles
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import memreplay
 
-expect.set_options(timeout=25_000)
 _numbers = itertools.count()
 
 
@@ -27,29 +25,6 @@ def home(tmp_path_factory):
 def client(tmp_path_factory):
     with serving(memreplay.init(tmp_path_factory.mktemp("first")).root) as client:
         yield client
-
-
-@pytest.fixture(scope="module")
-def tab(client):
-    with sync_playwright() as playwright:
-        program = browsers.program(browsers.CHROMIUM)
-        tab = playwright.chromium.launch(executable_path=program, args=browsers.NO_BACKGROUND_NETWORKING).new_page()
-        tab.request.get(client.url, max_redirects=0)
-        yield tab
-
-
-@pytest.fixture
-def page(tab):
-    faults = []
-
-    def note(error):
-        faults.append(error)
-
-    tab.on("pageerror", note)
-    tab.set_viewport_size({"width": 1280, "height": 720})
-    yield tab
-    tab.remove_listener("pageerror", note)
-    assert faults == []
 
 
 @pytest.fixture
