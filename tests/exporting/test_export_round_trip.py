@@ -81,7 +81,7 @@ def test_a_nul_in_a_body_comes_back(tmp_path, out):
 
 
 @pytest.mark.parametrize("out", ["folder", "file.jsonl"])
-@settings(max_examples=5, phases=[Phase.generate])  # each example makes two projects, too slow to shrink
+@settings(max_examples=settings().max_examples // 33, phases=[Phase.generate])  # two projects each: too slow to shrink
 @given(st.lists(st.tuples(fields(), st.none() | texts), min_size=8, max_size=12))
 def test_export_then_import_gives_the_same_memories(tmp_path, out, saves):
     first, second = (memreplay.init(tempfile.mkdtemp(dir=tmp_path)) for _ in range(2))

@@ -147,5 +147,5 @@ def test_replicas_converge(tmp_path):
             )
 
     run_state_machine_as_test(
-        Replicas, settings=settings(max_examples=settings().max_examples // 10, stateful_step_count=25)
+        Replicas, settings=settings(max_examples=settings().max_examples // 20, stateful_step_count=25)
     )

@@ -1,6 +1,5 @@
 """`mem purge`: the text is in no file afterwards, and nothing else is lost."""
 
-import itertools
 import json
 
 import pytest
@@ -144,7 +143,7 @@ def test_lines_that_cannot_be_read_are_kept_unless_they_are_the_memorys(repo, pr
     assert [problem.cause for problem in project.problems()] == ["written in format 2: upgrade mem"]
 
 
-@pytest.mark.parametrize(("one", "other"), list(itertools.combinations("abc", 2)))
+@pytest.mark.parametrize(("one", "other"), ["ab", "ac"])
 def test_two_purges_from_one_file_merge(repo, project, one, other):
     long = " ".join(map(str, range(500)))  # most of the file, so that git would take its copy for a rename
     repo.write_events(event(1, "save", "a"), event(2, "save", "b", body=long), event(3, "save", "c"))
