@@ -196,7 +196,8 @@ def _library(text: str) -> Iterator[tuple[str, list[str]]]:
     """A bare word may name a library, so it counts only in a line that imports something."""
     match = _LIBRARY.match(text)
     if match and len(text[match.end() :].split()) <= 1 and (match[1] or not _is_ordinary(match[2])):
-        yield from [] if match[2].lower() in STOP_TERMS else [(cues.IMPORT, cues.phrases(match[2]))]
+        is_pronoun = match[2].lower() in STOP_TERMS or match[2] == "any"  # `Any` is a name
+        yield from [] if is_pronoun else [(cues.IMPORT, cues.phrases(match[2]))]
 
 
 def _is_ordinary(word: str) -> bool:

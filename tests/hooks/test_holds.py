@@ -70,6 +70,7 @@ def test_a_warning_holds_its_command_and_advice_does_not(repo, project, type, ti
 def test_an_edit_is_held_for_what_it_brings_in(repo, project):
     project.save("constraint", "Never call `eval()` or datetime.utcnow", why="Found in the audit")
     project.save("preference", "Do not use moment")
+    project.save("constraint", "There are no dependencies; do not add any")
 
     def held(session, path, old, new):
         return Agent(repo, session).held(tool="Edit", file_path=path, old_string=old, new_string=new)
@@ -79,6 +80,7 @@ def test_an_edit_is_held_for_what_it_brings_in(repo, project):
     assert not held("c", "a.py", "x = eval(a)", "y = eval(a)")
     assert not held("c", "a.py", "", "# not eval(a), at the moment")
     assert not held("c", "a.md", "", "We have no eval(a).")
+    assert not held("c", "a.py", "", "from typing import Any")
     assert not held("c", "a.js", "", "const moment = now()")
     assert "audit" in Agent(repo, "d").held("cat > a.py <<'EOF'\nprint(eval(x))\nEOF\npython a.py")
 
