@@ -88,6 +88,11 @@ def paths(folder: Path, command: str, *arguments: str, env: Mapping[str, str] | 
     return os.fsdecode(run(folder, command, "-z", *arguments, env=env)).split("\0")[:-1]
 
 
+def unignored(folder: Path) -> list[str]:
+    """Return the files under `folder` that git tracks or would."""
+    return paths(folder, "ls-files", "--cached", "--others", "--exclude-standard", env=OFFLINE)
+
+
 def renames(folder: Path, command: str, *arguments: str) -> dict[str, str]:
     """Return the new path of each file that a diff finds renamed, by its old one."""
     try:

@@ -111,14 +111,25 @@ def _complete(record: dict[str, Any], scope: str, first: Event, edits: Sequence[
 
 def break_cycles(folded: Mapping[str, Folded], events: Mapping[str, Sequence[Event]]) -> None:
     """Keep memories that supersede each other in a cycle live, and dispute that field (rule 6)."""
-    successors = {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
-    while successors:
-        trail = [next(reversed(successors))]
+    successors = successors_in(folded)
+    for id in in_cycles(successors, list(successors)):
+        memory = folded[id]
+        memory.disputes["superseded_by"] = live_writes(events[id])["superseded_by"][::-1]
+        memory.record["disputed"] = sorted(memory.disputes)
+        if memory.record["state"] == "superseded":
+            del memory.record["state"]
+
+
+def successors_in(folded: Mapping[str, Folded]) -> dict[str, str]:
+    return {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
+
+
+def in_cycles(successors: dict[str, str], starts: Iterable[str]) -> set[str]:
+    """Return the memories of each cycle that one of `starts` leads to. `successors` is used up."""
+    found: set[str] = set()
+    for start in starts:
+        trail = [start]
         while (following := successors.pop(trail[-1], None)) is not None:
             trail.append(following)
-        for id in trail[trail.index(trail[-1]) : -1]:
-            memory = folded[id]
-            memory.disputes["superseded_by"] = live_writes(events[id])["superseded_by"][::-1]
-            memory.record["disputed"] = sorted(memory.disputes)
-            if memory.record["state"] == "superseded":
-                del memory.record["state"]
+        found.update(trail[trail.index(trail[-1]) : -1])
+    return found

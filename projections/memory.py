@@ -15,6 +15,8 @@ from eventlog.events import STATUSES, TYPES, AttentionKind, MemoryType, Scope, S
 State = Literal["live", "superseded", "deleted", "purged"]
 GitState = Literal["uncommitted", "branch", "default"]
 
+RULE_TYPES = ("constraint", "preference")
+
 
 class Staleness(msgspec.Struct, frozen=True):
     """A file that no longer holds what it did. `now` is its present path, if it was renamed.

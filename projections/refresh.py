@@ -13,7 +13,7 @@ from eventlog.codec import Line, Problem, decode
 from eventlog.events import Event
 from eventlog.logs import FolderLog, Log, parse
 from projections.database import Database, Loader, sql
-from projections.fold import Folded, break_cycles, counted_lines, fold
+from projections.fold import Folded, break_cycles, counted_lines, fold, in_cycles, successors_in
 from projections.manifest import Logs, Manifest, Seen
 from projections.rows import add_memories
 
@@ -129,10 +129,10 @@ class _Update:
         for ids in self._steps(list(events)):
             some = {id: events.pop(id) for id in ids}  # popped, so that Python lets go of what DuckDB then holds
             folded = self._fold(some)
-            for id, successor in _successors(folded).items():
+            for id, successor in successors_in(folded).items():
                 successors[id], an_event[id] = successor, some[id][0].id
             add_memories(self.db, self.manifest, [(memory, some[id]) for id, memory in folded.items()])
-        return touched + [(an_event[id], id) for id in _in_cycles(successors, an_event)]
+        return touched + [(an_event[id], id) for id in in_cycles(successors, an_event)]
 
     def mend(self, touched: Touched) -> None:
         if touched:
@@ -186,10 +186,10 @@ class _Update:
         events = self._stored_events(ids)
         folded = self._fold(events)
         before = self._forget_memories(ids)
-        after = _successors(folded)
+        after = successors_in(folded)
         if before or after:
             rest = dict(self.db.rows("refresh.successors", scope=self.scope))
-            if others := (_in_cycles(rest | before, before) | _in_cycles(rest | after, after)) - ids:
+            if others := (in_cycles(rest | before, before) | in_cycles(rest | after, after)) - ids:
                 events |= (theirs := self._stored_events(others))
                 folded |= self._fold(theirs)
                 self._forget_memories(others)
@@ -240,18 +240,3 @@ class _Update:
 def _batches(items: Iterator[T]) -> Iterator[list[T]]:
     while batch := list(islice(items, _ROWS_PER_LOAD)):
         yield batch
-
-
-def _successors(folded: dict[str, Folded]) -> dict[str, str]:
-    return {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
-
-
-def _in_cycles(successors: dict[str, str], starts: Iterable[str]) -> set[str]:
-    """Return the memories of each cycle that one of `starts` leads to. `successors` is used up."""
-    found: set[str] = set()
-    for start in starts:
-        trail = [start]
-        while (following := successors.pop(trail[-1], None)) is not None:
-            trail.append(following)
-        found.update(trail[trail.index(trail[-1]) : -1])
-    return found

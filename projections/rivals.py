@@ -11,10 +11,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from projections.citations import covers, split_lines
-from projections.memory import Memory
+from projections.memory import RULE_TYPES, Memory
 from projections.terms import STOP_TERMS, stems
 
-CLAIMING = ("constraint", "preference", "decision", "project_fact")
+CLAIMING = (*RULE_TYPES, "decision", "project_fact")
 
 _WORD = re.compile(r"\d+(?:\.\d+)*|[^\W\d]\w*(?:\+\+|#)?")
 _NOT = re.compile(r"\b(?:never|not|no(?![-\w])|cannot|dont|avoid|stop(?= \w+ing)|forbidden|banned|skip)\b|n['’]t\b")

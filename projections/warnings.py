@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from projections import cues, english
-from projections.memory import Memory
+from projections.memory import RULE_TYPES, Memory
 from projections.terms import STOP_TERMS, analyse
 
 PITFALLS = ("bug_note", "failed_attempt")
-_CAN_WARN = (*PITFALLS, "constraint", "preference", "decision", "project_fact")
+_CAN_WARN = (*PITFALLS, *RULE_TYPES, "decision", "project_fact")
 _MOST_TEXT, _MOST_CUES, _LONGEST_CUE = 2000, 20, 200
 
 # Programs that are known for such without backticks. Those that are English too need an argument.
@@ -114,7 +114,7 @@ def cues_of(memory: Memory) -> list[Cue]:
         if memory.type == "constraint" and not memory.files:  # a place outside the project, which no file can bring
             opening = f"{memory.title} {memory.body.partition('. ')[0]}"
             found += [Cue(cues.ARGUMENT, cues.phrases(path), []) for path in _SYSTEM_PATH.findall(opening)]
-    if memory.type in ("constraint", "preference") and _ABOUT_COMMITS.search(memory.title):
+    if memory.type in RULE_TYPES and _ABOUT_COMMITS.search(memory.title):
         found += [Cue(cues.BEFORE_COMMIT, ["git", step], []) for step in ("status", "add")]
     distinct = {(cue.kind, *cue.words): cue for cue in found if 0 < len(" ".join(cue.words)) <= _LONGEST_CUE}
     return list(distinct.values())[: len(memory.triggers) + _MOST_CUES]

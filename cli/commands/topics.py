@@ -20,7 +20,7 @@ def topics(
         moved = call.project.rename_topic(*rename, scope=scope)
         count = sum(saved.status == "updated" for saved in moved)
         where = render.one_line(rename[1]) or "no topic"
-        call.show(moved, f"moved {count} {'memory' if count == 1 else 'memories'} to {where}")
+        call.show(moved, f"moved {render.counted(count, 'memory', 'memories')} to {where}")
         return
     found = call.project.topics(scope=scope)
     lines = [f"{topic.count:5}  {render.one_line(topic.name)}" for topic in found]

@@ -14,10 +14,9 @@ from memreplay.store.store import Store
 from projections import cues, sessions
 from projections.cache import Snapshot
 from projections.citations import is_glob, split_lines
-from projections.memory import Memory
+from projections.memory import RULE_TYPES, Memory
 from projections.warnings import PITFALLS, cues_of, forbids
 
-_RULES = ("constraint", "preference")
 # A file that lists its folder's others, and so may need a line for a new one.
 _LISTS_FOLDER = re.compile(r"(?:^|/)(?:index|__init__|mod|lib|CMakeLists|SUMMARY)\.\w+$")
 
@@ -52,7 +51,7 @@ def _cue_lines(memory: Memory) -> str:
 def filed_cues(memory: Memory) -> list[tuple[str, Cue]]:
     """Return the memory's cues, each with the key that it is filed under."""
     paths = list(dict.fromkeys(split_lines(file)[0] for file in memory.files))
-    is_rule = memory.type in _RULES
+    is_rule = memory.type in RULE_TYPES
     # A rule may cite a file as the place where a name is defined. A folder or a glob is where the rule holds.
     goes_further = is_rule and not any(is_glob(path) or "." not in path.rpartition("/")[2] for path in paths)
     found = []
@@ -62,7 +61,7 @@ def filed_cues(memory: Memory) -> list[tuple[str, Cue]]:
     if is_rule and paths:
         kind = cues.EDIT if memory.severity == "high" or forbids(memory) else cues.NEW_FILE
         found.append((f"#{memory.id}", Cue(memory.id, kind, [], [], paths)))
-    if memory.type in (*PITFALLS, *_RULES, "decision", "project_fact"):
+    if memory.type in (*PITFALLS, *RULE_TYPES, "decision", "project_fact"):
         is_of_new_ones = re.search(r"(?i)\bnew\b", f"{memory.title} {memory.body}")
         lists = [path.rpartition("/")[0] for path in paths if is_of_new_ones and _LISTS_FOLDER.search(path)]
         folders = [path for path in paths if "/" in path and "." not in path.rpartition("/")[2] and not is_glob(path)]

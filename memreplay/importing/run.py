@@ -20,7 +20,7 @@ from memreplay.store.store import Store
 from memreplay.values.choices import choose, memory_type
 from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Draft, Outcome, origin_file, save_drafts
-from projections.memory import Memory
+from projections.memory import RULE_TYPES, Memory
 from projections.plain import counted
 from projections.reads import imported_from
 
@@ -141,7 +141,7 @@ def _say_what_always_applies(store: Store, news: Sequence[Draft], files: Sequenc
     """A client gives the whole of AGENTS.md to every session. Pinning all of that would fill every pack."""
     loaded = {file.source.name for file in files if file.format == "instructions"}
     scoped = {file.source.name for file in files if file.format == "path_rules"}
-    fields = (draft.fields for draft in news if draft.fields.type in ("constraint", "preference"))
+    fields = (draft.fields for draft in news if draft.fields.type in RULE_TYPES)
     rules = [(origin_file(rule.origin or ""), rule) for rule in fields]
     if count := sum(file in scoped and rule.pinned is True for file, rule in rules):
         store.warn(

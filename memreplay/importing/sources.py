@@ -102,7 +102,7 @@ def walk(folder: Path, skipped: Collection[str] = _OF_TOOLS, endings: tuple[str,
 def repository_files(folder: Path) -> list[str]:
     """Return the path from `folder` of each file that is the project's own, and that git does not ignore."""
     try:
-        names = git.paths(folder, "ls-files", "--cached", "--others", "--exclude-standard")
+        names = git.unignored(folder)
     except StorageError:
         names = [path.relative_to(folder).as_posix() for path in walk(folder, _NOT_OURS, endings=("",))]
     return sorted(name for name in set(names) if _NOT_OURS.isdisjoint(name.split("/")))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from memreplay.importing.outline import plain
 from memreplay.values.secrets import redact
+from projections.memory import RULE_TYPES
 from projections.plain import clip
 
 _BINDING = re.compile(
@@ -111,7 +112,7 @@ def rule_type(markdown: str) -> str | None:
 
 
 def strongest(types: Sequence[str | None]) -> str | None:
-    return next((type for type in ("constraint", "preference") if type in types), None)
+    return next((type for type in RULE_TYPES if type in types), None)
 
 
 def is_statement(markdown: str) -> bool:

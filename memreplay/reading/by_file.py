@@ -10,7 +10,7 @@ from memreplay.repository.cited_files import CitedFiles
 from memreplay.store.store import Store
 from projections import english
 from projections.citations import covers, split_lines
-from projections.memory import Memory
+from projections.memory import RULE_TYPES, Memory
 from projections.pack import Offer
 from projections.terms import analyse
 
@@ -118,7 +118,7 @@ class _Rater:
             return _Rating(score + _ITS_NAME, bool(own), bool(own), f"cites the file, and these lines have {names[0]}")
         if spans and all(spans):
             return _Rating(score + _OTHER_LINES, False, False, "cites other lines of the file")
-        return _Rating(score, memory.type in ("constraint", "preference"), False, f"cites {citations[0]}")
+        return _Rating(score, memory.type in RULE_TYPES, False, f"cites {citations[0]}")
 
     def _words(self, place: Place) -> set[str]:
         first, last = place.lines or (1, 0)

@@ -22,7 +22,7 @@ from projections.cache import Snapshot
 from projections.candidates import standing_rules
 from projections.filters import Selection
 from projections.lines import entry
-from projections.memory import Memory
+from projections.memory import RULE_TYPES, Memory
 from projections.pack import UNLIMITED, Pack, Page
 from projections.plain import for_model, one_line, plain, tokens
 
@@ -75,7 +75,7 @@ def _add_rules(page: Page, store: Store, topic: str, ceiling: int) -> Rules:
     def read(db: Snapshot) -> tuple[list[Memory], list[Memory]]:
         if topic and not reads.count(db, Selection(topic=topic)):
             store.warn(str(unknown_topic(db, topic)))
-        return standing_rules(db), reads.newest(db, Selection(types=("constraint", "preference"), topic=topic), 0)
+        return standing_rules(db), reads.newest(db, Selection(types=RULE_TYPES, topic=topic), 0)
 
     standing, own = store.read(read)
     own.sort(key=lambda memory: (memory.type, memory.severity != "high", memory.created, memory.id))

@@ -27,12 +27,11 @@ from memreplay.values.choices import choose
 from memreplay.values.filters import listed
 from projections import duplicates, rivals, upkeep
 from projections.lines import staleness
-from projections.memory import Memory
+from projections.memory import RULE_TYPES, Memory
 from projections.pack import Page
 
 _UNTOUCHED = timedelta(days=60)
 _MANY_SESSIONS = 30
-_RULES = ("constraint", "preference")
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -124,7 +123,7 @@ class _Survey:
         for one, other in self.store.cache.read_apart(lambda db: duplicates.duplicates(db, self.live)):
             # Work to be done is no copy of the fact that calls for it, and a rule must not give way to a remark.
             if frozenset((one.id, other.id)) not in opposed and (one.type == "todo") == (other.type == "todo"):
-                rules = [each for each in (one, other) if each.type in _RULES]
+                rules = [each for each in (one, other) if each.type in RULE_TYPES]
                 reason = "They repeat each other, or one is out of date."
                 yield from _pair((one, other), reason, rules[0] if len(rules) == 1 else None)
 
@@ -236,7 +235,7 @@ def _dead_citations(memory: Memory, not_there: set[str], renamed: dict[str, str]
 
 def _weight(memory: Memory) -> int:
     """How much harm it does if it is wrong."""
-    return 2 * (memory.pinned or memory.severity == "high") + (memory.type in _RULES)
+    return 2 * (memory.pinned or memory.severity == "high") + (memory.type in RULE_TYPES)
 
 
 def _id(kind: str, memories: Sequence[Memory]) -> str:

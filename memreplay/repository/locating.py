@@ -108,7 +108,7 @@ def _known_paths(store: Store) -> list[str]:
     if not store.places.top:
         return [path.relative_to(store.root).as_posix() for path in islice(store.root.rglob("*"), _MOST_WALKED)]
     try:
-        files = git.paths(store.root, "ls-files", "--cached", "--others", "--exclude-standard")
+        files = git.unignored(store.root)
     except MemError:
         return []
     files = [file for file in files if not file.startswith(f"{MARKER}/")]

@@ -125,10 +125,14 @@ def _held(path: str) -> Iterator[Session]:
 
 def prune(places: Places) -> None:
     """Remove old sessions."""
-    with suppress(OSError), os.scandir(_folder(places)) as entries:
+    remove_older(_folder(places), _SESSION_SECONDS)
+
+
+def remove_older(folder: str, seconds: int) -> None:
+    with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):
-                if time.time() - entry.stat().st_mtime > _SESSION_SECONDS:
+                if time.time() - entry.stat().st_mtime > seconds:
                     os.remove(entry.path)
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
-from memreplay.store.sessions import digest
+from memreplay.store.sessions import digest, remove_older
 
 _KEPT_SECONDS = 86400
 
@@ -54,11 +54,7 @@ def age(places: Places, *key: str) -> float:
 
 def prune(places: Places) -> None:
     """Remove old marks, and the notes of calls that were refused and so never came."""
-    with suppress(OSError), os.scandir(_folder(places)) as entries:
-        for entry in entries:
-            with suppress(OSError):
-                if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
-                    os.remove(entry.path)
+    remove_older(_folder(places), _KEPT_SECONDS)
 
 
 def note_firing(places: Places, client: str) -> None:

@@ -6,10 +6,8 @@ from typing import Any
 from eventlog.errors import InvalidInputError
 from memreplay.repository.anchoring import anchors_after
 from memreplay.writing.operation import Operation
-from projections.memory import Memory, stated
+from projections.memory import FIELDS, Memory, stated
 from projections.pack import is_standing
-
-_SEVERITIES = ("low", "normal", "high")
 
 
 def inherited(own: Mapping[str, Any], old: Sequence[Memory]) -> dict[str, Any]:
@@ -17,7 +15,7 @@ def inherited(own: Mapping[str, Any], old: Sequence[Memory]) -> dict[str, Any]:
     severities = [memory.severity for memory in old if memory.severity and own["type"] == "constraint"]
     applies_everywhere = any(is_standing(stated(memory) | {"pinned": False}) for memory in old)
     values = {
-        "severity": max(severities, key=_SEVERITIES.index, default=None),
+        "severity": max(severities, key=FIELDS["severity"].choices.index, default=None),
         "pinned": any(memory.pinned for memory in old),
         "files": [] if applies_everywhere else list(dict.fromkeys(file for memory in old for file in memory.files)),
         "triggers": list(dict.fromkeys(trigger for memory in old for trigger in memory.triggers)),

@@ -10,6 +10,7 @@ from memreplay.writing import editing
 from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Saved
 from projections import reads
+from projections.plain import counted
 from projections.reads import Topic
 
 
@@ -46,5 +47,5 @@ def rename(store: Store, old: str, new: str, scope: str | None = None, merge: bo
 
 def _refuse_merge(operation: Operation, name: str) -> None:
     if count := reads.count(operation.db, selection(operation.store.places.root, {"topic": name})):
-        held = f"{count:,} {'memory' if count == 1 else 'memories'}"
+        held = counted(count, "memory", "memories")
         raise ExistsError(f"The topic {name!r} exists, with {held}.", "Merge the two, or choose another name.", name)

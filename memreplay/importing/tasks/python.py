@@ -13,7 +13,7 @@ from eventlog.errors import InvalidInputError, MemError
 from memreplay.importing.commands import joined_lines
 from memreplay.importing.sources import Source
 from memreplay.importing.tasks import purposes
-from memreplay.importing.tasks.task import Task, line_of
+from memreplay.importing.tasks.task import Task, line_of, table
 
 _LOCKS = {"uv.lock": "uv run ", "poetry.lock": "poetry run ", "pdm.lock": "pdm run "}
 _CONDITION = re.compile(r"([a-z!][a-z\d!.,{}_-]*): +")
@@ -31,19 +31,19 @@ def toml(source: Source) -> Iterator[Task]:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInputError(f"Not TOML ({error}).", "Correct it.") from None
     if source.path.name.lower() == "pyproject.toml":
-        if "pytest" in _table(settings, "tool"):
+        if "pytest" in table(settings, "tool"):
             line = line_of(source.text, "[tool.pytest")
             yield Task("pytest", f"{_launcher(source, 'pytest')}pytest", line, purpose=purposes.TESTS)
-        settings = _table(settings, "tool", "tox")
+        settings = table(settings, "tool", "tox")
     if isinstance(legacy := settings.get("legacy_tox_ini"), str):
         yield from _ini(source, legacy)
-    base = _table(settings, "env_run_base")
-    tables = {"": base} | {name: _table(settings, "env", name) for name in _table(settings, "env")}
+    base = table(settings, "env_run_base")
+    environments = {"": base} | {name: table(settings, "env", name) for name in table(settings, "env")}
     launcher = _launcher(source, "tox") if settings else ""
-    for name, table in tables.items():
-        does = _flat(table.get("commands", base.get("commands")))
+    for name, own in environments.items():
+        does = _flat(own.get("commands", base.get("commands")))
         line = line_of(source.text, f"env.{name}]" if name else "env_run_base]")
-        yield from _environment(launcher, name, line, does, str(table.get("description", "")))
+        yield from _environment(launcher, name, line, does, str(own.get("description", "")))
 
 
 def sessions(source: Source) -> Iterator[Task]:
@@ -119,12 +119,6 @@ def _launcher(source: Source, tool: str) -> str:
         if re.search(rf"""(?m)["']{tool}(?![\w-])|^{tool} *=""", source.beside("pyproject.toml").text):
             return _LOCKS.get(source.nearest(*_LOCKS), "")
     return ""
-
-
-def _table(value: Any, *names: str) -> dict[str, Any]:
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
 
 
 def _flat(commands: Any) -> str:

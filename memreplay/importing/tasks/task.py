@@ -1,6 +1,6 @@
 """What every runner's reader gives."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Task(NamedTuple):
@@ -28,3 +28,10 @@ def line_of(text: str, *marks: str) -> int:
     for mark in marks:
         at = max(at, text.find(mark, at))
     return text.count("\n", 0, at) + 1
+
+
+def table(value: Any, *names: str) -> dict[str, Any]:
+    """Return the mapping under these keys, or an empty one where a file has something else."""
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}

@@ -10,7 +10,7 @@ from eventlog.errors import InvalidInputError
 from memreplay.importing.commands import joined_lines
 from memreplay.importing.sources import Source
 from memreplay.importing.tasks import purposes
-from memreplay.importing.tasks.task import Task, line_of
+from memreplay.importing.tasks.task import Task, line_of, table
 
 _LARGEST = 200_000  # characters: YAML takes 20 s a megabyte
 _ON_CHANGES = {"pull_request", "push", "merge_group", "workflow_call"}
@@ -24,15 +24,15 @@ def steps(source: Source) -> Iterator[Task]:
     workflow = _load(source)
     events = workflow.get("on")
     events = set(map(str, events)) if isinstance(events, dict | list) else {str(events)}
-    if set(_part(workflow, "on", "push")) & {"tags", "branches"} == {"tags"}:
+    if set(table(workflow, "on", "push")) & {"tags", "branches"} == {"tags"}:
         events.discard("push")
     seen = set()
-    for id in _part(workflow, "jobs") if events & _ON_CHANGES else ():
-        job = _part(workflow, "jobs", id)
+    for id in table(workflow, "jobs") if events & _ON_CHANGES else ():
+        job = table(workflow, "jobs", id)
         listed = job["steps"] if isinstance(job.get("steps"), list) else []
         if "environment" in job or purposes.names_shipping(f"{id} {_text(job, 'name')}"):
             continue
-        defaults = _part(workflow, "defaults", "run") | _part(job, "defaults", "run")
+        defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
         for step in listed:
             if _brings_other_files(step):
                 break
@@ -46,13 +46,13 @@ def steps(source: Source) -> Iterator[Task]:
 def _brings_other_files(step: Any) -> bool:
     """The steps after it may be about another project, or need what another job made."""
     action = _text(step, "uses").partition("@")[0]
-    is_elsewhere = not _part(step, "with").keys().isdisjoint(["repository", "path"])
+    is_elsewhere = not table(step, "with").keys().isdisjoint(["repository", "path"])
     return action == "actions/download-artifact" or (action == "actions/checkout" and is_elsewhere)
 
 
 def _checks(source: Source, step: Any, folder: str, names: str) -> Iterator[Task]:
     script = _text(step, "run")
-    variables = ", ".join(_part(step, "env"))
+    variables = ", ".join(table(step, "env"))
     for line in [] if _SCRIPTED.search(script) else joined_lines(script).split("\n"):
         command = re.sub(r"(?:^|\s)#[^\"']*$", "", line).strip()
         if moved := re.fullmatch(r"cd +(\S+)(?: *&& *(.*))?", command):
@@ -78,17 +78,11 @@ def _load(source: Source) -> dict[str, Any]:
     if len(source.text) > _LARGEST:
         raise InvalidInputError(f"The workflow has over {_LARGEST:,} characters.", "Save its checks with `mem save`.")
     try:
-        return _part(yaml.load(source.text, yaml.BaseLoader))  # which builds only texts, lists and mappings
+        return table(yaml.load(source.text, yaml.BaseLoader))  # which builds only texts, lists and mappings
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         raise InvalidInputError(f"Not YAML{f' at line {mark.line + 1}' if mark else ''}.", "Correct it.") from None
 
 
-def _part(value: Any, *names: str) -> dict[str, Any]:
-    for name in names:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
 def _text(value: Any, name: str) -> str:
-    return text if isinstance(text := _part(value).get(name), str) else ""
+    return text if isinstance(text := table(value).get(name), str) else ""

@@ -1,11 +1,10 @@
 """The corrections and lasting rules that the user typed in earlier sessions in this project."""
 
-import os
 from collections.abc import Iterator
 
-from eventlog import git
 from memreplay.clients import transcripts
 from memreplay.reading.seeding.quoting import quoted
+from memreplay.repository import branches
 from memreplay.store.store import Store
 from memreplay.values.corrections import is_lasting
 
@@ -15,7 +14,8 @@ _LONGEST = 10_000  # characters; more is a pasted document or a program's prompt
 def typed(store: Store) -> Iterator[str]:
     """What was said most often comes first, then the newest. "Never do that" needs what the agent had just done."""
     said: dict[str, dict[str, transcripts.Prompt]] = {}
-    for prompt in transcripts.prompts(_roots(store), store.warn):
+    roots = {each.root for each in (branches.worktrees(store.places) if store.worktree.has_git() else [store.places])}
+    for prompt in transcripts.prompts(roots, store.warn):
         if len(prompt.text) <= _LONGEST and is_lasting(prompt.text):
             # A forked session repeats its parent's rows, with their times.
             said.setdefault(" ".join(prompt.text.lower().split()), {})[prompt.time] = prompt
@@ -26,11 +26,3 @@ def typed(store: Store) -> Iterator[str]:
         yield f"{quoted(prompt.time[:10], 10)} {prompt.client}{often} — {quoted(prompt.text, 400, is_lasting)}{after}"
     if not said:
         yield "None was found in this project's Claude Code and Codex sessions."
-
-
-def _roots(store: Store) -> set[str]:
-    """Return the project's folder in each worktree."""
-    root, top = store.places.root, store.places.top
-    listing = git.ask(store.root, "worktree", "list", "--porcelain") if top else None
-    tops = [line.removeprefix("worktree ") for line in (listing or "").split("\n") if line.startswith("worktree ")]
-    return {root, *(os.path.realpath(os.path.join(other, os.path.relpath(root, top))) for other in tops)}

@@ -19,8 +19,7 @@ _BESIDE_THE_CODE = re.compile(
 
 def own_files(store: Store) -> list[str]:
     """Leave out other people's code, and what git ignores, which may be private."""
-    listing = ("ls-files", "--cached", "--others", "--exclude-standard")
-    files = git.paths(store.root, *listing, env=git.OFFLINE) if store.worktree.has_git() else store.worktree.files()
+    files = git.unignored(store.root) if store.worktree.has_git() else store.worktree.files()
     return sorted({file for file in files if not _FOREIGN.search(file)})
 
 
