@@ -71,7 +71,7 @@ def _warnings(
         if path := occasion.file(change.path):
             old = occasion.text(path) if change.whole else change.old
             is_new = not os.path.lexists(os.path.join(occasion.places.root, path))
-            names = moved.names_of(occasion.places, path)
+            names = moved.names_of(occasion.places, index, path)
             cued += [id for name in names for id in spotting.in_change(index, name, old, change.new)]
             ruling[path] = [id for name in names for id in spotting.ruling(index, name, is_new=is_new)]
     return cued, ruling

@@ -80,8 +80,6 @@ class SessionHooks:
 
             self.fallback = Context(rules_alone(self.occasion.places, self.occasion.client.output_limit))
         self.occasion.brief(Ask())
-        if not self.firing.agent:
-            moved.look_for(self.occasion.places)
 
     def _owe_greeting(self, emptied: bool, kind: str = "") -> bool:
         """Return whether the reader has been greeted before."""
@@ -129,14 +127,11 @@ class SessionHooks:
     def _after(self, reads: list[Read], ask: Ask, steps: Sequence[commands.Step] = (), output: str = "") -> None:
         if not self.firing.heard:
             return
-        files = [
-            (name, read.lines)
-            for read in reads[:MOST_FILES]
-            if (path := self.occasion.cited_as(read.path))
-            for name in moved.names_of(self.occasion.places, path)
-        ]
+        files = [(path, read.lines) for read in reads[:MOST_FILES] if (path := self.occasion.cited_as(read.path))]
         needs_index = files or output or any(step.words[0] == "git" for step in steps)
         found = self.occasion.index() if needs_index else index.load(self.occasion.places)
+        if found:
+            files = [(old, lines) for now, lines in files for old in moved.names_of(self.occasion.places, found, now)]
         cued = spotting.in_output(found, output) if found and output else []
         with self.occasion.session() as session:
             reader = session.reader(self.firing.agent)

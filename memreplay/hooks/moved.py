@@ -1,48 +1,44 @@
-"""The cited files and folders that had moved when a session last started, so that later hooks need not ask git."""
+"""The cited files and folders that have moved. Git is asked again only once its index or the logs have changed."""
 
 import json
 import os
 from contextlib import suppress
 
-from memreplay.hooks import index
+from memreplay.hooks.index import Index
 from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
 
 
-def look_for(places: Places) -> None:
-    """Ask git about each cited path that is not there, and keep its new name."""
+def names_of(places: Places, index: Index, path: str) -> list[str]:
+    """Return a file's path, and then those that it had before."""
+    moves = _moves(places, index).items() if places.git_folder else ()
+    return [path, *(old + path.removeprefix(now) for old, now in moves if f"{path}/".startswith(f"{now}/"))]
 
+
+def _moves(places: Places, index: Index) -> dict[str, str]:
+    file, known, moves = os.path.join(places.cache_folder, "moves.json"), "", {}
+    with suppress(OSError, ValueError, TypeError), open(file, "rb") as stream:
+        known, pairs = json.load(stream)
+        moves = dict(pairs)
+    with suppress(OSError):
+        if known != (stamp := f"{index.stamp} {os.stat(f'{places.git_folder}/index').st_mtime_ns}"):
+            write_whole(file, json.dumps([stamp, moves]).encode())  # so that a slow history makes only one hook late
+            moves = _ask_git(places.root, index)
+            write_whole(file, json.dumps([stamp, moves]).encode())
+    return moves
+
+
+def _ask_git(root: str, index: Index) -> dict[str, str]:
     def exists(path: str) -> bool:
-        return os.path.lexists(os.path.join(places.root, path))
+        return os.path.lexists(os.path.join(root, path))
 
-    if not (found := index.load(places)):
-        return
-    moves = {}
-    if places.top and (missing := [path for path in found.cited() if not exists(path)]):
+    if missing := [path for path in index.cited() if not exists(path)]:
         from pathlib import Path
 
         from eventlog import git
         from memreplay.repository import renames
 
-        if head := git.ask(root := Path(places.root), "rev-parse", "--verify", "HEAD"):
-            staged = git.renames(root, "diff-index", "--cached", head)
-            moves = renames.follow(root, head, missing, staged, exists, recent=True)
-    if moves != _read(places):
-        with suppress(OSError):
-            write_whole(_file(places), json.dumps(moves).encode())
-
-
-def names_of(places: Places, path: str) -> list[str]:
-    """Return a file's path, and then those that it had before."""
-    moves = _read(places).items()
-    return [path, *(old + path.removeprefix(now) for old, now in moves if f"{path}/".startswith(f"{now}/"))]
-
-
-def _read(places: Places) -> dict[str, str]:
-    with suppress(OSError, ValueError, TypeError), open(_file(places), "rb") as file:
-        return dict(json.load(file))
+        if head := git.ask(folder := Path(root), "rev-parse", "--verify", "HEAD"):
+            staged = git.renames(folder, "diff-index", "--cached", head)
+            return renames.follow(folder, head, missing, staged, exists, recent=True)
     return {}
-
-
-def _file(places: Places) -> str:
-    return os.path.join(places.cache_folder, "moved.json")

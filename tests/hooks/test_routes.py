@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from agent import Agent, settle
-from helpers import event
+from helpers import Repo, event
 
 from memreplay.hooks import building
 from memreplay.hooks.standing import rules_alone
@@ -192,3 +192,17 @@ def test_a_memory_follows_its_file_and_its_folder_to_their_new_names(repo, proje
     assert "Never import the ORM" in agent.held(tool="Write", file_path=str(repo.path / "new/other.py"), content="x")
     text = agent.read("new/db.py")
     assert "Pools hold ten" in text and "relay" not in text
+
+
+def test_a_rename_is_followed_within_the_session_and_in_a_new_worktree(repo, project, agent, tmp_path):
+    repo.write("db.py", "POOL = 10\n")
+    project.save("decision", "Pools hold ten", files=["db.py"])
+    repo.commit("Code")
+    settle(repo)
+    agent.start()
+    assert agent.read("other.py") == ""
+    repo.git("mv", "db.py", "pool.py")
+    assert "Pools hold ten" in agent.read("pool.py")
+    repo.commit("Move")
+    repo.git("worktree", "add", "-q", tmp_path / "side")
+    assert "Pools hold ten" in Agent(Repo((tmp_path / "side").resolve()), "two").read("pool.py")
