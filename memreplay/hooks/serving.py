@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from queue import SimpleQueue
 
 from eventlog.errors import MemError
 from memreplay.hooks import relay
@@ -42,9 +43,9 @@ def _listen(places: Places, stack: ExitStack) -> None:
     file = os.path.join(relay.folder(places), f"{relay.signature()}-{os.path.basename(private)}")
     write_whole(file, os.fsencode(path))
     stack.callback(relay.forget, file)
-    wanted = threading.Event()
-    wanted.set()
-    threading.Thread(target=_keep_embedding, args=[places, wanted], daemon=True).start()
+    wanted: SimpleQueue[str] = SimpleQueue()
+    wanted.put(places.root)
+    threading.Thread(target=_keep_embedding, args=[wanted], daemon=True).start()
     threading.Thread(target=_accept, args=[listener, places, wanted], daemon=True).start()
 
 
@@ -60,7 +61,7 @@ def _forget_the_dead(places: Places) -> None:
                 relay.forget(file)
 
 
-def _accept(listener: socket.socket, places: Places, wanted: threading.Event) -> None:
+def _accept(listener: socket.socket, places: Places, wanted: SimpleQueue[str]) -> None:
     with suppress(OSError):
         while True:
             connection, _ = listener.accept()
@@ -69,7 +70,7 @@ def _accept(listener: socket.socket, places: Places, wanted: threading.Event) ->
             threading.Thread(target=_answer, args=[connection, places, wanted], daemon=True).start()
 
 
-def _answer(connection: socket.socket, own: Places, wanted: threading.Event) -> None:
+def _answer(connection: socket.socket, own: Places, wanted: SimpleQueue[str]) -> None:
     """After any failure the hook does the work itself, and so meets and reports the same fault."""
     with connection, suppress(Exception), connection.makefile("rb") as stream:
         connection.settimeout(_PATIENCE_SECONDS)
@@ -81,15 +82,14 @@ def _answer(connection: socket.socket, own: Places, wanted: threading.Event) -> 
             answer = brief(_store(places, Caller("hook", request["client"], request["session"])), reader, ask)
             connection.sendall(json.dumps([vars(reader), vars(answer)]).encode())
             if ask.prompt:
-                wanted.set()
+                wanted.put(places.root)
 
 
-def _keep_embedding(places: Places, wanted: threading.Event) -> None:
-    """Loading the model and embedding new memories take too long for a hook to wait for."""
-    while wanted.wait():
-        wanted.clear()
+def _keep_embedding(wanted: SimpleQueue[str]) -> None:
+    """Loading the model and embedding a worktree's new memories take too long for a hook to wait for."""
+    while root := wanted.get():
         with suppress(MemError, OSError):
-            semantic.make_ready(_store(places, Caller("hook")))
+            semantic.make_ready(_store(finding.find(root), Caller("hook")))
 
 
 def _store(places: Places, caller: Caller) -> Store:

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
 
 import pytest
 from agent import Agent, faults, fire
@@ -15,6 +16,7 @@ from helpers import Repo, mem_process
 from memreplay.hooks import relay
 from memreplay.hooks.occasion import Occasion
 from memreplay.hooks.serving import answering_hooks
+from memreplay.reading import semantic
 from memreplay.store import places
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="servers listen on a Unix socket")
@@ -120,6 +122,18 @@ def test_servers_answer_many_sessions_each_from_its_own_worktree(repo, tmp_path,
         answers = list(threads.map(lambda payload: json.dumps(fire(".", payload)), payloads))
     assert [("Redis" in each, "retried" in each) for each in answers] == [(True, False), (True, True)] * 4
     assert faults(repo) == []
+
+
+def test_a_server_embeds_for_the_worktree_that_asks_after_its_own_is_removed(repo, tmp_path, only_servers, monkeypatch):
+    repo.commit()
+    repo.git("worktree", "add", "-q", side := (tmp_path / "side").resolve())
+    roots = SimpleQueue()
+    monkeypatch.setattr(semantic, "make_ready", lambda store: roots.put(store.root))
+    with answering_hooks(str(side)):
+        assert roots.get(timeout=30) == side
+        repo.git("worktree", "remove", side)
+        assert "We run Redis" in Agent(repo).prompt(PROMPT)
+        assert roots.get(timeout=30) == repo.path
 
 
 def test_what_could_not_be_printed_does_not_count_as_sent(repo):
