@@ -105,7 +105,8 @@ def _folder(model: str, files: Sequence[str], fetch: bool) -> Path:
 
 def _explained(error: Exception, model: str, extra: str, command: str) -> ModelError:
     if isinstance(error, ImportError):
-        return ModelError(f"The `{extra}` extra is not installed.", f'Install it: pip install ".[{extra}]" in a clone.')
+        fix = f'In a clone of memreplay, run `uv tool install --force ".[{extra}]"`, or the same with pipx.'
+        return ModelError(f"The `{extra}` extra is not installed.", fix)
     reason = "it has no model.onnx" if isinstance(error, StopIteration) else str(error).partition("\n")[0][:160]
     if type(error).__name__ == "LocalEntryNotFoundError":
         reason = "it is not on this machine"

@@ -16,10 +16,7 @@ from memreplay.setup.editing import Change
 from memreplay.setup.wiring import CLIENTS
 from memreplay.store import places
 
-_MODEL = (
-    "Optional: a small local model also finds memories that say it in other words. "
-    'To turn it on: `uv tool install ".[semantic]"` in a clone of memreplay, then `mem embed`.'
-)
+_MODEL = "Optional: `mem embed` adds a small local model, which finds memories that say it in other words."
 
 
 class Started(msgspec.Struct, frozen=True):
@@ -85,17 +82,16 @@ def describe(started: Started) -> str:
     if any(change.action != "unchanged" for change in started.changes):
         changes = wiring.describe(wiring.Report(started.clients, started.changes, []))
         paragraphs.append(f"Setting up {_titles(started.clients)}:\n{changes}")
-        paragraphs.append("An agent that is running needs a restart. `mem status` checks the set-up.")
+        first = "Commit the new files, and restart" if started.created else "Restart"
+        paragraphs.append(f"{first} any agent that is running. `mem status` checks the set-up.")
     elif started.clients:
         paragraphs[0] += f" The set-up for {_titles(started.clients)} is in place."
-    if started.tip:
-        paragraphs.append(started.tip)
     if started.prompt:
         paragraphs.append(f"The memory is empty. To fill it, give your agent this prompt:\n\n  {started.prompt}")
     if started.offer:
         how = "`mem import` lists the sources, and `mem import .` at the project's top takes those in it."
         paragraphs.append(f"{one_line(started.offer)} {how}")
-    return plain("\n\n".join(paragraphs))
+    return plain("\n\n".join(filter(None, [*paragraphs, started.tip])))
 
 
 def _root_for(folder: Path, named: bool) -> Path:
