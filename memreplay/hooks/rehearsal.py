@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from memreplay.clients import known
 from memreplay.clients.firings import After, Before, Firing, Hold, Moment, Read, Reply, Run, Start
-from memreplay.hooks import moved
 from memreplay.hooks.asking import Answer, Ask
 from memreplay.hooks.briefing import brief
 from memreplay.hooks.index import Index
@@ -75,7 +74,6 @@ class _Rehearsal(Occasion):
 
     def greet(self) -> Told:
         self._session.reader("").owed = True
-        moved.look_for(self.places)
         return Told("start", self.look_up(self._session, Ask()).text, False, self._items)
 
     def play(self, name: str, moment: Moment) -> Told:
