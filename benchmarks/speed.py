@@ -37,6 +37,7 @@ from eventlog.events import Event, Fields, Source
 from eventlog.ids import event_id, keyed_id
 from memreplay.hooks import building
 from memreplay.store import places
+from memreplay.values.secrets import redact
 
 SOURCE = Source("mcp", "claude-code", "0" * 36, "Bench", "main", "0" * 40)
 
@@ -45,7 +46,7 @@ def records(seeds, count, prefix="m"):
     chance = random.Random(count)
     for number in range(count):
         one, other = chance.choices(seeds, k=2)
-        body = f"{one['body']} {other['body']}".strip()
+        body = redact(f"{one['body']} {other['body']}".strip())[0]  # as a save would, or `mem check` could fail
         yield {"key": f"{prefix}{number}", "title": one["title"], "body": body, "files": one["files"]}
 
 
@@ -161,7 +162,7 @@ def column(scratch, seeds, queries, count, days, with_model):
         "`mem check --base`, for 21 saves": ratio(check_change, replay, "a replay"),
         "`mem mcp` to its tool list": ratio(*map(statistics.median, zip(*starts, strict=True)), "importing fastmcp"),
     }
-    return cells, hooks
+    return [*cells.items(), *hooks]
 
 
 def growth(scratch, seeds, queries, count):
@@ -195,14 +196,9 @@ def main():
             rows = [growth(Path(scratch), seeds, queries, count) for count in arguments.sizes]
             print_table(["Events", "`mem import`", "`mem replay`", "Warm search"], rows)
             return
-        columns = [
-            column(Path(scratch), seeds, queries, count, arguments.days, not arguments.keyword_only)
-            for count in arguments.sizes
-        ]
-    rows = [[name, *(cells[name] for cells, _ in columns)] for name in columns[0][0]]
-    print_table(["", *(f"{count:,} memories" for count in arguments.sizes)], rows)
-    if hooks := [row for _, rows in columns for row in rows]:
-        print_table(["Hook", "10,000 memories"], hooks)
+        for count in arguments.sizes:
+            rows = column(Path(scratch), seeds, queries, count, arguments.days, not arguments.keyword_only)
+            print_table(["", f"{count:,} memories"], rows)
 
 
 if __name__ == "__main__":
