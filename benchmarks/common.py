@@ -78,11 +78,7 @@ def medians(times, **actions):
 
 def measured(folder, *command):
     """Return a command's seconds and its peak memory in bytes."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return tuple(map(float, run(folder, sys.executable, Path(__file__).with_name("measure.py"), *command).split()))
 
 
 def ratio(ours, base, name):
