@@ -25,7 +25,7 @@ _NOISE = re.compile(
 LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|/lib/python|node:internal|<frozen|/vendor/|\.cargo/|/pkg/mod/"
 )
-_BETWEEN_SCRIPTS = re.compile(f"(?<=[!-~])(?=[{UNSPACED}])|(?<=[{UNSPACED}])(?=[!-~])")
+_BETWEEN_SCRIPTS = f"(?<=[!-~])(?=[{UNSPACED}])|(?<=[{UNSPACED}])(?=[!-~])"  # slow to compile, and seldom needed
 _ENGLISH = re.compile(r"(?i)\b(?:the|and|with|this|that|of|for|it|when|from|what|why|how)\b")
 _NAME = re.compile(r"\b[0-9a-hjkmnp-tv-z]{10}\b|[^\W_]+(?:[-_:.][^\W_]+)+")
 
@@ -59,7 +59,8 @@ def understand(text: str) -> Request:
     # A path's folders and ending are shared by too many files to say anything.
     prose = _PATH.sub(lambda found: _file_stem(found[1]) if found[1].rstrip(".") in paths else found[0], prose)
     weights: dict[str, float] = {}
-    for word in re.findall(r"[^\s/,;:()\[\]{}<>=|\"`]+", _BETWEEN_SCRIPTS.sub(" ", prose)):
+    spaced = prose if prose.isascii() else re.sub(_BETWEEN_SCRIPTS, " ", prose)
+    for word in re.findall(r"[^\s/,;:()\[\]{}<>=|\"`]+", spaced):
         for term, weight in _weights(word).items():
             weights[term] = max(weight, weights.get(term, 0))
     # A key can be an ordinary word, so only a request of a few words is taken to have such a one.

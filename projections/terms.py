@@ -1,5 +1,6 @@
 """Text to search terms. The index, queries and snippets all use this one analysis."""
 
+import functools
 import re
 import threading
 import unicodedata
@@ -8,9 +9,7 @@ import Stemmer
 
 # Scripts written without spaces between words: Thai, kana, Han and Hangul. They are indexed by pairs of characters.
 UNSPACED = "\u0e00-\u0e7f\u3005\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
-_LETTER = f"[^\\x00-/:-@\\[-`{{-\\x7f{UNSPACED}]"
-_NAME = re.compile(f"([{UNSPACED}]+)|{_LETTER}+(?:[-_.]+{_LETTER}+)*")
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z\x80-\U0010ffff])|[A-Z]?[^-_.A-Z0-9]+|[0-9]+")
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^\x00-`{-\x7f])|[A-Z]?[^-_.A-Z0-9]+|[0-9]+")
 _CONTRACTION = re.compile(r"(?<=\w)['’](?:s|t|d|m|re|ve|ll)\b")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Letters that Unicode does not take apart into a plain one and a mark.
@@ -48,6 +47,14 @@ class _Analysed(dict[str, str]):
 _analysed = _Analysed()
 
 
+@functools.cache
+def _names(ascii_only: bool) -> re.Pattern[str]:
+    """A wide range of characters takes milliseconds to compile, which a hook should pay only if its text has any."""
+    unspaced = UNSPACED[0] if ascii_only else UNSPACED
+    letter = f"[^\\x00-/:-@\\[-`{{-\\x7f{unspaced}]"
+    return re.compile(f"([{unspaced}]+)|{letter}+(?:[-_.]+{letter}+)*")
+
+
 def _words(chunk: str) -> list[str]:
     if chunk.isascii() and chunk.isalpha() and chunk[1:].islower():
         return [chunk.lower()[:_LONGEST_TERM]]
@@ -57,7 +64,7 @@ def _words(chunk: str) -> list[str]:
         bare = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", chunk)))
         bare = bare.translate(_PLAIN_LETTERS)
         chunk = "".join(char if char.isascii() or unicodedata.category(char)[0] in "LMN" else " " for char in bare)
-    for match in _NAME.finditer(chunk):
+    for match in _names(chunk.isascii()).finditer(chunk):
         name = match.group()
         if match.group(1):
             words += name
