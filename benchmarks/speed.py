@@ -31,9 +31,8 @@ from common import (
 )
 
 import memreplay
-from eventlog.append import pack_files
-from eventlog.events import Event, Fields, Source
-from eventlog.ids import event_id, keyed_id
+from eventlog.events import Event, Fields, Source, event_id, keyed_id
+from eventlog.logs import pack_files
 from memreplay.hooks import cache_warmup
 from memreplay.text.secrets import redact
 

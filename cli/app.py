@@ -1,19 +1,24 @@
-"""Building the typer application, and turning every failure into one line and an exit code."""
+"""The typer application and its help, and turning every failure into one line and an exit code.
 
+Help is plain text in the terminal's width, and docs/cli.md is made from the same pages.
+"""
+
+import inspect
 import io
 import os
 import shlex
 import sys
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
 
 import typer
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 import memreplay
-from cli.command import Command
+from cli.command import Command, option
 from cli.commands import change, everyday, exchange, look, set_up, with_git
-from cli.help import HelpedCommand, HelpedGroup
 from memreplay.render import one_line
 
 _HELP = """Project memory for coding agents, kept in your repository.
@@ -42,7 +47,7 @@ def build(names: Iterable[str]) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
-    app.callback()(_top)
+    app.callback(invoke_without_command=True)(_top)
     for name in names:
         group, command = COMMANDS[name]
         app.command(name, cls=HelpedCommand, rich_help_panel=group, epilog=command.example)(command.callback())
@@ -118,13 +123,63 @@ def _fail(message: str) -> int:
     return 1
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
+def _top(version: Annotated[bool, option("--version", "Show the version.")] = False) -> None:
+    if version:
         print(f"mem {memreplay.__version__}")
         raise typer.Exit
 
 
-def _top(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
-) -> None:
-    pass
+class Help(NamedTuple):
+    """Each section has rows of a term and its meaning."""
+
+    usage: str
+    about: str
+    sections: dict[str, list[tuple[str, str]]]
+    examples: list[str]
+
+
+def page(command: TyperCommand | TyperGroup) -> Help:
+    sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    if isinstance(command, TyperGroup):
+        for name, child in command.commands.items():
+            assert isinstance(child, TyperCommand)
+            sections[str(child.rich_help_panel)].append((name, (child.help or "").partition("\n")[0]))
+    for parameter in command.params:
+        if isinstance(parameter, TyperArgument):
+            sections["Arguments"].append(_row(parameter))
+    for parameter in command.params:
+        if isinstance(parameter, TyperOption):
+            sections[parameter.rich_help_panel or "Options"].append(_row(parameter))
+    arguments = [term for term, _ in sections.get("Arguments", ())]
+    usage = ["mem", "[COMMAND]" if isinstance(command, TyperGroup) else str(command.name), *arguments, "[OPTIONS]"]
+    return Help(" ".join(usage), inspect.cleandoc(command.help or ""), sections, (command.epilog or "").splitlines())
+
+
+def _write(command: TyperCommand | TyperGroup, ctx: Any, formatter: Any) -> None:
+    usage, about, sections, examples = page(command)
+    formatter.write_text(f"Usage: {usage}\n\n{about}")
+    with formatter.section("Examples" if len(examples) > 1 else "Example"):
+        for example in examples:
+            formatter.write_text(example)
+    for heading, rows in sections.items():
+        with formatter.section(heading):
+            formatter.write_dl(rows, col_max=22)
+
+
+class HelpedCommand(TyperCommand):
+    format_help = _write
+
+
+class HelpedGroup(TyperGroup):
+    format_help = _write
+
+
+def _row(parameter: TyperArgument | TyperOption) -> tuple[str, str]:
+    value = parameter.metavar or str(parameter.name).upper()
+    meaning = (parameter.help or "") + (f" Default: {parameter.default}." if parameter.default else "")
+    if isinstance(parameter, TyperArgument):
+        value += "..." if parameter.nargs == -1 else ""
+        return value if parameter.required else f"[{value}]", meaning
+    flags = ", ".join([*sorted(parameter.opts, key=len), *parameter.secondary_opts])
+    meaning += " Required." if parameter.required else " Repeatable." if parameter.multiple else ""
+    return flags if parameter.is_flag else f"{flags} {value}", meaning

@@ -1,25 +1,33 @@
-"""One run of a command: the project that it is about, and its output. Results go to stdout, all else to stderr."""
+"""One run of a command: the project that it is about, and its output.
+
+Results go to stdout and all else to stderr. Text has its titles first and, on a terminal, is wrapped and in colour.
+"""
 
 import functools
 import os
+import re
+import shutil
 import sys
-from typing import TYPE_CHECKING, Any
+import textwrap
+from typing import Any
 
 import typer
 
 import memreplay
-from cli import terminal
-from memreplay import render
-
-if TYPE_CHECKING:
-    from memreplay.all_projects import AllProjects
+from memreplay import all_projects, render
 
 _SAMPLE = 5
+_ID = r"[0-9a-z]{10}"
+_LABEL = rf"\[({_ID})((?:,[^\[\]]*)?)\]"
+# Recorded text never starts a line, so what matches here is one of our own headlines.
+_HEADLINE = rf"(?m)^(\[{_ID}, [^\]\n]*\]) (.*)"
+_YELLOW, _RED, _DIM, _BOLD = 33, 31, 2, 1
+_DOUBTS = r"stale:[^,\]]*|disputed|last\s+run\s+failed[^,\]]*"
 
 
 class Call:
-    def __init__(self, json: bool | None, root: str | None, project: str | None, at: str | None = None) -> None:
-        self.json = bool(json)
+    def __init__(self, root: str | None = None, project: str | None = None, at: str | None = None, json: bool = False):
+        self.json = json
         self.root = root
         self._name = project
         self.at = at
@@ -28,11 +36,7 @@ class Call:
     @property
     def folder(self) -> str | None:
         """The folder that the user named, if they did."""
-        if not self._name:
-            return self.root
-        from memreplay import all_projects
-
-        return all_projects.locate(self._name)
+        return all_projects.locate(self._name) if self._name else self.root
 
     @functools.cached_property
     def project(self) -> memreplay.Project:
@@ -43,19 +47,17 @@ class Call:
         return project if self.at is None else project.at(self.at)
 
     @property
-    def all_projects(self) -> "AllProjects":
-        from memreplay.all_projects import AllProjects
-
+    def all_projects(self) -> all_projects.AllProjects:
         if self.at is not None:
             raise typer.BadParameter("a revision belongs to one project, so --at cannot go with --all-projects")
-        return AllProjects(self.folder, self.warn)
+        return all_projects.AllProjects(self.folder, self.warn)
 
     def show(self, result: Any, text: str, *, if_empty: str = "", hint: str = "") -> None:
         """Print `result` as JSON if that was asked for, else `text` and then the `hint` of what to do with it."""
         if self.json:
             print(render.to_json(result))
         elif text:
-            print(terminal.styled(text))
+            print(_styled(text))
             self.note(hint)
         else:
             self.note(if_empty)
@@ -89,7 +91,7 @@ class Call:
             raise typer.BadParameter(f"the filter {blank[0]} is blank")
         found = self.project.matching(**filters)
         if found and not yes:
-            sample = terminal.titles_first(render.listing([self.project.show(id) for id in found[:_SAMPLE]]))
+            sample = _titles_first(render.listing([self.project.show(id) for id in found[:_SAMPLE]]))
             self.note(sample + (f"\nand {len(found) - _SAMPLE} more" if found[_SAMPLE:] else ""))
             self.confirm(f"{verb} {render.counted(len(found), 'memory', 'memories')}?", yes)
         return found
@@ -107,3 +109,40 @@ class Call:
             cells = max(1, min(20, width - len(stage) - 8))
             bar = f"{stage} [{'#' * (cells * done // total):{cells}}] {done / total:.0%}" if self._has_bar else ""
             print(f"{bar:{width}.{width}}", end="\r", file=sys.stderr, flush=True)
+
+
+def _titles_first(text: str) -> str:
+    """An agent reads a memory's id and marks before its title. A person scans for the title."""
+    return re.sub(_HEADLINE, r"\2  \1", text)
+
+
+def _styled(text: str) -> str:
+    return "\n".join(map(_coloured, text.split("\n"))) if sys.stdout.isatty() else _titles_first(text)
+
+
+def _coloured(line: str) -> str:
+    """Colour is found by its place in the line, so that a title such as `[deprecated] Use Redis` gets none."""
+    text = _wrapped(turned := _titles_first(line))
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or line.startswith("    "):
+        return text
+    if turned != line:
+        return re.sub(rf"{_LABEL}\Z", _label, text)
+    text = re.sub(_LABEL, _label, text, count=1)
+    return _in(_BOLD, text) if line.startswith("## ") else re.sub(r"^fault\b", _in(_RED, "fault"), text)
+
+
+def _wrapped(line: str) -> str:
+    """Wrap a long line at words, under its own indent."""
+    width = shutil.get_terminal_size().columns
+    indent = " " * (len(line) - len(line.lstrip(" -")) or (2 if line.endswith("]") else 0))
+    pieces = textwrap.wrap(line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(pieces) if len(line) > width else line
+
+
+def _label(label: re.Match[str]) -> str:
+    marks = re.split(f"({_DOUBTS})", label[2])
+    return f"[{_in(_YELLOW, label[1])}{''.join(_in(_RED if at % 2 else _DIM, m) for at, m in enumerate(marks))}]"
+
+
+def _in(style: int, text: str) -> str:
+    return text and f"\x1b[{style}m{text}\x1b[0m"

@@ -7,11 +7,8 @@ import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
-from memreplay import MAX_NOTE_BYTES, InvalidInputError, MemError
-
-T = TypeVar("T")
+from memreplay import MAX_NOTE_BYTES, InvalidInputError, MemError, Saved
 
 # Windows line ends and front matter do not count towards a note's limit, so its file may be larger.
 _MOST_BYTES = 2 * MAX_NOTE_BYTES
@@ -33,7 +30,7 @@ def read(file: str) -> str:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise InvalidInputError(f"{name} is not UTF-8 text.", "Save it as UTF-8.")
+        raise InvalidInputError(f"{name} is not UTF-8 text.", "Save it as UTF-8: PowerShell's `>` writes UTF-16.")
     return text
 
 
@@ -41,7 +38,7 @@ def has_editor() -> bool:
     return bool(os.environ.get("VISUAL") or os.environ.get("EDITOR"))
 
 
-def edit(text: str, save: Callable[[str], T]) -> T:
+def edit(text: str, save: Callable[[str], Saved]) -> Saved:
     """Open `text` in the user's editor, and give `save` the result. If that fails, what they typed is kept."""
     if not has_editor() and not sys.stdin.isatty():
         raise InvalidInputError("There is no terminal for an editor.", "Set EDITOR, or give the text as options.")

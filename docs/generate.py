@@ -11,8 +11,9 @@ import typer
 from fastmcp import Client
 
 import memreplay
-from cli import app, options
-from cli.help import page
+from cli import app
+from cli.app import page
+from cli.command import CALL
 from mcp_server.server import INSTRUCTIONS, build
 from memreplay.store.config import is_personal
 
@@ -31,7 +32,7 @@ def terms(heading, rows):
 
 def cli():
     group = typer.main.get_command(app.build(app.COMMANDS))
-    everywhere = {f"--{name}" for name in options.CALL}
+    everywhere = {f"--{name}" for name in CALL}
     shared = {}
     yield "# Commands"
     yield (
@@ -130,7 +131,7 @@ def config():
         (
             f"`{field.name}`",
             f"`{msgspec.json.encode(field.default).decode()}`",
-            next(meta.description for meta in field.type.__metadata__ if meta.description),
+            next(meta for meta in field.type.__metadata__ if isinstance(meta, str)),
             "yes" if is_personal(field.name) else "",
         )
         for field in msgspec.structs.fields(memreplay.Config)

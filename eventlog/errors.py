@@ -50,3 +50,12 @@ def about(field: str) -> Iterator[None]:
     except MemError as error:
         error.field = field
         raise
+
+
+@contextmanager
+def trying_to(what: str, fix: str) -> Iterator[None]:
+    """Say what the system refused, and why."""
+    try:
+        yield
+    except OSError as error:
+        raise StorageError(f"Cannot {what}: {error.strerror}.", fix) from error

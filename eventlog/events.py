@@ -1,9 +1,21 @@
-"""The events of format 1. The order of the attributes here is the order of the keys in the log."""
+"""The events of format 1, their ids and their lines. A bad line costs that line only.
 
-from datetime import datetime
-from typing import Annotated, Final, Literal, get_args
+An event's id is time and randomness. A memory's is a hash, so that clones agree. The order of the attributes here is
+the order of the keys in the log.
+"""
 
+import codecs
+import hashlib
+import os
+import unicodedata
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Final, Literal, get_args
+
+import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
+
+from eventlog.errors import InvalidInputError
 
 FORMAT: Final = 1
 
@@ -45,6 +57,12 @@ UNITED = frozenset({"files", "tags", "links", "triggers", "forbids", "anchors"})
 EventId = Annotated[str, Meta(pattern=r"^[0-9a-z]{26}\Z")]
 MemoryId = Annotated[str, Meta(pattern=r"^[0-9a-z]{10}\Z")]
 Time = Annotated[datetime, Meta(tz=True)]
+
+_DIGITS = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's base32, which sorts like the numbers
+_PAIRS = [high + low for high in _DIGITS for low in _DIGITS]
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+MAX_LINE_BYTES = 4 * 2**20
 
 
 class Fields(Struct, frozen=True, gc=False):
@@ -118,3 +136,108 @@ class Event(Struct, frozen=True, omit_defaults=True, kw_only=True, gc=False):
             raise ValueError("an update must have `set`, and cannot change `key`")
         if self.kind == "verify" and self.exit_code is None:
             raise ValueError("a verification must have `exit_code`")
+
+
+def event_id(time: datetime) -> str:
+    """Return 26 characters: 55 bits of microseconds, then 75 random bits."""
+    microseconds = (time - _EPOCH) // timedelta(microseconds=1)
+    return _base32(microseconds << 75 | int.from_bytes(os.urandom(10)) >> 5, 130)
+
+
+def keyed_id(scope: str, key: str) -> str:
+    """Return the id of the memory saved under `key`."""
+    return _hash(scope, "key", key)
+
+
+def content_id(scope: str, values: Mapping[str, Any]) -> str:
+    """Return the id that a memory without a key gets from its content."""
+    detail = "folder" if values["type"] == "verified_command" else "body"
+    return _hash(scope, values["type"], values["title"], values.get(detail, ""))
+
+
+def salted_id(taken: str) -> str:
+    """Return the id to try when `taken` belongs to a memory that was since reworded or purged."""
+    return _hash("salt", taken)
+
+
+def _hash(*parts: str) -> str:
+    digest = hashlib.sha256(unicodedata.normalize("NFC", "\0".join(parts)).encode()).digest()
+    return _base32(int.from_bytes(digest[:7]) >> 6, 50)
+
+
+def _base32(number: int, bits: int) -> str:
+    return "".join([_PAIRS[number >> shift & 1023] for shift in range(bits - 10, -1, -10)])
+
+
+class Line(msgspec.Struct, frozen=True, gc=False):
+    """A valid line. `raw` is its bytes without the line end, which decide between lines with one id."""
+
+    file: str
+    number: int
+    raw: bytes
+    event: Event
+
+
+class Problem(msgspec.Struct, frozen=True):
+    """A line that is skipped, and why. Line 0 stands for the whole file."""
+
+    file: str
+    line: int
+    cause: str
+
+
+class _Envelope(msgspec.Struct):
+    v: int
+    kind: Any = None
+
+
+_encoder = msgspec.json.Encoder()
+decode = msgspec.json.Decoder(Event).decode
+
+
+def encode(event: Event) -> bytes:
+    """Return the event's line, with its newline."""
+    line = _encoder.encode(event)
+    if len(line) > MAX_LINE_BYTES:
+        raise InvalidInputError(
+            f"The memory takes {len(line):,} bytes in the log; the limit is {MAX_LINE_BYTES:,}.",
+            "Split it into several.",
+        )
+    return line + b"\n"
+
+
+def read_lines(file: str, content: bytes) -> Iterator[Line | Problem]:
+    """Yield each line of a log file, or what is wrong with it."""
+    for number, padded in enumerate(content.removeprefix(codecs.BOM_UTF8).split(b"\n"), start=1):
+        if not (raw := padded.strip()):
+            continue
+        if len(raw) > MAX_LINE_BYTES:
+            yield Problem(file, number, f"the line has {len(raw):,} bytes; the limit is {MAX_LINE_BYTES:,}")
+            continue
+        try:
+            raw.decode()  # msgspec does not check the bytes of fields that it skips
+            yield Line(file, number, raw, decode(raw))
+        except (ValueError, RecursionError) as error:
+            yield Problem(file, number, _cause(raw, error))
+
+
+def good_lines(content: bytes | None) -> list[Line]:
+    return [line for line in read_lines("", content or b"") if isinstance(line, Line)]
+
+
+def _cause(raw: bytes, error: Exception) -> str:
+    # Causes are cached and printed, so they never quote the line: it could hold a secret.
+    if isinstance(error, UnicodeDecodeError):
+        return "not UTF-8 text"
+    if raw.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
+        return "a git conflict marker: delete this line and keep both sides"
+    try:
+        envelope = msgspec.json.decode(raw, type=_Envelope)
+    except (ValueError, RecursionError):
+        return "not a JSON event"
+    if envelope.v > FORMAT:
+        return f"written in format {envelope.v}: upgrade mem"
+    if isinstance(envelope.kind, str) and envelope.kind not in get_args(Kind):
+        return "an unknown kind of event: upgrade mem"
+    message, _, where = str(error).rpartition(" - at ")
+    return f"invalid event: bad value at {where}" if message else f"invalid event: {where}"

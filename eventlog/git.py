@@ -88,9 +88,12 @@ def paths(folder: Path, command: str, *arguments: str, env: Mapping[str, str] | 
     return os.fsdecode(run(folder, command, "-z", *arguments, env=env)).split("\0")[:-1]
 
 
-def unignored(folder: Path) -> list[str]:
-    """Return the files under `folder` that git tracks or would."""
-    return paths(folder, "ls-files", "--cached", "--others", "--exclude-standard", env=OFFLINE)
+def ask_paths(folder: Path, command: str, *arguments: str) -> list[str]:
+    """Like `paths`, but none when git has none at hand: a shallow clone lacks parents, and a partial one contents."""
+    try:
+        return paths(folder, command, *arguments, env=OFFLINE)
+    except StorageError:
+        return []
 
 
 def ignored(folder: Path, files: Collection[Path]) -> set[Path]:
@@ -105,10 +108,7 @@ def ignored(folder: Path, files: Collection[Path]) -> set[Path]:
 
 def renames(folder: Path, command: str, *arguments: str) -> dict[str, str]:
     """Return the new path of each file that a diff finds renamed, by its old one."""
-    try:
-        fields = paths(folder, command, "-M", "--name-status", "--diff-filter=R", "--relative", *arguments, env=OFFLINE)
-    except StorageError:
-        return {}  # a shallow clone lacks the parent, or a partial one the contents
+    fields = ask_paths(folder, command, "-M", "--name-status", "--diff-filter=R", "--relative", *arguments)
     return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 

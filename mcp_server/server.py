@@ -1,10 +1,12 @@
 """Putting the server together."""
 
 import inspect
+import json
 import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from fastmcp import FastMCP
@@ -12,11 +14,10 @@ from fastmcp.tools import FunctionTool, Tool
 from mcp_types import ToolAnnotations
 
 import memreplay
-from mcp_server.calls import Calls
 from mcp_server.middleware import PlainErrors, TolerantArguments
 from mcp_server.tools import Folder, Tools
 from memreplay import render
-from memreplay.render import upkeep
+from memreplay.render import reports
 
 INSTRUCTIONS = (
     "This project's memory, shared with the team through git. Call get_context before real work. Use save_memory for "
@@ -27,62 +28,52 @@ INSTRUCTIONS = (
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 _DELETES = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False)
+_RESOURCES: dict[str, tuple[str, Callable[[memreplay.Project], str]]] = {
+    "index": ("One line a memory.", lambda project: project.index().text or "No memories."),
+    "resume": ("Where work stands.", lambda project: project.resume().text),
+    "commands": ("Commands, and whether they passed.", lambda project: _entries(project, "verified_command")),
+    "questions": ("Questions that are not resolved.", lambda project: _entries(project, "open_question")),
+}
 _RESOURCE_ROWS = 200
+_INVALID = b'{"id": null, "method": null}\n'  # which the SDK answers as an invalid request
 
 
 def build(home: str | None) -> FastMCP:
-    calls = Calls(home)
-    tools = Tools(calls)
+    tools = Tools(home)
     server = FastMCP(
         "mem", INSTRUCTIONS, version=memreplay.__version__, middleware=[PlainErrors(), TolerantArguments()]
     )
-    for read in (tools.get_context, tools.search_memory, tools.get_memory, tools.query_memory):
-        server.add_tool(_tool(read, _READS))
+    for tool in (tools.get_context, tools.search_memory, tools.get_memory, tools.query_memory):
+        server.add_tool(_tool(tool, _READS))
     for write in (tools.save_memory, tools.update_memory):
         server.add_tool(_tool(write, _WRITES))
     server.add_tool(_tool(tools.delete_memory, _DELETES))
 
     def recall(question: str, project: Folder = "") -> str:
         """Answer a question from memory in a few sentences, with the ids of the sources."""
-        return calls.answer(project, lambda p: p.recall(question).text)
+        return tools.answer(project, lambda p: p.recall(question).text)
 
     if memreplay.recall_is_configured():
         server.add_tool(_tool(recall, ToolAnnotations(read_only_hint=True)))
 
-    @server.resource("mem://index", mime_type="text/plain")
-    def index() -> str:
-        """One line a memory."""
-        return calls.answer(None, lambda project: project.index().text or "No memories.")
-
-    @server.resource("mem://resume", mime_type="text/plain")
-    def resume() -> str:
-        """Where work stands."""
-        return calls.answer(None, lambda project: project.resume().text)
-
-    @server.resource("mem://commands", mime_type="text/plain")
-    def commands() -> str:
-        """Commands, and whether they passed."""
-        return calls.answer(None, lambda project: _entries(project, "verified_command"))
-
-    @server.resource("mem://questions", mime_type="text/plain")
-    def questions() -> str:
-        """Questions that are not resolved."""
-        return calls.answer(None, lambda project: _entries(project, "open_question"))
+    for name, (about, read) in _RESOURCES.items():
+        offer = server.resource(f"mem://{name}", name=name, description=about, mime_type="text/plain")
+        offer(partial(tools.answer, None, read))
 
     @server.resource("mem://memory/{id}", mime_type="text/plain")
     def memory(id: str) -> str:
         """One memory, whole."""
-        return calls.answer(None, lambda project: render.detail(project.show(id)))
+        return tools.answer(None, lambda project: render.detail(project.show(id)))
 
     @server.prompt
     def seed() -> str:
         """Write this project's first memories, from its history, code and reviews."""
-        return calls.answer(None, lambda project: project.seed().text)
+        return tools.answer(None, lambda project: project.seed().text)
 
     @server.prompt
     def tidy() -> str:
         """Work through what needs settling in this project's memory."""
-        return calls.answer(None, lambda project: upkeep.brief(project.tidy()))
+        return tools.answer(None, lambda project: reports.brief(project.tidy()))
 
     return server
 
@@ -99,14 +90,24 @@ def _relay(source: int, sink: int) -> None:
 
     The first request fixes the version of the protocol, so the older handshake that follows it would be refused.
     """
-    with suppress(OSError), open(source, "rb", buffering=0) as client, open(sink, "wb") as server:
-        first, _, rest = (received := client.read(2**16)).partition(b"\n")
+    with suppress(OSError), open(source, "rb") as client, open(sink, "wb") as server:
+        first, _, rest = client.peek().partition(b"\n")
         if b'"server/discover"' in first and b'"initialize"' in rest:
-            received = rest
-        while received:
-            server.write(received)
+            client.readline()
+        for line in filter(bytes.strip, client):
+            server.write(_answerable(line))
             server.flush()
-            received = client.read(2**16)
+
+
+def _answerable(line: bytes) -> bytes:
+    """The SDK drops a batch and a line that is not JSON in silence, which leaves their client waiting."""
+    try:
+        sent = json.loads(line.decode(errors="replace"))
+    except (ValueError, RecursionError):
+        return _INVALID
+    if not isinstance(sent, list):
+        return line
+    return b"".join(f"{json.dumps(message)}\n".encode() for message in sent) or _INVALID
 
 
 def _entries(project: memreplay.Project, type: str) -> str:

@@ -4,13 +4,19 @@ import inspect
 from collections.abc import Callable, Collection
 from typing import Annotated, Any
 
+from fastmcp.exceptions import ToolError
+from fastmcp.server.dependencies import get_context
 from pydantic import Field
 
-from mcp_server.calls import Calls
+import memreplay
 from memreplay import FIELDS, TYPES, Limits, Project, render
+from memreplay.hooks import mcp_caller
+from memreplay.render import clip, for_model, one_line
 
 QUERY_LIMITS = Limits(seconds=5, megabytes=512, rows=200)
 _CELL = 500
+# Claude Code shows a result of up to 50,000 characters or 25,000 tokens, and only a preview of a longer one.
+MAX_RESULT = 40_000
 
 Folder = Annotated[str, Field(description="In any tool: name or folder, if not where you started")]
 Words = tuple[str, ...]
@@ -38,8 +44,36 @@ def _with_fields(but: Collection[str], explained: bool) -> Callable[[Method], Me
 
 
 class Tools:
-    def __init__(self, calls: Calls) -> None:
-        self.calls = calls
+    """`home` is the folder that the server was told to serve; None finds it from the working directory."""
+
+    def __init__(self, home: str | None) -> None:
+        self.home = home
+        self._warned: set[str] = set()
+
+    def answer(self, project: str | None, operation: Callable[[Project], str]) -> str:
+        """Open the project anew, so that its config and branch are today's, and run `operation` on it."""
+        warnings: list[str] = []
+        context = get_context()
+        # The call as it was sent. A tool is given only its arguments, with the defaults filled in.
+        request = context.request_context and context.request_context._srctx.params
+        client = context.session.client_params
+        try:
+            session, agent, folder = mcp_caller.origin(self.home, project, request or {})
+            caller = memreplay.Caller("mcp", client.client_info.name if client else None, session, agent)
+            text = operation(memreplay.open(folder, caller=caller, warn=warnings.append))
+        except memreplay.MemError as error:
+            lost = isinstance(error, memreplay.NoProjectError) and not project
+            hint = " Or pass `project`, the folder that you are working in." if lost else ""
+            raise ToolError(for_model(one_line(f"{error}{hint}"))) from error
+        except OSError as error:
+            raise ToolError(one_line(f"The disk failed: {error}. Tell the user.")) from error
+        if len(text) > MAX_RESULT:
+            text = (
+                f"{clip(text, MAX_RESULT)}\n(Cut at {MAX_RESULT:,} characters; ask for less, or search for a passage.)"
+            )
+        new = [warning for warning in warnings if warning not in self._warned]
+        self._warned.update(new)
+        return "\n".join([text, *(f"Warning: {for_model(one_line(warning))}" for warning in new)])
 
     def get_context(
         self,
@@ -51,7 +85,7 @@ class Tools:
     ) -> str:
         """Call before real work or a change of approach: what matters for this task and these files. budget is in
         tokens."""
-        return self.calls.answer(
+        return self.answer(
             project,
             lambda p: p.context(task, files=files, budget=budget, rules=rules).text or "Nothing relevant is recorded.",
         )
@@ -83,13 +117,11 @@ class Tools:
             found = p.search(query, limit=limit, **filters) if query.strip() else p.memories(limit=limit, **filters)
             return render.listing(found) or "No matches."
 
-        return self.calls.answer(project, search)
+        return self.answer(project, search)
 
     def get_memory(self, ids: Words, project: str = "") -> str:
         """Read memories whole, with their history. An id prefix will do."""
-        return self.calls.answer(
-            project, lambda p: "\n\n".join(render.detail(p.show(id)) for id in ids) or "No ids given."
-        )
+        return self.answer(project, lambda p: "\n\n".join(render.detail(p.show(id)) for id in ids) or "No ids given.")
 
     @_with_fields(but=("answer",), explained=True)
     def save_memory(
@@ -114,7 +146,7 @@ class Tools:
             )
             return "\n".join([render.saved(saved), *render.remarks(saved)])
 
-        return self.calls.answer(project, save)
+        return self.answer(project, save)
 
     @_with_fields(but=("folder", "task", "files_changed", "commands_run", "kind", "raised_by"), explained=False)
     def update_memory(
@@ -133,20 +165,19 @@ class Tools:
     ) -> str:
         """Change the given fields; setting a disputed one settles it. Or resolve a question, todo or attention item
         (an answer does too), restore a deleted or superseded memory, or confirm one."""
-        answered = bool((fields["answer"] or "").strip())  # this tool is also `Project.resolve`
 
         def update(p: Project) -> str:
             saved = p.update(
                 id, type=type, title=title, superseded_by=superseded_by, exit_code=exit_code, restore=restore,
-                resolve=resolve or answered, as_decision=as_decision, confirm=confirm, **fields,
+                resolve=resolve or None, as_decision=as_decision, confirm=confirm, **fields,
             )  # fmt: skip
             return "\n".join([render.saved(saved), *render.remarks(saved)])
 
-        return self.calls.answer(project, update)
+        return self.answer(project, update)
 
     def delete_memory(self, id: str, project: str = "") -> str:
         """Hide a memory that is wrong; ask the user first. If it is only outdated, supersede it instead."""
-        return self.calls.answer(project, lambda p: render.saved(p.delete(id)[0], "deleted"))
+        return self.answer(project, lambda p: render.saved(p.delete(id)[0], "deleted"))
 
     def query_memory(self, sql: str, project: str = "") -> str:
         """Run one DuckDB SELECT over memories, commands, open_questions, events, conflicts, problems, uses or
@@ -159,8 +190,8 @@ class Tools:
                 lines.append(f"(Only the first {QUERY_LIMITS.rows} rows.)")
             return "\n".join(lines if table.rows else [*lines, "(No rows.)"])
 
-        return self.calls.answer(project, query)
+        return self.answer(project, query)
 
 
 def _cell(value: object) -> str:
-    return render.for_model(render.clip(render.one_line(render.cell(value)[: 2 * _CELL]), _CELL))
+    return for_model(clip(one_line(render.cell(value)[: 2 * _CELL]), _CELL))

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from eventlog.errors import MemError, NotFoundError, StorageError
-from memreplay.project import Project, looking_for_a_project
-from memreplay.reading.querying import combined, read_apart
+from memreplay.project import Project
+from memreplay.reading import querying
 from memreplay.store import places, registry
 from memreplay.store.registry import Registered as Registered
 from memreplay.store.registry import forget as forget
@@ -22,12 +22,6 @@ from projections.user_sql import Limits, Table
 def name_of(folder: str | None) -> str:
     """Return the name of the project that holds `folder`, by default the working directory."""
     return registry.name_of(places.find(folder))
-
-
-def reachable(home: str | None, name: str) -> str:
-    """Like `locate`, for an agent that works in `home`: it reaches other projects only if the user allows that."""
-    with looking_for_a_project():
-        return registry.reachable(home, name)
 
 
 def describe(folder: str | None, description: str | None = None, name: str | None = None) -> Registered:
@@ -69,9 +63,7 @@ class AllProjects:
 
     def query(self, sql: str, *, allow_files: bool = False, limits: Limits | None = None) -> Table:
         """Like `Project.query`, with a `project` column first in every view."""
-        with combined(sql, allow_files) as query:
-            self._each(lambda name, store: read_apart(store, lambda db: query.add(store, db, name)))
-            return query.run(limits)
+        return querying.query(self._each, sql, allow_files, limits)
 
     def _each(self, read: Callable[[str, Store], None]) -> None:
         listed = {each.name: each for each in registry.projects()}

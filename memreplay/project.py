@@ -1,11 +1,12 @@
 """The Python API. The CLI, the MCP server and the dashboard all go through it.
 
-A method imports its module itself if a search does not need it, and names its result through the package.
+A method imports its module itself if that is slow to load. Results are named through the package, as users do.
 """
 
+from __future__ import annotations
+
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Unpack
@@ -14,39 +15,31 @@ from msgspec.structs import replace
 
 import memreplay
 from eventlog import git
-from eventlog.errors import ChangedError, InvalidInputError, NotFoundError, StorageError
-from eventlog.progress import Progress, watching
-from memreplay.context.pack import Pack
-from memreplay.reading import history, querying, recall, search, session_log, usage
-from memreplay.reading.history import Detail, Entry, Written
-from memreplay.reading.recall import Recalled
-from memreplay.reading.resume import Resume, resume
-from memreplay.reading.session_log import Session, SessionDetail
+from eventlog.errors import ChangedError, InvalidInputError, NotFoundError, trying_to
+from memreplay import semantic
+from memreplay.folder import updating
+from memreplay.reading import history, querying, recall, search, usage
+from memreplay.reading.resume import overview, resume
 from memreplay.repository import committing, recovery
-from memreplay.repository.committing import Committed
-from memreplay.repository.git_state import with_git_state
-from memreplay.repository.recovery import Missing, Recovered
-from memreplay.semantic import embedding, models
-from memreplay.semantic.embedding import Embedded
+from memreplay.repository.branches import with_git_state
+from memreplay.repository.diff import diff
 from memreplay.staleness.anchors import with_staleness
+from memreplay.staleness.report import stale
 from memreplay.store import places, registry
-from memreplay.store.config import Config
 from memreplay.store.locating import located, located_fields, warn_of_missing
 from memreplay.store.naming import find_memories, find_memory, without_shared
 from memreplay.store.sessions import DETAIL
 from memreplay.store.store import Caller, Store
 from memreplay.triggers import index as hook_index
+from memreplay.triggers.routes import route_warnings, routes
 from memreplay.values.choices import choose
 from memreplay.values.filters import Filters, listed, selection
-from memreplay.writing import by_hand, conflicts, editing, pairs, replacing, sharing, topics
+from memreplay.writing import by_hand, editing, purge, replacing, settling, sharing, undo
 from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Saved
-from memreplay.writing.sharing import Publication
 from projections import queries
-from projections.memory import Conflict, FieldValues, Hit, Memory
-from projections.queries import LogProblem, Replay, Topic
-from projections.selection import Selection
-from projections.user_sql import Limits, Table, View
+from projections.memory import FieldValues, Memory
+from projections.queries import Selection
 
 Folder = str | os.PathLike[str]
 
@@ -69,14 +62,14 @@ class Project:
         return self.store.root
 
     @property
-    def config(self) -> Config:
+    def config(self) -> memreplay.Config:
         return self.store.config
 
     @property
     def branch(self) -> str | None:
         return self.store.branch()
 
-    def at(self, revision: str) -> "Project":
+    def at(self, revision: str) -> Project:
         """Return the read-only project that a clone at that commit would have."""
         return Project(self.store.at(git.commit_of(self.root, revision)))
 
@@ -102,8 +95,17 @@ class Project:
         A note's own front matter becomes its fields. With `only_new`, raise ExistsError rather than update,
         unless `onto` is the version of the memory that is there.
         """
-        given = {"type": type, "title": title, "key": key, "created": created, **fields}
-        return self._save(by_hand.unwrapped(self.store, given), scope, supersedes, todos, exit_code, only_new, onto)
+        given: dict[str, Any] = {"type": type, "title": title, "key": key, "created": created, **fields}
+        given = located_fields(self.store.places, by_hand.unwrapped(self.store, given))
+        key, created = given.pop("key", None), given.pop("created", None)
+
+        def plan(operation: Operation) -> Saved:
+            draft = editing.draft(operation, given, scope, key, created)
+            if only_new:
+                editing.refuse_existing(operation, draft, onto)
+            return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
+
+        return self._write_one(plan, given)
 
     def note(
         self,
@@ -116,7 +118,10 @@ class Project:
         **fields: Unpack[FieldValues],
     ) -> Saved:
         """Save Markdown as a note. Its title is by default that of its front matter, its first heading, or `name`."""
-        return self._save(by_hand.from_text(self.store, text, {"title": title, "key": key, **fields}, name), scope)
+        if not text.strip():
+            raise InvalidInputError("The note is empty, so nothing was saved.", "Give some text.")
+        fields["body"] = text
+        return self.save("note", title or by_hand.title_of(self.store, text, name), key=key, scope=scope, **fields)
 
     def update(
         self,
@@ -126,7 +131,7 @@ class Project:
         title: str | None = None,
         superseded_by: str | None = None,
         exit_code: int | None = None,
-        resolve: bool = False,
+        resolve: bool | None = False,
         as_decision: bool = False,
         restore: bool = False,
         confirm: bool = False,
@@ -135,7 +140,7 @@ class Project:
     ) -> Saved:
         """Change the given fields, settling any conflict on them. The flags do as the methods of those names do.
 
-        With `version`, raise ChangedError unless that is still the memory's.
+        With `resolve=None`, an answer resolves. With `version`, raise ChangedError unless that is still the memory's.
         """
         actions = editing.Actions(superseded_by, exit_code, resolve, as_decision, restore, confirm)
         given = located_fields(self.store.places, {"type": type, "title": title, **fields})
@@ -151,8 +156,7 @@ class Project:
     ) -> list[Saved]:
         """Give the same fields to each memory, in one operation. If one cannot take them, none is changed."""
         given = located_fields(self.store.places, {"type": type, **fields})
-        tagging = editing.Tagging(listed(add_tags), listed(remove_tags))
-        return write(self.store, lambda operation: editing.update_each(operation, ids, given, tagging))
+        return write(self.store, lambda operation: editing.update_each(operation, ids, given, add_tags, remove_tags))
 
     def edit(self, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
         """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
@@ -178,7 +182,7 @@ class Project:
         """Move a local or global memory into the project. `version` is as for `update`."""
         return write(self.store, lambda operation: sharing.share(operation, id, version))
 
-    def publications(self, *ids: str) -> list[Publication]:
+    def publications(self, *ids: str) -> list[memreplay.Publication]:
         """Return what `share` would publish of each."""
         return rehearse(self.store, lambda operation: sharing.publications(operation, ids))
 
@@ -196,36 +200,30 @@ class Project:
 
         `seen` has the sides' events as they were shown. If the sides have changed, ChangedError is raised.
         """
-        return write(self.store, lambda operation: conflicts.pick_side(operation, id, side, field, seen))
+        return write(self.store, lambda operation: settling.pick_side(operation, id, side, field, seen))
 
     def settle_with(self, id: str, texts: Sequence[str], field: str | None = None) -> Saved:
         """Settle a conflict with a new value, as a person types it. Only a list takes several texts."""
-        return write(self.store, lambda operation: conflicts.settle_with(operation, id, listed(texts), field))
+        return write(self.store, lambda operation: settling.settle_with(operation, id, listed(texts), field))
 
     def rename_topic(self, old: str, new: str, *, scope: str | None = None, merge: bool = True) -> list[Saved]:
         """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so.
 
         Without `merge`, raise ExistsError if the other topic has memories.
         """
-        return topics.rename(self.store, old, new, scope, merge)
+        return write(self.store, lambda operation: editing.rename_topic(operation, old, new, scope, merge))
 
-    def undo(self, op: str | None = None, *, session: str | None = None) -> "memreplay.Undone":
+    def undo(self, op: str | None = None, *, session: str | None = None) -> memreplay.Undone:
         """Reverse an operation, all that a session wrote, or else this clone's last operation."""
-        from memreplay.writing.undo import undo
+        return write(self.store, lambda operation: undo.undo(operation, op, session))
 
-        return undo(self.store, op, session=session)
-
-    def purge(self, id: str) -> "memreplay.Purged":
+    def purge(self, id: str) -> memreplay.Purged:
         """Erase a memory's text from every file that mem keeps, without asking. Git history still has it."""
-        from memreplay.writing.purge import purge
+        return purge.purge(self.store, id)
 
-        return purge(self.store, id)
-
-    def purge_target(self, id: str) -> "memreplay.PurgeTarget":
+    def purge_target(self, id: str) -> memreplay.PurgeTarget:
         """Return what `purge` would erase, which may be a memory that this branch has lost."""
-        from memreplay.writing.purge import target
-
-        return target(self.store, id)
+        return purge.target(self.store, id)
 
     # Reading
 
@@ -245,7 +243,7 @@ class Project:
         """Return the fields to start a memory's replacement from."""
         return replacing.inheritance(self.get(id))
 
-    def show(self, id: str) -> Detail:
+    def show(self, id: str) -> memreplay.Detail:
         """Return one memory with its staleness, git state, history, backlinks, conflicts and use."""
         return history.show(self.store, id)
 
@@ -281,7 +279,7 @@ class Project:
         mode: str | None = None,
         rerank: bool | None = None,
         **filters: Unpack[Filters],
-    ) -> list[Hit]:
+    ) -> list[memreplay.Hit]:
         """Return the best matches first. `files` raise memories that cite them; the filter `file` admits only those.
 
         `mode` is keyword or hybrid. It and `rerank` default to the config.
@@ -298,7 +296,7 @@ class Project:
         budget: int | None = None,
         mode: str | None = None,
         rules: str = "",
-    ) -> Pack:
+    ) -> memreplay.Pack:
         """Return the standing rules and what matters for the task, within `budget` tokens.
 
         `rules` is a topic or `*`: the text then opens with those conventions and the rule files.
@@ -310,51 +308,47 @@ class Project:
 
         return rules_and_context(self.store, "" if rules.strip() == "*" else rules, task, files, budget, mode)
 
-    def recall(self, question: str) -> Recalled:
+    def recall(self, question: str) -> memreplay.Recalled:
         """Answer from memory: in a configured model's words, or else with the memories themselves."""
         return recall.recall(self.store, question)
 
-    def embed(self, model: str | None = None, progress: Progress | None = None, *, rerank: bool = False) -> Embedded:
+    def embed(self, model: str | None = None, *, rerank: bool = False) -> memreplay.Embedded:
         """Fetch the model, embed every memory, and turn hybrid search on for this clone.
 
         `rerank` also fetches the model that reorders matches.
         """
         self.store.require_writable()
-        if rerank:
-            models.reranker(self.config.rerank_model, fetch=True)
-        return embedding.embed(self.store, model, progress)
+        return semantic.embed(self.store, model, rerank)
 
     def stop_embedding(self) -> None:
         """Go back to keyword search in this clone."""
         self.store.require_writable()
-        embedding.turn_off(self.store)
+        semantic.turn_off(self.store)
 
-    def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> Pack:
+    def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> memreplay.Pack:
         """Return one line a memory, within `budget` tokens."""
         return search.index(self.store, budget, self._selection(filters))
 
-    def rules(self, topic: str = "", *, budget: int | None = None) -> "memreplay.Rules":
+    def rules(self, topic: str = "", *, budget: int | None = None) -> memreplay.Rules:
         """Return the conventions to follow: constraints, preferences and the repository's rule files."""
         from memreplay.reading.rules import rules
 
         return rules(self.store, topic, budget)
 
-    def topics(self, **filters: Unpack[Filters]) -> list[Topic]:
+    def topics(self, **filters: Unpack[Filters]) -> list[memreplay.Topic]:
         """Return the topics, each with how many of its memories pass the filters."""
         chosen = self._selection(filters)
         return self.store.read(lambda db: queries.topics(db, chosen))
 
-    def resume(self) -> Resume:
+    def resume(self) -> memreplay.Resume:
         """Return where work stands."""
         return resume(self.store)
 
-    def overview(self) -> "memreplay.Overview":
+    def overview(self) -> memreplay.Overview:
         """Return how many memories there are of each type, when they were written, and how many are stale."""
-        from memreplay.reading.overview import overview
-
         return overview(self.store)
 
-    def log(self, id: str | None = None, *, limit: int = 20) -> list[Entry]:
+    def log(self, id: str | None = None, *, limit: int = 20) -> list[memreplay.Entry]:
         """Return the events of one memory or of all, newest first."""
         return self.store.read(lambda db: history.log(db, id, search.checked_limit(limit)))
 
@@ -366,49 +360,47 @@ class Project:
         source: str | None = None,
         session: str | None = None,
         before: str | None = None,
-    ) -> list[Written]:
+    ) -> list[memreplay.Written]:
         """Return the newest operations first, each with its first few events. `before` is a time, as for `since`."""
         return self.store.read(lambda db: history.operations(db, limit, offset, source, session, before))
 
-    def operation(self, op: str, *, limit: int = 20, offset: int = 0) -> Written:
+    def operation(self, op: str, *, limit: int = 20, offset: int = 0) -> memreplay.Written:
         """Return one operation, with a page of its events."""
         return self.store.read(lambda db: history.operation(db, op, limit, offset))
 
-    def conflicts(self, id: str | None = None, field: str | None = None) -> list[Conflict]:
+    def conflicts(self, id: str | None = None, field: str | None = None) -> list[memreplay.Conflict]:
         """Return each disputed field with its sides: all, or those of one memory or field."""
-        return self.store.read(lambda db: conflicts.conflicts(db, id, field))
+        return self.store.read(lambda db: settling.conflicts(db, id, field))
 
-    def problems(self) -> list[LogProblem]:
+    def problems(self) -> list[memreplay.LogProblem]:
         """Return the lines of the logs that are skipped."""
         return self.store.cache.read(queries.problems)
 
-    def query(self, sql: str, *, allow_files: bool = False, limits: Limits | None = None) -> Table:
+    def query(self, sql: str, *, allow_files: bool = False, limits: memreplay.Limits | None = None) -> memreplay.Table:
         """Run one read-only statement over the public views."""
-        return querying.query(self.store, sql, allow_files, limits)
+        return querying.query(lambda read: read(None, self.store), sql, allow_files, limits)
 
-    def schema(self) -> list[View]:
+    def schema(self) -> list[memreplay.View]:
         """Describe the public views."""
         return querying.schema(self.store)
 
-    def replay(self, progress: Progress | None = None) -> Replay:
+    def replay(self) -> memreplay.Replay:
         """Rebuild the cache from every byte of the logs, and the files of `.mem/memories` that are behind them."""
-        from memreplay.repository import readable
-
         hook_index.discard(self.store.places)
-        with watching(progress):
-            totals = self.store.cache.rebuild(queries.totals)
-            readable.repair(self.store)  # second, in memory that the rebuild has let go of
+        self.store.cache.discard()
+        totals = self.store.cache.read(queries.totals)
+        updating.repair(self.store)  # second, in memory that the rebuild has let go of
         return totals
 
     # Upkeep
 
-    def tidy(self, *kinds: str, dismissed: bool = False) -> list["memreplay.Finding"]:
+    def tidy(self, *kinds: str, dismissed: bool = False) -> list[memreplay.Finding]:
         """Return what needs settling, most harmful first: of these kinds or all, and open or else `dismissed`."""
         from memreplay.reading.tidy import tidy
 
         return tidy(self.store, kinds, dismissed)
 
-    def dismiss_findings(self, *ids: str, undo: bool = False) -> list["memreplay.Finding"]:
+    def dismiss_findings(self, *ids: str, undo: bool = False) -> list[memreplay.Finding]:
         """Leave findings out of `tidy` in this clone until their memories change, or with `undo` list them again."""
         from memreplay.reading.tidy import set_dismissed
 
@@ -416,7 +408,7 @@ class Project:
 
     def keep(self, id: str, other: str, *, versions: Sequence[str] | None = None) -> Saved:
         """Keep one of two memories in the place of both. `versions` are theirs, as for `update`."""
-        return write(self.store, lambda operation: pairs.keep(operation, id, other, None, versions))
+        return write(self.store, lambda operation: settling.keep(operation, id, other, None, versions))
 
     def merge(
         self,
@@ -429,48 +421,44 @@ class Project:
     ) -> Saved:
         """Like `keep`, but the first also gets the other's lists, and the given fields. Both have one scope."""
         given = located_fields(self.store.places, {"title": title, **fields})
-        return write(self.store, lambda operation: pairs.keep(operation, id, other, given, versions))
+        return write(self.store, lambda operation: settling.keep(operation, id, other, given, versions))
 
-    def sessions(self, *, limit: int = 20, offset: int = 0) -> list[Session]:
+    def sessions(self, *, limit: int = 20, offset: int = 0) -> list[memreplay.Session]:
         """Return the agents' sessions in this clone's record of use, the latest first. A limit of 0 is all."""
-        return session_log.sessions(self.store, limit, offset)
+        return history.sessions(self.store, limit, offset)
 
-    def session(self, id: str) -> SessionDetail:
+    def session(self, id: str) -> memreplay.SessionDetail:
         """Return what one session was told, which of its calls were held, and what it wrote."""
-        return session_log.session(self.store, id)
+        return history.session(self.store, id)
 
-    def use_by_day(self, days: int = 90) -> list[usage.DayOfUse]:
+    def use_by_day(self, days: int = 90) -> list[memreplay.DayOfUse]:
         """Return the use of each of the last days, oldest first."""
         return usage.by_day(self.store, days)
 
     # With git
 
-    def commit(self, message: str | None = None) -> Committed:
+    def commit(self, message: str | None = None) -> memreplay.Committed:
         """Commit the log and `.mem/memories` alone, leaving staged work as it was. Edits there are taken up first."""
         from memreplay.importing.proposals import take_up_committed
 
         return committing.commit(self.store, message, take_up_committed)
 
-    def proposals(self) -> list["memreplay.Proposal"]:
+    def proposals(self) -> list[memreplay.Proposal]:
         """Return the files of `.mem/memories` that were added, changed or deleted by hand, and are not in the log."""
-        from memreplay.importing.proposals import pending
+        return updating.review(self.store).proposals
 
-        return pending(self.store)
-
-    def take_up(self, *files: str) -> "memreplay.Taken":
+    def take_up(self, *files: str) -> memreplay.Taken:
         """Write the proposals with these files, or else all, to the log as one operation."""
         from memreplay.importing import proposals
 
         self.store.require_writable()
         return proposals.take_up(self.store, proposals.named(self.store, files or [places.MARKER]))
 
-    def diff(self, revisions: str = "HEAD") -> "memreplay.Diff":
+    def diff(self, revisions: str = "HEAD") -> memreplay.Diff:
         """Compare `A..B`, `A...B`, or `A` with the working tree."""
-        from memreplay.repository.diff import diff
-
         return diff(self.store, revisions)
 
-    def check(self, base: str | None = None, *, strict: bool = False) -> "memreplay.Check":
+    def check(self, base: str | None = None, *, strict: bool = False) -> memreplay.Check:
         """Find what is wrong with the log or, given `base`, only what was introduced since leaving it.
 
         With `strict`, a change that deserves review, such as to a standing rule, is a failure too.
@@ -479,30 +467,28 @@ class Project:
 
         return check(self.store, base, strict)
 
-    def stale(self, *ids: str, every_edit: bool = False) -> list["memreplay.StaleMemory"]:
+    def stale(self, *ids: str, every_edit: bool = False) -> list[memreplay.StaleMemory]:
         """Return the memories whose subject has changed or gone, with the commits responsible.
 
         With `every_edit`, those whose files were edited in any other way follow. `ids` are the only ones to check.
         """
-        from memreplay.staleness.report import stale
-
         return stale(self.store, every_edit, ids)
 
-    def missing(self) -> list[Missing]:
+    def missing(self) -> list[memreplay.Missing]:
         """Return what this clone wrote and this branch lacks."""
         return recovery.missing(self.store)
 
-    def recover(self, *ids: str) -> Recovered:
+    def recover(self, *ids: str) -> memreplay.Recovered:
         """Restore missing memories' original files, and commit them alone."""
         return recovery.recover(self.store, ids)
 
-    def dismiss(self, *ids: str) -> list[Missing]:
+    def dismiss(self, *ids: str) -> list[memreplay.Missing]:
         """Stop `resume` naming these missing memories."""
         return recovery.dismiss(self.store, ids)
 
     # In and out
 
-    def seed(self, *, budget: int | None = None, transcripts: bool = False) -> "memreplay.Brief":
+    def seed(self, *, budget: int | None = None, transcripts: bool = False) -> memreplay.Brief:
         """Return a brief from which an agent can write the first memories. Nothing is saved.
 
         `transcripts` adds the corrections that this user typed here in Claude Code and Codex.
@@ -511,11 +497,11 @@ class Project:
 
         return brief(self.store, budget, transcripts)
 
-    def importable(self) -> list["memreplay.Importable"]:
+    def importable(self) -> list[memreplay.Importable]:
         """Return the files and folders that have something to import."""
         from memreplay.importing.discovery import discover
 
-        return discover(self.store)
+        return discover(self.store)[0]
 
     def import_files(
         self,
@@ -526,7 +512,7 @@ class Project:
         dry_run: bool = False,
         topic: str = "",
         tags: Sequence[str] = (),
-    ) -> "memreplay.Imported":
+    ) -> memreplay.Imported:
         """Import files and folders. What cannot be read is in the result's `problems`.
 
         Another mem project is mirrored: all of it, or its memories that have `topic` and `tags`.
@@ -537,42 +523,20 @@ class Project:
             self.store, paths, format=format, type=type, scope=scope, dry_run=dry_run, topic=topic, tags=listed(tags)
         )
 
-    def export(self, out: Folder, format: str | None = None, **filters: Unpack[Filters]) -> "memreplay.Exported":
+    def export(self, out: Folder, format: str | None = None, **filters: Unpack[Filters]) -> memreplay.Exported:
         """Write memories to a file or folder: the project's, unless `scope` names another or is `all`."""
-        from memreplay.exporting.run import export
+        from memreplay.exporting import export
 
         return export(self.store, out, format, **self._located(filters))
 
     def export_text(self, **filters: Unpack[Filters]) -> str:
         """Return what an export as JSON Lines would hold."""
-        from memreplay.exporting.run import as_jsonl
+        from memreplay.exporting import as_jsonl
 
         return as_jsonl(self.store, **self._located(filters))
 
-    def _save(
-        self,
-        given: dict[str, Any],
-        scope: str,
-        supersedes: Sequence[str] = (),
-        todos: Sequence[str] = (),
-        exit_code: int | None = None,
-        only_new: bool = False,
-        onto: str | None = None,
-    ) -> Saved:
-        given = located_fields(self.store.places, given)
-        key, created = given.pop("key", None), given.pop("created", None)
-
-        def plan(operation: Operation) -> Saved:
-            draft = editing.draft(operation, given, scope, key, created)
-            if only_new:
-                editing.refuse_existing(operation, draft, onto)
-            return editing.save(operation, draft, listed(supersedes), listed(todos), exit_code)
-
-        return self._write_one(plan, given)
-
     def _write_one(self, plan: Callable[[Operation], Saved], given: dict[str, Any]) -> Saved:
         """Its author can still mend a route that is wrong, and need not be told the memory by a hook."""
-        from memreplay.triggers.routes import route_warnings, routes
 
         def planned(operation: Operation) -> tuple[Saved, Memory | None]:
             saved = plan(operation)
@@ -583,7 +547,7 @@ class Project:
             warn_of_missing(self.store, [*listed(given.get("files")), *listed(given.get("folder"))])
         if not memory:
             return saved
-        usage.give(self.store, [memory], DETAIL)
+        usage.tell(self.store, [memory], DETAIL)
         return replace(saved, routes=routes(memory), route_warnings=route_warnings(self.store, memory))
 
     def _selection(self, filters: Filters) -> Selection:
@@ -602,15 +566,6 @@ class Project:
         return found
 
 
-@contextmanager
-def looking_for_a_project() -> Iterator[None]:
-    """Tell a folder without a project apart from a memory or a revision that is not found."""
-    try:
-        yield
-    except NotFoundError as error:
-        raise NoProjectError(error.problem, error.fix) from None
-
-
 def open(
     path: Folder | None = None, *, caller: Caller | None = None, warn: Callable[[str], None] | None = None
 ) -> Project:
@@ -618,8 +573,10 @@ def open(
 
     `caller` is recorded on events. `warn` is given each warning once, such as a bad line in the log.
     """
-    with looking_for_a_project():
+    try:
         found = places.find(path)
+    except NotFoundError as error:
+        raise NoProjectError(error.problem, error.fix) from None
     registry.register(found)
     return Project(Store(found, caller or Caller(), warn or (lambda message: None)))
 
@@ -633,17 +590,11 @@ def init(path: Folder) -> Project:
         "config.toml": '# Settings that the team shares, such as: secrets = "refuse"\n',
         ".gitignore": "# Left behind only by a writer that was killed.\n*.tmp\n",
     }
-    try:
+    with trying_to(f"create {marker}", "Check the folder and its permissions."):
         marker.mkdir(exist_ok=True)
         for name, content in files.items():
             if not os.path.lexists(marker / name):
                 (marker / name).write_text(content, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise StorageError(
-            f"Cannot create {marker}: {error.strerror}.", "Check the folder and its permissions."
-        ) from error
-    from memreplay.repository import readable
-
     project = open(path)
-    readable.create(project.store)
+    updating.create(project.store)
     return project

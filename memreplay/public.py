@@ -13,7 +13,7 @@ from eventlog.events import Source as Source
 from memreplay.context.pack import Item as Item
 from memreplay.context.pack import Omission as Omission
 from memreplay.context.pack import Pack as Pack
-from memreplay.exporting.run import Exported as Exported
+from memreplay.exporting import Exported as Exported
 from memreplay.folder.survey import Proposal as Proposal
 from memreplay.importing.discovery import Importable as Importable
 from memreplay.importing.formats import IMPORT_FORMATS as IMPORT_FORMATS
@@ -27,15 +27,15 @@ from memreplay.project import open as open
 from memreplay.reading.history import Backlink as Backlink
 from memreplay.reading.history import Detail as Detail
 from memreplay.reading.history import Entry as Entry
+from memreplay.reading.history import Session as Session
+from memreplay.reading.history import SessionDetail as SessionDetail
 from memreplay.reading.history import Written as Written
-from memreplay.reading.overview import Overview as Overview
 from memreplay.reading.recall import Recalled as Recalled
 from memreplay.reading.recall import recall_is_configured as recall_is_configured
+from memreplay.reading.resume import Overview as Overview
 from memreplay.reading.resume import Resume as Resume
 from memreplay.reading.rules import Rules as Rules
 from memreplay.reading.seed import Brief as Brief
-from memreplay.reading.session_log import Session as Session
-from memreplay.reading.session_log import SessionDetail as SessionDetail
 from memreplay.reading.tidy import FINDING_KINDS as FINDING_KINDS
 from memreplay.reading.tidy import Finding as Finding
 from memreplay.reading.usage import DayOfUse as DayOfUse
@@ -47,7 +47,7 @@ from memreplay.repository.committing import Committed as Committed
 from memreplay.repository.diff import Diff as Diff
 from memreplay.repository.recovery import Missing as Missing
 from memreplay.repository.recovery import Recovered as Recovered
-from memreplay.semantic.embedding import Embedded as Embedded
+from memreplay.semantic import Embedded as Embedded
 from memreplay.staleness.report import StaleMemory as StaleMemory
 from memreplay.store.config import Config as Config
 from memreplay.store.store import Caller as Caller

@@ -5,10 +5,9 @@ Only the standard library is used here, because hooks match paths without openin
 
 import re
 
-_LONGEST_GLOB = 1000  # a longer one is a literal name, since DuckDB refuses a regex that is too large
+_LONGEST_GLOB = 1000  # a longer one is a literal name, which bounds the time that a match takes
 _LINES = r":(\d{1,9})(?:-(\d{1,9}))?\Z"
 _GLOB_TOKEN = r"(?s)(?:\*\*/)+|\*\*+|\{[^{}]*\}|."
-_REGEXES = {"*": "[^/]*", "?": "[^/]", "**": ".*", "**/": "(?:.*/)?"}
 
 
 def split_lines(citation: str) -> tuple[str, tuple[int, int] | None]:
@@ -42,24 +41,15 @@ def covers(citation: str, path: str) -> bool:
     places: dict[str, int] = {}
     for at, char in enumerate(path):
         places[char] = places.get(char, 0) | 1 << at
-    ends = _advance(1, _tokens(_anchored(cited)), places, (1 << len(path)) - 1)
+    glob = cited if "/" in cited else f"**/{cited}"  # without a slash it matches at any depth, as in git
+    ends = _advance(1, _tokens(glob), places, (1 << len(path)) - 1)
     return bool(ends & (1 << len(path) | places.get("/", 0)))
-
-
-def glob_regex(glob: str) -> str:
-    """Return a regex for the paths that `glob` covers. It is for DuckDB, whose engine never backtracks."""
-    return f"{_translate(_anchored(glob))}(?:/.*)?"
 
 
 def with_folders(path: str) -> list[str]:
     """Return `path` and each folder above it: the plain citations that cover it."""
     parts = path.split("/")
     return ["/".join(parts[:end]) for end in range(len(parts), 0, -1)]
-
-
-def _anchored(glob: str) -> str:
-    """Without a slash a glob matches at any depth, as in git."""
-    return glob if "/" in glob else f"**/{glob}"
 
 
 def _tokens(glob: str) -> list[str]:
@@ -71,15 +61,6 @@ def _tokens(glob: str) -> list[str]:
         else:
             tokens += [token] if "," in token else token
     return tokens
-
-
-def _translate(glob: str) -> str:
-    return "".join(
-        f"(?:{'|'.join(map(_translate, token[1:-1].split(',')))})"
-        if token[0] == "{" and token[1:]
-        else _REGEXES.get(token) or re.sub(r"[\\.+()|\[\]{}^$]", r"\\\g<0>", token)
-        for token in _tokens(glob)
-    )
 
 
 def _advance(reached: int, tokens: list[str], places: dict[str, int], anything: int) -> int:

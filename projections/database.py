@@ -1,9 +1,11 @@
-"""Running the statements in sql/ on an attached cache."""
+"""Running SQL on an attached cache. A statement of one line stands where it is run, and a longer one in sql/."""
 
 import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +13,9 @@ import duckdb
 
 from eventlog.errors import StorageError
 
-_MOST_PENDING = 6
-_MOST_PARSED = 500
-_FEW = 8  # values that are quicker to compare with one by one than to join
-_IN_LIST = re.compile(r"IN \(SELECT unnest\((\$(\w+)::\w+\[\])\)\)")
-_PARALLEL_FROM = 20_000  # memories; with fewer, threads spend longer on meeting than they save
+_FEW = 16  # values that are quicker to compare with one by one than to join
+_IN_LIST = re.compile(r"IN \$(\w+)")
+_ROWS_PER_LOAD = 4_000  # DuckDB holds several copies of a load while it takes it in
 
 # Parsing is a tenth of a small query's time, and the same texts come again and again.
 _parsed: dict[str, list[duckdb.Statement]] = {}
@@ -82,69 +82,29 @@ class Database:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
 
-    def rows(self, name: str, /, **parameters: Any) -> list[Any]:
-        """Run a named statement."""
-        return self.run(sql(name), parameters)
-
-    def run(self, statement: str, parameters: dict[str, Any]) -> list[Any]:
-        """Run a statement that was put together from named ones."""
+    def rows(self, text: str, /, **parameters: Any) -> list[Any]:
+        """Run statements that are ours and not a user's, each with the parameters that it names, and read the last."""
 
         def cheapest(test: re.Match[str]) -> str:
-            values = parameters[test[2]]
-            return f"IN {test[1]}" if values and len(values) <= _FEW else test[0]
+            is_long = len(parameters.get(test[1], ())) > _FEW  # a quoted path can look like a test, and has no list
+            return f"IN (SELECT unnest(${test[1]}))" if is_long else test[0]
 
-        self.execute(_IN_LIST.sub(cheapest, statement), parameters)
+        text = _IN_LIST.sub(cheapest, text)
+        for statement in _parsed.get(text) or _parsed.setdefault(text, self.connection.extract_statements(text)):
+            self.connection.execute(statement, {name: _bound(parameters[name]) for name in statement.named_parameters})
         return self.connection.fetchall()
 
-    def execute(self, text: str, parameters: object = None) -> None:
-        """Run the statements in `text`, which is ours and not a user's."""
-        if (statements := _parsed.get(text)) is None:
-            if len(_parsed) >= _MOST_PARSED:
-                _parsed.clear()
-            statements = _parsed[text] = self.connection.extract_statements(text)
-        for statement in statements:
-            self.connection.execute(statement, parameters)
+    def column(self, text: str, /, **parameters: Any) -> list[Any]:
+        return [value for (value,) in self.rows(text, **parameters)]
 
-    def load(self, name: str, rows: Iterable[Sequence[Any]]) -> None:
-        """Run a named statement that reads `rows` as `loaded`. Binding a list a column is far quicker than a row."""
-        if columns := [list(column) for column in zip(*rows, strict=True)]:
-            loaded = ", ".join(["unnest(?)"] * len(columns))
-            self._write(f"WITH loaded AS (SELECT {loaded}) {sql(name)}", columns)
-
-    def _write(self, statement: str, columns: list[list[Any]]) -> None:
-        self.execute(statement, columns)
+    def insert(self, table: str, rows: Iterable[Sequence[Any]]) -> None:
+        """Binding a list a column is far quicker than a row at a time."""
+        rows = iter(rows)
+        while batch := list(islice(rows, _ROWS_PER_LOAD)):
+            columns = [list(column) for column in zip(*batch, strict=True)]
+            self.connection.execute(f"INSERT INTO {table} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns)
 
 
-class Instance(Database):
-    """A new DuckDB instance, which works in the caller's thread alone until it has a large cache."""
-
-    def __init__(self) -> None:
-        super().__init__(connect(threads=1))
-        self._parallel = False
-
-    def fit_threads(self, memories: int) -> None:
-        if (parallel := memories >= _PARALLEL_FROM) != self._parallel:
-            self.execute("RESET threads" if parallel else "SET threads = 1")
-            self._parallel = parallel
-
-
-class Loader(Database):
-    """For a run of loads with no read between them: DuckDB takes in rows while Python makes the next ones."""
-
-    def __enter__(self) -> "Loader":
-        from concurrent.futures import Future, ThreadPoolExecutor
-
-        self._thread = ThreadPoolExecutor(1)
-        self._pending: list[Future[Any]] = []
-        return self
-
-    def _write(self, statement: str, columns: list[list[Any]]) -> None:
-        if len(self._pending) >= _MOST_PENDING:
-            self._pending.pop(0).result()
-        self._pending.append(self._thread.submit(super()._write, statement, columns))
-
-    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
-        self._thread.shutdown(cancel_futures=error is not None)
-        if error is None:
-            for load in self._pending:
-                load.result()
+def _bound(value: Any) -> Any:
+    """The cache's times are in UTC with no zone. DuckDB would take one that has a zone to the machine's."""
+    return value.astimezone(UTC).replace(tzinfo=None) if isinstance(value, datetime) else value

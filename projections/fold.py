@@ -1,15 +1,14 @@
 """From a memory's set of events to its state. The numbered merge rules are those of docs/format.md."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
 
-from eventlog.codec import Line
-from eventlog.events import STATUSES, UNITED, Event, Fields
+from eventlog.events import STATUSES, UNITED, Event, Fields, Line
 from projections.memory import FIELDS, default
 
 chronological = attrgetter("time", "id")
@@ -102,11 +101,19 @@ def fold(scope: str, events: Sequence[Event]) -> Folded | None:
             continue
         values[field] = writes[-1].value  # rule 5
         if field != "origin" and any(write.value != values[field] for write in writes):
-            disputes[field] = writes[::-1]
+            disputes[field] = _as_first_written(field, writes, events)[::-1]
     if disputes:
         values["disputed"] = sorted(disputes)
     edits = [event for event in events if event.kind != "verify"]  # rule 7
     return Folded(_complete(values, scope, min(saves, key=chronological), edits), disputes)
+
+
+def _as_first_written(field: str, sides: list[Write], events: Sequence[Event]) -> list[Write]:
+    """An undo brings a conflict back by writing each side again, in one operation. They stay their authors' sides."""
+    written = Counter(event.op for event in events if event.set and getattr(event.set, field) is not msgspec.UNSET)
+    detour = {id for event in events if written[event.op] > 1 for id in (event.id, *event.replaces)}
+    first = live_writes(event for event in events if event.id not in detour).get(field, [])
+    return first if [write.value for write in first] == [write.value for write in sides] else sides
 
 
 def version_of(edits: Sequence[Event]) -> str:
@@ -138,7 +145,7 @@ def _complete(record: dict[str, Any], scope: str, first: Event, edits: Sequence[
 
 def break_cycles(folded: Mapping[str, Folded], events: Mapping[str, Sequence[Event]]) -> None:
     """Keep memories that supersede each other in a cycle live, and dispute that field (rule 6)."""
-    successors = successors_in(folded)
+    successors = {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
     for id in in_cycles(successors, list(successors)):
         memory = folded[id]
         memory.disputes["superseded_by"] = live_writes(events[id])["superseded_by"][::-1]
@@ -160,10 +167,6 @@ def with_successors(events: Mapping[str, Sequence[Event]], ids: Iterable[str]) -
         found |= new
         waiting += new
     return found
-
-
-def successors_in(folded: Mapping[str, Folded]) -> dict[str, str]:
-    return {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
 
 
 def in_cycles(successors: dict[str, str], starts: Iterable[str]) -> set[str]:

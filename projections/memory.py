@@ -6,7 +6,7 @@ Checks, the search index, exports, options, tool arguments and forms all follow 
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal, TypedDict, get_args
+from typing import Annotated, Any, Literal, TypedDict, TypeVar, get_args
 
 import msgspec
 
@@ -134,6 +134,9 @@ class Memory(msgspec.Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     stale: list[Staleness] = []
     git_state: GitState | None = None
+
+
+M = TypeVar("M", bound=Memory)
 
 
 class FieldValues(TypedDict, total=False):

@@ -1,232 +1,307 @@
-"""Bringing the cache up to date: find the files that changed, then fold again the memories they touch."""
+"""Bringing the cache up to date: store the lines of the files that changed, then fold the memories that they touch.
 
+Its manifest says what it was built from, and gives the quick check that it still is.
+"""
+
+import gc
 import hashlib
-import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from typing import TypeVar
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
+import duckdb
 import msgspec
 
-from eventlog.codec import Line, Problem, decode
-from eventlog.events import Event
-from eventlog.logs import FolderLog, Log, parse
+from eventlog.events import Event, Line, Problem, Scope, content_id
+from eventlog.folders import UNSETTLED
+from eventlog.logs import FolderLog, Log, parse, size_and_time
 from eventlog.progress import tracked
-from projections.database import Database, Loader, sql
-from projections.fold import Folded, break_cycles, counted_lines, fold, in_cycles, successors_in
-from projections.manifest import Logs, Manifest, Seen
-from projections.rows import add_memories
+from projections.citations import is_glob, split_lines
+from projections.database import DamagedError, Database, sql
+from projections.fold import Folded, break_cycles, fold, in_cycles
+from projections.memory import FIELDS, Side, is_standing
+from projections.queries import events_of, plain_title
+from projections.terms import analyse
+from projections.vectors import gist, text_hash
+from projections.version import DERIVED
 
-T = TypeVar("T")
+# Hashes of terms are DuckDB's own, so its version counts too.
+CACHE_FORMAT = f"{DERIVED} duckdb {duckdb.__version__} schema {zlib.crc32(sql('schema').encode()):08x}"
 
-# The event id and memory id of some lines.
-Touched = list[tuple[str, str]]
+_NEWEST_WATCHED = 100
 
-_DOC_TABLES = ("memory", "posting", "cited_path", "dispute", "verification")
-_RIVAL = "another line has the same event id and different content; the bytewise smaller one counts"
-_ROWS_PER_LOAD = 4_000  # DuckDB holds several copies of a load while it takes it in
+Logs = tuple[tuple[Scope, Log], ...]
+
 _STEP = 6_500  # memories whose postings are sorted together
 
+_SEARCHED = frozenset(name for name, field in FIELDS.items() if field.searched)
 
-class _Changes(msgspec.Struct):
-    folders: dict[str, str]  # of each file to read
-    to_read: dict[str, str]  # with its stamp
-    to_forget: list[str]
-    restamped: dict[str, str]  # with a new stamp and the same bytes, as after a checkout
+# BM25F: each field's weight, how far its length counts against it, and its usual length in terms. The usual lengths
+# are constants, not averages, so a memory's postings depend on nothing but the memory.
+_TITLE = (2.5, 0.5, 10)
+_TEXT = (1.0, 0.7, 60)
+_PATHS = (1.5, 0.25, 20)
+
+_encode = msgspec.json.Encoder().encode
 
 
-def refresh(db: Database, logs: Logs, manifest: Manifest) -> None:
-    """Update the tables and `manifest` from the logs, in the caller's transaction."""
-    for scope, log in logs:
-        from_nothing = scope not in manifest.logs
-        seen = manifest.logs.setdefault(scope, Seen())
-        scanned = time.time_ns()
-        changes = _scan(db, scope, log, seen)
-        seen.place = log.place
-        db.load("refresh.restamp_files", ((scope, file, stamp) for file, stamp in changes.restamped.items()))
-        if changes.to_read or changes.to_forget:
-            update = _Update(db, scope, manifest)
-            if from_nothing:
-                with Loader(db.connection) as loader:
-                    loading = _Update(loader, scope, manifest)
-                    touched = loading.replay(loading.read_files(log, seen, changes))
-            else:
-                touched = update.forget_files(seen, changes.to_forget)
-                touched += [(line.event.id, line.event.memory) for line in update.read_files(log, seen, changes)]
-            update.mend(touched)
-            [(manifest.problems,)] = db.rows("refresh.count_problems")
-            manifest.purged = [id for (id,) in db.rows("refresh.purged")]
+class Seen(msgspec.Struct):
+    """The stamps of one log's folders, and of the files that could change without their folder doing so."""
+
+    place: str = ""  # stamps from another worktree say nothing of this one
+    folders: dict[str, str | None] = {}
+    watched: dict[str, str] = {}
+    troubled: set[str] = set()
+
+    def changed_folders(self, log: Log) -> list[str]:
+        """Return the folders whose files need a look. The log's own folder leads to any new ones."""
+        if self.place != repr(log):
+            return ["", *self.folders]
+        changed = [
+            folder for folder, stamp in self.folders.items() if stamp == UNSETTLED or log.folder_stamp(folder) != stamp
+        ]
         if isinstance(log, FolderLog):
-            forgotten = {*changes.to_forget, *changes.restamped}
-            kept = {file: stamp for file, stamp in seen.watched.items() if file not in forgotten}
-            whole = seen.watchlist(changes.restamped, now=0)  # however recent, they are not being written
-            seen.watched = seen.watchlist(kept | whole | changes.to_read, scanned)
-    db.rows("refresh.set_manifest", json=msgspec.json.encode(manifest).decode())
+            changed += [
+                file.rpartition("/")[0] for file, stamp in self.watched.items() if log.file_stamp(file) != stamp
+            ]
+        return list(set(changed))
+
+    def list_changed(self, log: Log) -> dict[str, dict[str, str]]:
+        """Stamp the changed folders anew, and return the stamps of each one's files. One that has gone has none."""
+        listings: dict[str, dict[str, str]] = {}
+        waiting = sorted(self.changed_folders(log), reverse=True)
+        while waiting:
+            if (folder := waiting.pop()) in listings:
+                continue
+            # Before the listing, so that no change falls in between. An unsettled stamp costs the next read a refresh.
+            self.folders[folder] = log.folder_stamp(folder, wait=True)
+            listings[folder], present = log.listing(folder)
+            waiting += [child for child in present if child not in self.folders]
+            children = {known for known in self.folders if known and known.rpartition("/")[0] == folder}
+            for gone in children.difference(present):
+                for known in [known for known in self.folders if f"{known}/".startswith(f"{gone}/")]:
+                    del self.folders[known]
+                    listings[known] = {}
+        return listings
+
+    def watch(self, stamps: dict[str, str]) -> None:
+        """Choose the files to stat on every read, because git and editors write in place.
+
+        One that was read while it was being written is empty, has a problem, or is among the newest.
+        """
+        details = {file: size_and_time(stamp) for file, stamp in stamps.items()}
+        newest = sorted(details, key=lambda file: details[file][1], reverse=True)
+        self.watched = {
+            file: stamps[file]
+            for rank, file in enumerate(newest)
+            if details[file][1] and (rank < _NEWEST_WATCHED or file in self.troubled or details[file][0] == 0)
+        }
+
+
+class Manifest(msgspec.Struct):
+    """Commits together with the rows that it describes."""
+
+    format: str
+    logs: dict[str, Seen] = {}
+    next_doc: int = 0
+    memories: int = 0
+    problems: int = 0
+    purged: list[str] = []  # in the project's log
+
+    @staticmethod
+    def of(db: Database) -> "Manifest | None":
+        """Return None for a database that is still empty."""
+        try:
+            [json] = db.column("FROM manifest")
+        except duckdb.CatalogException:
+            return None
+        manifest = msgspec.json.decode(json, type=Manifest)
+        if manifest.format != CACHE_FORMAT:
+            raise DamagedError("The cache is of another format.")
+        return manifest
+
+    def is_about(self, logs: Logs) -> bool:
+        return all((seen := self.logs.get(scope)) and seen.place == repr(log) for scope, log in logs)
+
+    def is_current(self, logs: Logs) -> bool:
+        return all((seen := self.logs.get(scope)) and not seen.changed_folders(log) for scope, log in logs)
+
+
+class _Changes(NamedTuple):
+    folders: dict[str, str]  # of each file that was listed
+    stamps: dict[str, str]  # of each file that is new or may have changed
+    checksums: dict[str, str | None]  # of each stored file that is gone or may have changed
+
+
+def refresh(db: Database, logs: Logs) -> Manifest:
+    """Update the tables from the logs, wholly or not at all."""
+    manifest = Manifest.of(db)
+    if manifest and manifest.is_current(logs):
+        return manifest
+    db.rows("BEGIN")
+    collecting = gc.isenabled()
+    gc.disable()  # a replay makes millions of objects and no cycles
+    try:
+        if manifest is None:
+            db.rows(sql("schema"))
+            manifest = Manifest(CACHE_FORMAT)
+        for scope, log in logs:
+            seen = manifest.logs.setdefault(scope, Seen())
+            changes = _scan(db, scope, log, seen)
+            if changes.stamps or changes.checksums:
+                _fold_again(db, scope, _store_files(db, scope, log, seen, changes), manifest)
+            if isinstance(log, FolderLog):
+                kept = {file: stamp for file, stamp in seen.watched.items() if file not in changes.checksums}
+                seen.watch(kept | changes.stamps)
+        [(manifest.memories, manifest.problems, manifest.purged)] = db.rows(sql("refresh.summary"))
+        db.rows("UPDATE manifest SET json = $json", json=msgspec.json.encode(manifest).decode())
+    except BaseException:
+        db.connection.rollback()
+        raise
+    finally:
+        if collecting:
+            gc.enable()
+    db.connection.commit()
+    return manifest
 
 
 def successors(db: Database, scope: str) -> dict[str, str]:
     """Return the successor of each memory that has one."""
-    return dict(db.rows("refresh.successors", scope=scope))
+    return dict(db.rows("SELECT id, superseded_by FROM memory WHERE scope = $s AND superseded_by IS NOT NULL", s=scope))
 
 
 def _scan(db: Database, scope: str, log: Log, seen: Seen) -> _Changes:
     """List the changed folders, and compare them with the files that were read from them."""
-    present: dict[str, str] = {}
-    folders: dict[str, str] = {}
-    looked_at = set()
-    waiting = sorted(seen.changed_folders(log), reverse=True)
-    while waiting:
-        folder = waiting.pop()
-        if folder in looked_at:
-            continue
-        looked_at.add(folder)
-        # Before the listing, so that no change falls in between. An unsettled stamp costs the next read a refresh.
-        seen.folders[folder] = log.folder_stamp(folder, wait=True)
-        listing = log.listing(folder)
-        present |= listing.files
-        folders |= dict.fromkeys(listing.files, folder)
-        waiting += [child for child in listing.folders if child not in seen.folders]
-        children = {known for known in seen.folders if known and known.rpartition("/")[0] == folder}
-        for gone in children.difference(listing.folders):
-            for known in [known for known in seen.folders if f"{known}/".startswith(f"{gone}/")]:
-                del seen.folders[known]
-                looked_at.add(known)
-    stored = db.rows("refresh.files_in_folders", scope=scope, folders=list(looked_at)) if looked_at else []
-    doubted = {}
-    for file, stamp, checksum in stored:
-        if seen.place == log.place and present.get(file) == stamp:
-            del present[file]
+    listings = seen.list_changed(log)
+    folders = {file: folder for folder, files in listings.items() for file in files}
+    stamps = {file: listings[folders[file]][file] for file in sorted(folders)}
+    checksums = {}
+    stored = "SELECT file, stamp, checksum FROM log_file WHERE scope = $scope AND folder IN $folders"
+    for file, stamp, checksum in db.rows(stored, scope=scope, folders=list(listings)) if listings else ():
+        if seen.place == repr(log) and stamps.get(file) == stamp:
+            del stamps[file]
         else:
-            doubted[file] = checksum
-    restamped = {
-        file: present.pop(file)
-        for file, content in log.read({file: present[file] for file in doubted if file in present})
-        if doubted[file] and doubted[file] == _checksum(content)
-    }
-    return _Changes(folders, dict(sorted(present.items())), list(doubted.keys() - restamped.keys()), restamped)
+            checksums[file] = checksum
+    seen.place = repr(log)
+    return _Changes(folders, stamps, checksums)
+
+
+def _store_files(db: Database, scope: str, log: Log, seen: Seen, changes: _Changes) -> list[str]:
+    """Make the tables of files and lines say what the log does. Return the memories that this touches."""
+    folders, stamps, before = changes
+    # After a checkout, or in a cache from another worktree, most files have a new stamp and the same bytes.
+    doubted = {file: stamp for file, stamp in stamps.items() if before.get(file)}
+    checksums = {file: before[file] for file, content in log.read(doubted) if _checksum(content) == before[file]}
+    outdated = list(before.keys() - checksums.keys())
+    touched = db.rows(sql("refresh.forget"), scope=scope, files=list(before), outdated=outdated) if before else []
+    problems: list[Problem] = []
+
+    def lines() -> Iterator[tuple[Any, ...]]:
+        for file, content in log.read({file: stamp for file, stamp in stamps.items() if file not in checksums}):
+            checksums[file] = _checksum(content)
+            for line in parse([(file, content)]):
+                if isinstance(line, Problem):
+                    problems.append(line)
+                else:
+                    touched.append((line.event.id, line.event.memory))
+                    yield _line_row(scope, line)
+
+    db.insert("log_line", lines())
+    db.insert("bad_line", [(scope, bad.file, bad.line, bad.cause) for bad in problems])
+    db.insert("log_file", [(scope, folders[file], file, stamp, checksums.get(file)) for file, stamp in stamps.items()])
+    seen.troubled = seen.troubled.difference(outdated).union(bad.file for bad in problems)
+    if shared := db.column(sql("refresh.shared_ids"), scope=scope, events=[event for event, _ in touched]):
+        touched += db.rows(sql("refresh.settle_roles"), scope=scope, events=shared)
+    return list(dict.fromkeys(memory for _, memory in touched))
 
 
 def _checksum(content: bytes | Problem) -> str | None:
     return hashlib.sha256(content).hexdigest()[:24] if isinstance(content, bytes) else None
 
 
-class _Update:
-    """The work of applying one log's changes."""
-
-    def __init__(self, db: Database, scope: str, manifest: Manifest) -> None:
-        self.db, self.scope, self.manifest = db, scope, manifest
-
-    def replay(self, lines: Iterable[Line]) -> Touched:
-        """Fold a log that is new to the cache, a step at a time and without reading a table.
-
-        Return what is left to `mend`: the lines that repeat an event id, and one of each memory in a cycle.
-        """
-        events, touched, known = defaultdict(list), [], set()
-        for line in lines:  # not kept, since their bytes are a large part of the memory that a replay would take
-            if (event := line.event).id in known:
-                touched.append((event.id, event.memory))
-            else:
-                known.add(event.id)
-                events[event.memory].append(event)
-        heirs, an_event = {}, {}
-        for ids in self._steps(list(events)):
-            some = {id: events.pop(id) for id in ids}  # popped, so that Python lets go of what DuckDB then holds
-            folded = self._fold(some)
-            for id, successor in successors_in(folded).items():
-                heirs[id], an_event[id] = successor, some[id][0].id
-            add_memories(self.db, self.manifest, [(memory, some[id]) for id, memory in folded.items()])
-        return touched + [(an_event[id], id) for id in in_cycles(heirs, an_event)]
-
-    def mend(self, touched: Touched) -> None:
-        if touched:
-            events, folded = self._fold_again(touched)
-            break_cycles(folded, events)
-            for ids in self._steps(list(folded)):
-                add_memories(self.db, self.manifest, [(folded.pop(id), events.pop(id)) for id in ids])
-
-    def _steps(self, ids: list[str]) -> Iterator[list[str]]:
-        return tracked("Indexing", [ids[start : start + _STEP] for start in range(0, len(ids), _STEP)], 1)
-
-    def forget_files(self, seen: Seen, files: list[str]) -> Touched:
-        """Return the lines that went."""
-        if not files:
-            return []
-        seen.troubled.difference_update(files)
-        self.db.rows("refresh.forget_files", scope=self.scope, files=files)
-        self.db.rows("refresh.forget_bad_lines", scope=self.scope, files=files)
-        return self.db.rows("refresh.forget_lines", scope=self.scope, files=files)
-
-    def read_files(self, log: Log, seen: Seen, changes: _Changes) -> Iterator[Line]:
-        """Store the new files, and yield their valid lines."""
-        scope = self.scope
-        checksums: dict[str, str | None] = {}
-        problems: list[Problem] = []
-
-        def contents() -> Iterator[tuple[str, bytes | Problem]]:
-            for file, content in log.read(changes.to_read):
-                checksums[file] = _checksum(content)
-                yield file, content
-
-        for batch in _batches(parse(contents())):
-            lines = [item for item in batch if isinstance(item, Line)]
-            problems += [item for item in batch if isinstance(item, Problem)]
-            rows = ((scope, one.file, one.number, one.event.id, one.event.memory, one.raw.decode()) for one in lines)
-            self.db.load("refresh.add_lines", rows)
-            yield from lines
-        files = ((scope, changes.folders[f], f, stamp, checksums.get(f)) for f, stamp in changes.to_read.items())
-        for some in _batches(files):
-            self.db.load("refresh.add_files", some)
-        self.db.load("refresh.add_bad_lines", [(scope, bad.file, bad.line, bad.cause, None) for bad in problems])
-        seen.troubled.update(problem.file for problem in problems)
-
-    def _fold_again(self, touched: Touched) -> tuple[dict[str, list[Event]], dict[str, Folded]]:
-        """Fold the touched memories anew, with the others of any cycle of supersession that they form or break."""
-        sharing_an_id = self.db.rows("refresh.memories_of_events", scope=self.scope, events=[e for e, _ in touched])
-        ids = {memory for _, memory in touched} | {memory for (memory,) in sharing_an_id}
-        events = self._stored_events(ids)
-        folded = self._fold(events)
-        before = self._forget_memories(ids)
-        after = successors_in(folded)
-        if before or after:
-            rest = successors(self.db, self.scope)
-            if others := (in_cycles(rest | before, before) | in_cycles(rest | after, after)) - ids:
-                events |= (theirs := self._stored_events(others))
-                folded |= self._fold(theirs)
-                self._forget_memories(others)
-        return events, folded
-
-    def _stored_events(self, ids: set[str]) -> dict[str, list[Event]]:
-        rows = self.db.rows("refresh.lines_of_memories", scope=self.scope, memories=list(ids))
-        lines = [Line(file, number, raw.encode(), decode(raw)) for file, number, raw in rows]
-        if self.manifest.problems or len(counted_lines(lines)) < len(lines):
-            self.db.rows("refresh.forget_rivals", scope=self.scope, events=[line.event.id for line in lines])
-        return {id: its for id, its in self._counted_events(lines).items() if id in ids}
-
-    def _forget_memories(self, ids: set[str]) -> dict[str, str]:
-        """Return the successor of each that had one."""
-        stored = self.db.rows("refresh.stored_memories", scope=self.scope, memories=list(ids))
-        if stored:
-            for table in _DOC_TABLES:
-                self.db.run(sql("refresh.forget_docs").format(table=table), {"docs": [doc for doc, _, _ in stored]})
-        self.manifest.memories -= len(stored)
-        return {id: successor for _, id, successor in stored if successor}
-
-    def _counted_events(self, lines: Sequence[Line]) -> dict[str, list[Event]]:
-        """Group the events that count by memory, and record the lines that lost to a rival."""
-        counted = counted_lines(lines)
-        if len(counted) < len(lines):
-            rivals = [line for line in lines if line.raw != counted[line.event.id].raw]
-            self.db.load("refresh.add_bad_lines", [(self.scope, r.file, r.number, _RIVAL, r.event.id) for r in rivals])
-        events = defaultdict(list)
-        for line in counted.values():
-            events[line.event.memory].append(line.event)
-        return events
-
-    def _fold(self, events: dict[str, list[Event]]) -> dict[str, Folded]:
-        return {id: folded for id, its in events.items() if (folded := fold(self.scope, its))}
+def _line_row(scope: str, line: Line) -> tuple[Any, ...]:
+    event = line.event
+    details = event.id, event.memory, event.op, str(event.time), event.source.via, event.source.session
+    return scope, line.file, line.number, "counts", *details, line.raw.decode()
 
 
-def _batches(items: Iterator[T]) -> Iterator[list[T]]:
-    while batch := list(islice(items, _ROWS_PER_LOAD)):
-        yield batch
+def _fold_again(db: Database, scope: str, ids: list[str], manifest: Manifest) -> None:
+    """Fold these memories a step at a time, and then together those of each cycle of supersession, old or new."""
+    were_cyclic = in_cycles(successors(db, scope), ids)
+    for start in tracked("Indexing", range(0, len(ids), _STEP), 1):
+        _replace(db, scope, ids[start : start + _STEP], manifest)
+    if cyclic := were_cyclic | in_cycles(successors(db, scope), ids):
+        _replace(db, scope, sorted(cyclic), manifest)
+
+
+def _replace(db: Database, scope: str, ids: list[str], manifest: Manifest) -> None:
+    if docs := db.column("SELECT doc FROM memory WHERE scope = $scope AND id IN $ids", scope=scope, ids=ids):
+        for table in ("memory", "posting", "cited_path", "dispute", "verification"):
+            db.rows(f"DELETE FROM {table} WHERE doc IN $docs", docs=docs)
+    events = events_of(db, scope, ids)
+    folded = {id: memory for id, its in events.items() if (memory := fold(scope, its))}
+    break_cycles(folded, events)
+    _add_memories(db, manifest, [(memory, events[id]) for id, memory in folded.items()])
+
+
+def _add_memories(db: Database, manifest: Manifest, memories: Sequence[tuple[Folded, Sequence[Event]]]) -> None:
+    """Give each memory, which comes with its events, a new doc number, and insert its rows."""
+    rows, postings, paths, disputes, verifications = [], [], [], [], []
+    for doc, (memory, events) in enumerate(memories, start=manifest.next_doc):
+        record = memory.record
+        cited = {split_lines(file)[0] for file in (*record.get("files", ()), *record.get("files_changed", ()))}
+        rows.append(_row(doc, record))
+        if record.get("state") != "purged":
+            fields = (_TITLE, record["title"]), (_TEXT, _text(record)), (_PATHS, " ".join(cited))
+            postings += [_field(doc, field, text) for field, text in fields if text]
+        paths += [(doc, path, is_glob(path)) for path in cited]
+        for field, writes in memory.disputes.items():
+            sides = [Side(value, e.id, e.time, e.source.author, e.source.branch) for e, value in writes]
+            disputes.append((doc, field, _encode(sides).decode()))
+        if record["type"] == "verified_command":
+            verifications += [
+                (doc, record["title"], record.get("folder", ""), e.id, str(e.time), e.exit_code, e.source.session)
+                for e in events
+                if e.kind == "verify"
+            ]
+    manifest.next_doc += len(memories)
+    db.insert("memory", rows)
+    db.insert("cited_path", paths)
+    db.insert("dispute", disputes)
+    db.insert("verification", verifications)
+    if postings:
+        docs, shares, terms = map(list, zip(*postings, strict=True))
+        db.rows(sql("refresh.add_postings"), docs=docs, shares=shares, terms=terms)
+
+
+def _field(doc: int, field: tuple[float, float, int], text: str) -> tuple[int, int, str]:
+    """The share is in thousandths, since whole numbers add up the same in any order."""
+    weight, b, usual_length = field
+    terms = analyse(text)
+    share = round(1000 * weight / (1 - b + b * (terms.count(" ") + 1) / usual_length))
+    return doc, max(share, 1), terms
+
+
+def _text(record: dict[str, Any]) -> str:
+    return " ".join(
+        [" ".join(value) if FIELDS[name].many else value for name, value in record.items() if name in _SEARCHED]
+    )
+
+
+def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:
+    return (
+        doc,
+        record["scope"],
+        record["id"],
+        record["type"],
+        record.get("state", "live"),
+        record.get("status"),
+        record.get("topic", ""),
+        str(record["updated"]),  # DuckDB would read a datetime in the machine's time zone
+        is_standing(record),
+        content_id(record["scope"], record),
+        record.get("superseded_by"),
+        text_hash(gist(record)),
+        plain_title(record["title"]),
+        _encode(record).decode(),
+    )

@@ -10,16 +10,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from eventlog.events import SCOPES, TYPES
-from eventlog.ids import keyed_id
+from eventlog.events import SCOPES, TYPES, keyed_id
 from projections.cache import Snapshot
-from projections.citations import with_folders
 from projections.database import sql
 from projections.memory import Hit
-from projections.passages import LONG_TEXT, passage, snippet
-from projections.queries import cited_as, frequencies, no_limit, with_verifications
-from projections.selection import Selection
-from projections.terms import STOP_TERMS, query_terms, stems
+from projections.queries import Selection, cited_as, covering, frequencies, with_verifications
+from projections.terms import LONG_TEXT, STOP_TERMS, passage, query_terms, snippet, stems
 
 FILES_WEIGHT = 0.45
 FILES_WEIGHT_HYBRID = 0.8  # the same share of a larger sum
@@ -41,7 +37,7 @@ class Query(msgspec.Struct, frozen=True):
     terms: Sequence[str]
     files: Sequence[str] = ()
     vector: Sequence[float] = ()
-    shards: Sequence[str] = ()
+    shards: str = ""
 
     @staticmethod
     def of(text: str, files: Sequence[str] = ()) -> "Query":
@@ -49,20 +45,13 @@ class Query(msgspec.Struct, frozen=True):
 
     def signal(self, db: Snapshot) -> tuple[str, dict[str, Any]]:
         """Return the `WITH` clause that defines `signal`, and its parameters."""
-        parts = ["words"]
-        parameters: dict[str, Any] = {"terms": list(self.terms), "memories": db.manifest.memories}
-        if self.shards:
-            parts.append("meaning")
-            parameters |= {"vector": list(self.vector), "shards": list(self.shards)}
-            parameters |= {"meaning_weight": MEANING_WEIGHT, "unrelated": UNRELATED}
-        if self.files:
-            parts.append("files")
-            paths = {path for file in self.files for path in with_folders(file)}
-            weight = FILES_WEIGHT_HYBRID if self.shards else FILES_WEIGHT
-            parameters |= {"files": list(self.files), "paths": sorted(paths), "files_weight": weight}
+        parts = [part for part, given in (("words", True), ("meaning", self.shards), ("files", self.files)) if given]
+        parameters = {"terms": list(self.terms), "memories": db.manifest.memories, "covering": covering(db, self.files)}
+        parameters |= {"vector": list(self.vector), "shards": self.shards}
+        parameters |= {"meaning_weight": MEANING_WEIGHT, "unrelated": UNRELATED}
+        parameters["files_weight"] = FILES_WEIGHT_HYBRID if self.shards else FILES_WEIGHT
         union = " UNION ALL ".join(f"FROM by_{part}" for part in parts)
-        signal = sql("search.signal").format(parts=union) if len(parts) > 1 else sql("search.words_alone")
-        clauses = [*(sql(f"search.{part}") for part in parts), signal]
+        clauses = [*(sql(f"search.{part}") for part in parts), sql("search.signal").format(parts=union)]
         return "WITH " + ",".join(clauses), parameters
 
 
@@ -71,7 +60,7 @@ def search(db: Snapshot, query: Query, selection: Selection, limit: int) -> list
     if not db.manifest.memories:
         return []
     signal, parameters = query.signal(db)
-    rows = selection.rows(db, signal + sql("search.ranked"), **parameters, limit=no_limit(limit))
+    rows = selection.rows(db, signal + sql("search.ranked"), **parameters, limit=limit or None)
     return with_verifications(db, [as_hit(record, score, query) for record, score in rows])
 
 
@@ -102,7 +91,7 @@ class Candidate(msgspec.Struct, frozen=True):
 def matching(db: Snapshot, query: Query, types: Sequence[str] = TYPES) -> list[Candidate]:
     """Return the best matches of a search, whether or not they are any good."""
     signal, parameters = query.signal(db)
-    rows = db.run(signal + sql("pack.matching"), parameters | {"types": list(types), "limit": _MOST_MATCHES})
+    rows = db.rows(signal + sql("search.matching"), **parameters, types=list(types), limit=_MOST_MATCHES)
     hits = with_verifications(db, [as_hit(record, 0, query) for record, *_ in rows])
     return [
         Candidate(hit, dict(shared or ()), float(meaning) and meaning / MEANING_WEIGHT + UNRELATED, recency)

@@ -1,9 +1,11 @@
-"""Text to search terms. The index, queries and snippets all use this one analysis."""
+"""Text to search terms, and the part of a text that best matches some. The index and queries use this one analysis."""
 
 import functools
 import re
 import threading
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import Stemmer
 
@@ -32,19 +34,18 @@ _STOP_WORDS = (
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()  # a stemmer keeps state between calls
 
+LONG_TEXT = 4000
+PASSAGE = 600
+SNIPPET = 160
 
-class _Analysed(dict[str, str]):
-    """The terms of each run of non-space characters seen so far. Text repeats its words, so most are hits."""
-
-    def __missing__(self, chunk: str) -> str:
-        if len(self) > _MOST_REMEMBERED:
-            self.clear()
-        with _stemming:
-            terms = self[chunk] = " ".join(_stemmer.stemWords(_words(chunk)))
-        return terms
+_CHUNK = re.compile(r"[!-~]{1,80}|\S{1,24}")  # bounded, since some scripts have no spaces
+_SENTENCE_START = re.compile(r"(?:[.!?]\s+|[。！？\n]\s*)(?=\S)")
 
 
-_analysed = _Analysed()
+@functools.lru_cache(_MOST_REMEMBERED)
+def _terms(chunk: str) -> str:
+    """Return the terms of a run of non-space characters. Text repeats its words, so most are remembered."""
+    return " ".join(stems(_words(chunk)))
 
 
 @functools.cache
@@ -83,11 +84,11 @@ def _words(chunk: str) -> list[str]:
 
 def analyse(text: str) -> str:
     """Return the terms of `text`, separated by one or more spaces."""
-    return " ".join(map(_analysed.__getitem__, text.split()))
+    return " ".join(map(_terms, text.split()))
 
 
 def stems(words: list[str]) -> list[str]:
-    """Return the term of each plain lower-case word, for guesses that are not worth remembering."""
+    """Return the term of each plain lower-case word."""
     with _stemming:
         return list(_stemmer.stemWords(words))
 
@@ -100,3 +101,47 @@ def query_terms(text: str) -> list[str]:
     terms = dict.fromkeys(analyse(text).split())
     in_pairs = {char for term in terms if len(term) == 2 and re.match(f"[{UNSPACED}]", term) for char in term}
     return [term for term in terms if term not in STOP_TERMS and term not in in_pairs] or list(terms)
+
+
+def snippet(texts: Iterable[str], terms: Sequence[str]) -> str:
+    """Return one short line from the texts."""
+    return " ".join(passage(" · ".join(filter(None, texts)), terms, SNIPPET).split())
+
+
+def passage(text: str, terms: Sequence[str], size: int = PASSAGE) -> str:
+    """Return about `size` characters of `text` that hold the most of `terms`, with an ellipsis where it is cut."""
+    if len(text) <= size:
+        return text
+    first, last = _densest(text, frozenset(terms), size * 3 // 4)
+    earliest = max(0, last - size)
+    if earliest == 0:
+        start = 0
+    elif sentences := [match.end() for match in _SENTENCE_START.finditer(text, earliest, first + 1)]:
+        start = sentences[-1]
+    else:
+        lead = max(earliest, first - size // 4)
+        start = text.find(" ", lead, first) + 1 or lead
+    end = start + size
+    if end < len(text) and (space := text.rfind(" ", max(last, end - 30), end)) > 0:
+        end = space
+    return ("…" if start else "") + text[start:end].strip() + ("…" if end < len(text) else "")
+
+
+def _densest(text: str, terms: frozenset[str], width: int) -> tuple[int, int]:
+    """Return the first span of at most `width` characters with the most distinct terms."""
+    matches = [
+        (chunk.start(), chunk.end(), found)
+        for chunk in (_CHUNK.finditer(text) if terms else ())
+        if (found := terms.intersection(analyse(chunk.group()).split()))
+    ]
+    best, span = 0, (0, 0)
+    inside: Counter[str] = Counter()
+    oldest = 0
+    for _, end, found in matches:
+        inside.update(found)
+        while end - matches[oldest][0] > width:
+            inside -= Counter(matches[oldest][2])
+            oldest += 1
+        if len(inside) > best:
+            best, span = len(inside), (matches[oldest][0], end)
+    return span

@@ -8,16 +8,17 @@ import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 import msgspec
 
 from eventlog.errors import InvalidInputError
-from projections.cache import Copy, Snapshot, attach_copy
+from projections.cache import Snapshot, attach_copy
 from projections.database import Database, connect, explained, is_damage, quoted, sql
+from projections.queries import Selection
 from projections.search import Query, search, with_snippet
-from projections.selection import Selection
 
 SEARCH_RESULTS = 1000
 
@@ -27,6 +28,8 @@ _SEARCH_CALL = re.compile(r"\bsearch\s*\(\s*(?:'((?:[^']|'')*)'\s*\))?", re.IGNO
 _QUERY_WORDS = "select|from|with|values|table|pivot|pivot_wider|unpivot|pivot_longer|describe|show|summarize"
 _EXPLAIN = rf"explain (?:analy[sz]e |verbose |\( (?!\(|(?:{_QUERY_WORDS}) )[^)]*\) )*"
 _READ_ONLY = ("Queries are read-only.", "Give a SELECT; change memories by saving, updating or deleting them.")
+_VIEWS = re.findall(r"COMMENT ON VIEW (\w+)", sql("views"))
+_USES_OF_ONE = "SELECT {project} AS project, * FROM public_{number}.uses"
 _MARK = "memreplay.export"
 _FOOTER_END = 4096  # a file's own metadata comes last in its footer, but for a few bytes a column
 
@@ -78,7 +81,7 @@ class Job(msgspec.Struct, frozen=True):
 
 def schema(db: Snapshot) -> list[View]:
     create_views(db)
-    return [View(name, about, dict(columns)) for name, about, columns in db.rows("user_sql.schema")]
+    return [View(name, about, dict(columns)) for name, about, columns in db.rows(sql("user_sql.schema"))]
 
 
 def create_views(db: Database, suffix: str = "") -> None:
@@ -145,22 +148,16 @@ def _prepare(db: Database, job: Job) -> None:
             for hit in search(copy, query, Selection(), SEARCH_RESULTS)
         ]
         create_views(db, suffix)
-        db.load("user_sql.add_searched", searched)
-        db.load("user_sql.add_git_states", part.git_states.items())
-        db.load("user_sql.add_uses", part.uses)
-        if suffix:
-            db.rows("user_sql.hits")
+        db.insert("_searched", searched)
+        db.insert("_git_state", part.git_states.items())
+        db.insert("_use", part.uses)
     if projects := [quoted(part.project) for part in job.parts if part.project is not None]:
         db.connection.execute(sql("user_sql.begin").format(suffix=""))
-        for view in [*_view_names(), "_hits"]:
-            select = sql("user_sql.uses_of_one_project" if view == "uses" else "user_sql.of_one_project")
+        for view in [*_VIEWS, "_hits"]:
+            select = _USES_OF_ONE if view == "uses" else sql("user_sql.of_one_project")
             selects = [select.format(project=name, number=number, view=view) for number, name in enumerate(projects)]
             db.connection.execute(f"CREATE VIEW {view} AS {' UNION ALL '.join(selects)}")
-        db.rows("user_sql.search_all")
-
-
-def _view_names() -> list[str]:
-    return re.findall(r"CREATE VIEW (\w+)", sql("views"))
+    db.rows(sql("user_sql.search"))
 
 
 def _tokens(statement: str) -> list[tuple[int, str]]:
@@ -215,19 +212,18 @@ def _query_error(error: duckdb.Error) -> InvalidInputError:
         return InvalidInputError(*_READ_ONLY)
     if isinstance(error, duckdb.OutOfMemoryException):
         return past_limit("memory")
-    views = ", ".join(_view_names())
-    return InvalidInputError(
-        f"Bad SQL: {said[:400].rstrip('.')}.", f"The views are {views}; DESCRIBE one for its columns."
-    )
+    fix = f"The views are {', '.join(_VIEWS)}; DESCRIBE one for its columns."
+    return InvalidInputError(f"Bad SQL: {said[:400].rstrip('.')}.".replace("?.", "?"), fix)
 
 
-def as_parquet(db: Copy, selection: Selection, project: str) -> tuple[int, bytes]:
+def as_parquet(db: Snapshot, selection: Selection, project: str) -> tuple[int, bytes]:
     """Return the number of memories, and a file with their columns of the `all_memories` view."""
-    [(count,)] = selection.rows(db, sql("parquet.choose"))
+    [(count,)] = selection.rows(db, sql("user_sql.choose_export"))
     create_views(db)
-    file = db.file.with_suffix(".parquet")
-    db.run(sql("parquet.export").format(file=quoted(str(file)), mark=quoted(_MARK)), {"project": project})
-    return count, file.read_bytes()
+    with TemporaryDirectory(prefix="mem-") as folder:
+        file = Path(folder, "export.parquet")
+        db.rows(sql("user_sql.export").format(file=quoted(str(file)), mark=quoted(_MARK)), project=project)
+        return count, file.read_bytes()
 
 
 def is_parquet_export(content: bytes) -> bool:

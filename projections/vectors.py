@@ -13,7 +13,8 @@ from typing import Any
 import duckdb
 import msgspec
 
-from projections.database import Database, connect
+from projections import queries
+from projections.database import Database, connect, sql
 from projections.memory import FIELDS
 
 _GIST = sorted((name for name, field in FIELDS.items() if field.gist), key=lambda name: FIELDS[name].gist)
@@ -35,22 +36,22 @@ class Vectors:
     def __init__(self, folder: str, model: str) -> None:
         self.folder = Path(folder, text_hash(model))
 
-    def shards(self) -> list[str]:
+    def shards(self) -> str:
         """Return one pattern for all shards, if there are any. Another process may merge them at any time."""
-        return [f"{glob.escape(str(self.folder))}/*.parquet"] if self._files() else []
+        return f"{glob.escape(str(self.folder))}/*.parquet" if self._files() else ""
 
-    def missing(self, db: Database, limit: int | None) -> dict[str, str]:
-        """Return the newest texts that have no vector, by their hashes."""
-        if not self._files():
-            rows = db.rows("vectors.all_texts", limit=limit)
-        else:
-            try:
-                rows = db.rows("vectors.missing", shards=self.shards(), limit=limit)
-            except duckdb.Error:
-                if not self.drop_damaged():
-                    raise
-                return self.missing(db, limit)
-        return {hash: gist(msgspec.json.decode(record)) for hash, record in rows}
+    def missing(self, db: Database, limit: int) -> dict[str, str]:
+        """Return the newest texts that have no vector, by their hashes. A limit of 0 is all."""
+        shards = self.shards()
+        is_new = "text_hash NOT IN (SELECT text_hash FROM read_parquet($shards))" if shards else "true"
+        try:
+            memories = queries.where(db, f"state <> 'purged' AND {is_new}", queries.NEWEST, limit, shards=shards)
+        except duckdb.Error:
+            if not self.drop_damaged():
+                raise
+            return self.missing(db, limit)
+        texts = [gist(msgspec.structs.asdict(memory)) for memory in memories]
+        return {text_hash(text): text for text in texts}
 
     def add(self, hashes: Sequence[str], vectors: Sequence[Sequence[float]]) -> None:
         rows = [{"text_hash": hash, "vector": vector} for hash, vector in zip(hashes, vectors, strict=True)]
@@ -67,7 +68,9 @@ class Vectors:
         with connect() as connection:
             for path in self._files():
                 try:
-                    Database(connection).rows("vectors.check", shards=[glob.escape(str(path))])
+                    connection.execute(
+                        "SELECT sum(len(vector)) FROM read_parquet(?)", [glob.escape(str(path))]
+                    ).fetchall()
                 except duckdb.Error:
                     path.unlink(missing_ok=True)
                     dropped = True
@@ -81,7 +84,7 @@ class Vectors:
         temporary = self.folder / f"{os.urandom(8).hex()}.tmp"
         try:
             with connect() as connection:
-                Database(connection).rows(statement, path=str(temporary), **parameters)
+                Database(connection).rows(sql(statement), path=str(temporary), **parameters)
             temporary.replace(temporary.with_suffix(".parquet"))
         except duckdb.Error as error:
             temporary.unlink(missing_ok=True)

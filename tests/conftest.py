@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 
 import memreplay
 
+RAM_DISK = "/dev/shm"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck)
 # For `pytest --hypothesis-profile long`: new inputs each time, and by default twenty times as many.
 settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=2000, print_blob=True)
@@ -20,6 +22,10 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "posix: needs links, modes, signals, a terminal or sh, so Windows skips it")
     gc.set_threshold(100_000)  # as in `mem` itself: imports make many objects and little garbage
     os.fsync = lambda descriptor: None  # no test cuts the power, so none need wait for the disk
+    if os.path.isdir(RAM_DISK):  # git and DuckDB would still wait. A container's is too small, and may run no hook.
+        disk = os.statvfs(RAM_DISK)
+        if disk.f_bavail * disk.f_frsize > 2**32 and not disk.f_flag & os.ST_NOEXEC:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", RAM_DISK)
 
 
 def pytest_runtest_setup(item):

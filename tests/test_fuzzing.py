@@ -11,6 +11,7 @@ import sys
 import time
 
 import pytest
+from globs import regex_covers
 
 from eventlog.errors import MemError
 from memreplay.clients.config_files import jsonc
@@ -18,7 +19,7 @@ from memreplay.shell import checks, effects, parse, safe_to_keep
 from memreplay.text.sanitise import for_model, one_line, plain
 from memreplay.text.secrets import redact
 from memreplay.triggers import match
-from memreplay.triggers.phrase import PLACES, Phrase
+from memreplay.triggers.match import PLACES, Phrase
 from projections import citations
 
 RANDOM = "".join(random.Random(0).choices("abcdefghjkmnpqrstuvwxyzABCDEFGHJKMNPQRSTUVWXYZ23456789", k=36))
@@ -89,7 +90,7 @@ def cited_paths(text):
     for file in ("a", "src/a.py", "src/src/b/a1.py", path[:40]):
         covered = citations.covers(text, file)
         if citations.is_glob(path) and len(path) < 30 and file.isprintable():  # Python's engine backtracks on more
-            assert covered == bool(re.fullmatch(citations.glob_regex(path), file))
+            assert covered == regex_covers(path, file)
 
 
 TARGETS = {

@@ -53,7 +53,7 @@ def test_a_hook_and_the_builder_that_it_leaves(shadowed, project):
     folder = Path(project.store.places.cache_folder)
     with start(shadowed, "-P", "-c", SCRIPT, "hook") as hook:
         hook.wait(60)  # with no input it runs out of time, which is noted by code that it has yet to import
-    assert (hook.returncode, list(folder.parent.glob("faults/*")) != []) == (0, True)
+    assert (hook.returncode, (folder.parent / "hook-faults").exists()) == (0, True)
 
     build = "from memreplay.hooks.cache_warmup import start; from memreplay.store.places import find; start(find())"
     start(shadowed, "-P", "-c", f"import memreplay.__main__ as m; m._put_own_modules_first(); {build}").communicate()

@@ -6,18 +6,20 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from typer import BadParameter
 
 import memreplay
-from cli import long_text, options
+from cli import long_text
 from cli.call import Call
-from cli.command import command
+from cli.command import ExitCode, Id, Ids, IdsOrFilters, Scope, Yes, argument, command, option
 from memreplay import FieldValues, Filters, Saved, render
 from memreplay.render import clip, counted, one_line
 
+_SAID = {"deleted": "the deletion", "superseded_by": "the superseding", "anchors": "the last check"}
+
 
 @command("mem confirm k3x9\nmem confirm --file src/jobs")
-def confirm(call: Call, filters: Filters, ids: options.IdsOrFilters = None, yes: options.Yes = False) -> None:
+def confirm(call: Call, filters: Filters, ids: IdsOrFilters = None, yes: Yes = False) -> None:
     """Record that stale memories still hold.
 
     They are then checked against their files as those are now. Given filters, this says how many, and asks.
@@ -29,11 +31,9 @@ def confirm(call: Call, filters: Filters, ids: options.IdsOrFilters = None, yes:
 def delete(
     call: Call,
     filters: Filters,
-    ids: options.IdsOrFilters = None,
-    everything: Annotated[
-        bool, Option("--all", help="Every memory of the project, or of --scope; asks first.")
-    ] = False,
-    yes: options.Yes = False,
+    ids: IdsOrFilters = None,
+    everything: Annotated[bool, option("--all", "Every memory of the project, or of --scope; asks first.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Delete memories; `mem restore` brings them back.
 
@@ -51,29 +51,26 @@ def delete(
 
 
 @command("mem edit k3x9")
-def edit(call: Call, id: options.Id) -> None:
+def edit(call: Call, id: Id) -> None:
     """Open a memory in your editor.
 
     It is shown as Markdown with front matter.
     """
-    saved = call.project.edit(id, long_text.edit)
-    call.show_saved(saved)
+    call.show_saved(call.project.edit(id, long_text.edit))
 
 
 @command("mem note docs/queues.md --topic jobs")
 def note(
     call: Call,
-    source: Annotated[
-        str | None, Argument(metavar="[FILE]", help="A Markdown file. Without one, a pipe or else your editor.")
+    source: Annotated[str | None, argument("FILE", "A Markdown file. Without one, a pipe or else your editor.")] = None,
+    title: Annotated[
+        str | None, option("--title", "By default, from the front matter, first heading or file name.")
     ] = None,
-    title: Annotated[str | None, Option(help="By default, from the front matter, first heading or file name.")] = None,
-    topic: Annotated[str | None, Option(metavar="NAME", help="The one topic that it belongs to.")] = None,
-    tag: Annotated[list[str] | None, Option(metavar="NAME", help="A tag; repeatable.")] = None,
-    file: Annotated[
-        list[str] | None, Option(metavar="PATH", help="A path or glob that it applies to; repeatable.")
-    ] = None,
-    key: Annotated[str | None, Option(help="A stable name: saving under it again updates this note.")] = None,
-    scope: options.Scope = "project",
+    topic: Annotated[str | None, option("--topic NAME", "The one topic that it belongs to.")] = None,
+    tag: Annotated[list[str] | None, option("--tag NAME", "A tag.")] = None,
+    file: Annotated[list[str] | None, option("--file PATH", "A path or glob that it applies to.")] = None,
+    key: Annotated[str | None, option("--key", "A stable name: saving under it again updates this note.")] = None,
+    scope: Scope = "project",
 ) -> None:
     """Save a long Markdown note.
 
@@ -92,7 +89,7 @@ def note(
 
 
 @command("mem purge k3x9")
-def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
+def purge(call: Call, id: Id, yes: Yes = False) -> None:
     """Erase a leaked memory's text for good.
 
     It goes from the log, the private copy and the caches, but not from git history. Asks first.
@@ -126,10 +123,10 @@ def purge(call: Call, id: options.Id, yes: options.Yes = False) -> None:
 @command('mem resolve k3x9 --answer "Retry three times, then park the job" --decision')
 def resolve(
     call: Call,
-    id: options.Id,
-    answer: Annotated[str | None, Option(metavar="TEXT", help="How it was resolved.")] = None,
-    decision: Annotated[bool, Option("--decision", help="Also save the answer as a decision.")] = False,
-    status: Annotated[str | None, Option(help="For an open decision: decided or rejected.")] = None,
+    id: Id,
+    answer: Annotated[str | None, option("--answer TEXT", "How it was resolved.")] = None,
+    decision: Annotated[bool, option("--decision", "Also save the answer as a decision.")] = False,
+    status: Annotated[str | None, option("--status", "For an open decision: decided or rejected.")] = None,
 ) -> None:
     """Close a question, todo, attention item or open decision."""
     saved = call.project.resolve(id, answer, as_decision=decision, status=status)
@@ -137,13 +134,13 @@ def resolve(
 
 
 @command("mem restore k3x9")
-def restore(call: Call, ids: options.Ids) -> None:
+def restore(call: Call, ids: Ids) -> None:
     """Bring back deleted or superseded memories."""
     call.show_each(call.project.restore(*ids), "restored")
 
 
 @command("mem share k3x9")
-def share(call: Call, id: options.Id) -> None:
+def share(call: Call, id: Id) -> None:
     """Move a local or global memory into the project.
 
     It gets a new id there, and what was published is printed. A captured summary leaves out your prompt, and commands
@@ -157,23 +154,20 @@ def share(call: Call, id: options.Id) -> None:
 def tidy(
     call: Call,
     kinds: Annotated[
-        list[str] | None,
-        Option("--kind", metavar="KIND", help=f"Only this kind; repeatable: {', '.join(memreplay.FINDING_KINDS)}."),
+        list[str] | None, option("--kind KIND", f"Only this kind: {', '.join(memreplay.FINDING_KINDS)}.")
     ] = None,
-    limit: Annotated[
-        int, Option("--limit", "-n", min=0, metavar="N", help="Print this many of each kind; 0 is all.")
-    ] = 10,
+    limit: Annotated[int, option("-n, --limit N", "Print this many of each kind; 0 is all.", min=0)] = 10,
     dismiss: Annotated[
-        list[str] | None, Option(metavar="FINDING", help="Hide a finding until its memories change; repeatable.")
+        list[str] | None, option("--dismiss FINDING", "Hide a finding until its memories change.")
     ] = None,
-    dismissed: Annotated[bool, Option("--dismissed", help="List the dismissed findings instead.")] = False,
-    reopen: Annotated[list[str] | None, Option(metavar="FINDING", help="Take back a dismissal; repeatable.")] = None,
+    dismissed: Annotated[bool, option("--dismissed", "List the dismissed findings instead.")] = False,
+    reopen: Annotated[list[str] | None, option("--reopen FINDING", "Take back a dismissal.")] = None,
 ) -> None:
     """List what needs settling, most harmful first.
 
     Each finding comes with the command that settles it. This changes no memory.
     """
-    from memreplay.render import upkeep
+    from memreplay.render import reports
 
     if dismiss and reopen:
         raise BadParameter("give either --dismiss or --reopen")
@@ -182,16 +176,14 @@ def tidy(
         call.show(done, "\n".join(f"{'reopened' if reopen else 'dismissed'} {each.id}" for each in done))
     else:
         found = call.project.tidy(*kinds or (), dismissed=dismissed)
-        call.show(found, upkeep.findings(found, limit), if_empty="None." if dismissed else "Nothing needs tidying.")
+        call.show(found, reports.findings(found, limit), if_empty="None." if dismissed else "Nothing needs tidying.")
 
 
 @command("mem undo --session 4f9c")
 def undo(
     call: Call,
-    op: Annotated[
-        str | None, Argument(metavar="[OP]", help="An operation from `mem log`, or a memory's id for its last one.")
-    ] = None,
-    session: Annotated[str | None, Option(metavar="ID", help="All that this agent session wrote.")] = None,
+    op: Annotated[str | None, argument("OP", "An operation from `mem log`, or a memory's id for its last one.")] = None,
+    session: Annotated[str | None, option("--session", "All that this agent session wrote.")] = None,
 ) -> None:
     """Reverse your last operation, another, or a whole session.
 
@@ -201,10 +193,9 @@ def undo(
         raise BadParameter("give either an operation or --session")
     done = call.project.undo(op, session=session)
     lines = [done.verdict] if done.kept or not done.op else []
-    lines += [
-        f"{'deleted' if each.deleted else 'reversed ' + ', '.join(each.fields) + ' of'} [{each.id}] {each.title}"
-        for each in done.reversed
-    ]
+    for each in done.reversed:
+        fields = ", ".join(_SAID.get(field, field) for field in each.fields)
+        lines.append(f"{'deleted' if each.deleted else f'reversed {fields} of'} [{each.id}] {each.title}")
     lines += [f"kept [{each.id}] {each.title}: {each.reason}" for each in done.kept]
     call.show(done, "\n".join(map(one_line, lines)), hint=f"`mem undo {done.op}` takes this back." if done.op else "")
 
@@ -214,19 +205,12 @@ def update(
     call: Call,
     fields: FieldValues,
     where: Filters,
-    id: Annotated[
-        str | None,
-        Argument(
-            metavar="[ID]", autocompletion=options.ids, help="An id, a unique prefix or a key; or give filters instead."
-        ),
-    ] = None,
-    title: Annotated[str | None, Option(help="A new title.")] = None,
-    type: Annotated[str | None, Option(help="A new type.", autocompletion=options.types)] = None,
-    superseded_by: Annotated[
-        str | None, Option(autocompletion=options.ids, metavar="ID", help="The memory that supersedes this one.")
-    ] = None,
-    exit_code: options.ExitCode = None,
-    yes: options.Yes = False,
+    id: Annotated[str | None, argument("ID", "An id, a unique prefix or a key; or give filters instead.")] = None,
+    title: Annotated[str | None, option("--title", "A new title.")] = None,
+    type: Annotated[str | None, option("--type TYPE", "A new type.")] = None,
+    superseded_by: Annotated[str | None, option("--superseded-by ID", "The memory that supersedes this one.")] = None,
+    exit_code: ExitCode = None,
+    yes: Yes = False,
 ) -> None:
     """Change the fields of one memory, or of many.
 

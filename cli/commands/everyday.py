@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 from typing import Annotated
 
-from typer import Argument, BadParameter, Exit, Option, confirm
+from typer import BadParameter, Exit, confirm
 
 import memreplay
-from cli import long_text, options
+from cli import long_text
 from cli.call import Call
-from cli.command import command
+from cli.command import Budget, ExitCode, Ids, Limit, Mode, Scope, argument, command, option
 from memreplay import TYPES, FieldValues, Filters, render
 from memreplay.render import clip, counted, one_line
 
@@ -18,13 +18,11 @@ from memreplay.render import clip, counted, one_line
 @command('mem context "add an email queue" --file src/jobs/email.ts', at=True)
 def context(
     call: Call,
-    task: Annotated[list[str] | None, Argument(metavar="[TASK]", help="What is about to be done.")] = None,
-    files: Annotated[
-        list[str] | None, Option("--file", metavar="PATH", help="A file that the task touches; repeatable.")
-    ] = None,
-    budget: options.Budget = None,
-    mode: options.Mode = None,
-    explain: Annotated[bool, Option("--explain", help="Also say why each is there, and what was left out.")] = False,
+    task: Annotated[list[str] | None, argument("TASK", "What is about to be done.")] = None,
+    files: Annotated[list[str] | None, option("--file PATH", "A file that the task touches.")] = None,
+    budget: Budget = None,
+    mode: Mode = None,
+    explain: Annotated[bool, option("--explain", "Also say why each is there, and what was left out.")] = False,
 ) -> None:
     """Print the context pack for a task.
 
@@ -38,17 +36,14 @@ def context(
     if explain and pack.omitted:
         reasons += ["\nLeft out:"]
         reasons += [one_line(f"- [{each.id}] {clip(each.title, 60)} — {each.reason}") for each in pack.omitted]
-    nothing = "Nothing relevant."
-    if explain and not pack.omitted:
-        nothing += " No memory shares a word with the task, or it has only words that steer, such as commit or go on."
-    call.show(pack, "\n".join([pack.text, *reasons]).strip(), if_empty=nothing)
+    call.show(pack, "\n".join([pack.text, *reasons]).strip(), if_empty="Nothing relevant.")
 
 
 @command("mem init")
 def init(
     call: Call,
-    no_setup: Annotated[bool, Option("--no-setup", help="Leave agents and git hooks alone.")] = False,
-    here: Annotated[bool, Option("--here", help="Give this very folder a project, even inside another.")] = False,
+    no_setup: Annotated[bool, option("--no-setup", "Leave agents and git hooks alone.")] = False,
+    here: Annotated[bool, option("--here", "Give this very folder a project, even inside another.")] = False,
 ) -> None:
     """Start a project here, and set up agents to use it.
 
@@ -72,7 +67,7 @@ def init(
 
 
 @command("mem list --type decision --since 2w", at=True)
-def list_(call: Call, filters: Filters, limit: options.Limit = 20) -> None:
+def list_(call: Call, filters: Filters, limit: Limit = 20) -> None:
     """List memories, newest first."""
     memories = call.project.memories(limit=limit, **filters)
     call.show(memories, render.listing(memories), if_empty="No memories.")
@@ -94,24 +89,16 @@ def resume(call: Call) -> None:
 def save(
     call: Call,
     fields: FieldValues,
-    type: Annotated[
-        str,
-        Argument(
-            metavar="TYPE", autocompletion=options.types, help=f"{', '.join(TYPES)}; or fact, command, bug, question."
-        ),
-    ],
-    title: Annotated[str, Argument(metavar="TITLE", help="One line that makes sense alone; for a command, its text.")],
+    type: Annotated[str, argument("TYPE", f"{', '.join(TYPES)}; or fact, command, bug, question.")],
+    title: Annotated[str, argument("TITLE", "One line that makes sense alone; for a command, its text.")],
     body_file: Annotated[
-        str | None, Option(metavar="FILE", help="Read the body from this file; - is standard input.")
+        str | None, option("--body-file FILE", "Read the body from this file; - is standard input.")
     ] = None,
-    key: Annotated[str | None, Option(help="A stable name: saving under it again updates this memory.")] = None,
-    scope: options.Scope = "project",
-    supersedes: Annotated[
-        list[str] | None,
-        Option(metavar="ID", autocompletion=options.ids, help="A memory that this supersedes; repeatable."),
-    ] = None,
-    todo: Annotated[list[str] | None, Option(metavar="TITLE", help="A new todo to save with it; repeatable.")] = None,
-    exit_code: options.ExitCode = None,
+    key: Annotated[str | None, option("--key", "A stable name: saving under it again updates this memory.")] = None,
+    scope: Scope = "project",
+    supersedes: Annotated[list[str] | None, option("--supersedes ID", "A memory that this supersedes.")] = None,
+    todo: Annotated[list[str] | None, option("--todo TITLE", "A new todo to save with it.")] = None,
+    exit_code: ExitCode = None,
 ) -> None:
     """Save a memory.
 
@@ -132,16 +119,12 @@ def save(
 def search(
     call: Call,
     filters: Filters,
-    words: Annotated[list[str], Argument(metavar="TEXT", help="Any words; punctuation is never syntax.")],
-    near: Annotated[
-        list[str] | None, Option(metavar="PATH", help="Rank memories about this file higher; repeatable.")
-    ] = None,
-    limit: options.Limit = 10,
-    mode: options.Mode = None,
-    rerank: Annotated[
-        bool | None, Option("--rerank/--no-rerank", help="Have a model reorder the best matches.", show_default=False)
-    ] = None,
-    all_projects: Annotated[bool, Option("--all-projects", help="Search each of your projects.")] = False,
+    words: Annotated[list[str], argument("TEXT", "Any words; punctuation is never syntax.")],
+    near: Annotated[list[str] | None, option("--near PATH", "Rank memories about this file higher.")] = None,
+    limit: Limit = 10,
+    mode: Mode = None,
+    rerank: Annotated[bool | None, option("--rerank/--no-rerank", "Have a model reorder the best matches.")] = None,
+    all_projects: Annotated[bool, option("--all-projects", "Search each of your projects.")] = False,
 ) -> None:
     """Find memories by their words, best first."""
     where = call.all_projects if all_projects else call.project
@@ -150,7 +133,7 @@ def search(
 
 
 @command("mem show k3x9", at=True)
-def show(call: Call, ids: options.Ids) -> None:
+def show(call: Call, ids: Ids) -> None:
     """Show memories whole, with history and backlinks."""
     details = [call.project.show(id) for id in ids]
     call.show(details, "\n\n".join(map(render.detail, details)))
@@ -161,9 +144,9 @@ def ui(
     call: Call,
     port: Annotated[
         int | None,
-        Option(min=0, max=65535, metavar="N", help="The port; by default 7463, or any free port if that is taken."),
+        option("--port N", "The port; by default 7463, or any free port if that is taken.", min=0, max=65535),
     ] = None,
-    no_open: Annotated[bool, Option("--no-open", help="Only print the address; do not open a browser.")] = False,
+    no_open: Annotated[bool, option("--no-open", "Only print the address; do not open a browser.")] = False,
 ) -> None:
     """Review and correct memories in a browser.
 
@@ -172,11 +155,9 @@ def ui(
     import threading
     import webbrowser
 
-    from cli.dashboard.server import USUAL_PORT, Dashboard
+    from cli.dashboard.server import Dashboard
 
     dashboard = Dashboard(call.project.root, port)
-    if port is None and dashboard.port != USUAL_PORT:
-        call.note(f"Port {USUAL_PORT} is taken, so this dashboard is on port {dashboard.port}.")
     call.show({"url": dashboard.url}, dashboard.url)
     call.note("The address holds this run's token, so keep it to yourself. Ctrl+C stops the dashboard.")
     if not no_open:  # some browsers return only when they are closed

@@ -5,19 +5,15 @@ from __future__ import annotations
 import glob
 import os
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Argument, BadParameter, Exit, Option
+from typer import BadParameter, Exit
 
 import memreplay
-from cli import options
 from cli.call import Call
-from cli.command import command
-from memreplay import Filters, render
+from cli.command import DryRun, argument, command, option
+from memreplay import Filters, all_projects, render
 from memreplay.render import one_line
-
-if TYPE_CHECKING:
-    from memreplay.all_projects import Registered
 
 _SHOWN = 20
 
@@ -26,9 +22,9 @@ _SHOWN = 20
 def export(
     call: Call,
     filters: Filters,
-    out: Annotated[str, Option("--out", "-o", metavar="PATH", help="A folder or a file; - prints JSON Lines.")],
+    out: Annotated[str, option("-o, --out PATH", "A folder or a file; - prints JSON Lines.")],
     format: Annotated[
-        str | None, Option(help="markdown, jsonl, parquet, clinotes or agents-md; by default, as PATH ends.")
+        str | None, option("--format", "markdown, jsonl, parquet, clinotes or agents-md; by default, as PATH ends.")
     ] = None,
 ) -> None:
     """Write memories out as Markdown, JSON Lines or Parquet.
@@ -51,19 +47,18 @@ def export(
 def import_(
     call: Call,
     paths: Annotated[
-        list[str] | None,
-        Argument(metavar="[PATH]...", help="Files or folders. With none, list what could be imported."),
+        list[str] | None, argument("PATH", "Files or folders. With none, list what could be imported.")
     ] = None,
     format: Annotated[
-        str | None, Option("--from", help=f"Read them as: {', '.join(memreplay.IMPORT_FORMATS).replace('_', '-')}.")
+        str | None, option("--from FORMAT", f"Read them as: {', '.join(memreplay.IMPORT_FORMATS).replace('_', '-')}.")
     ] = None,
-    type: Annotated[str, Option(help="The type of notes, and of records that have none.")] = "note",
+    type: Annotated[str, option("--type TYPE", "The type of notes, and of records that have none.")] = "note",
     scope: Annotated[
-        str | None, Option(help="project, local or global. By default project, or local for what was private.")
+        str | None, option("--scope", "project, local or global. By default project, or local for what was private.")
     ] = None,
-    topic: Annotated[str, Option(metavar="NAME", help="From another mem project, only this topic.")] = "",
-    tag: Annotated[list[str] | None, Option(metavar="NAME", help="From another mem project, only this tag.")] = None,
-    dry_run: options.DryRun = False,
+    topic: Annotated[str, option("--topic NAME", "From another mem project, only this topic.")] = "",
+    tag: Annotated[list[str] | None, option("--tag NAME", "From another mem project, only this tag.")] = None,
+    dry_run: DryRun = False,
 ) -> None:
     """Import commands, rules, decision records and notes.
 
@@ -84,7 +79,7 @@ def import_(
     _mention(call, result.hidden, "Deleted or superseded here, and left so; `mem restore ID...` brings them back:")
     _mention(call, result.gone, "No longer in the source; `mem delete ID...` removes them, `mem confirm` keeps them:")
     for problem in result.problems[: 5 * _SHOWN]:
-        call.note(one_line(f"{problem.file}{f':{problem.line}' if problem.line else ''}: {problem.cause}"))
+        call.note(one_line(f"{render.place(problem.file, problem.line)}: {problem.cause}"))
     if len(result.problems) > 5 * _SHOWN:
         call.note(f"{len(result.problems):,} problems in all; --json lists them.")
     if result.problems:
@@ -130,16 +125,12 @@ def _line(entry: memreplay.ImportEntry) -> str:
 @command('mem projects --describe "Billing API"')
 def projects(
     call: Call,
-    name: Annotated[
-        str | None, Argument(metavar="[NAME]", help="The project to show or change; by default, this one.")
-    ] = None,
-    describe: Annotated[str | None, Option(metavar="TEXT", help="Set its description.")] = None,
-    rename: Annotated[str | None, Option(metavar="NAME", help="Set its name.")] = None,
-    forget: Annotated[bool, Option("--forget", help="Take it off the list. Its memories stay.")] = False,
+    name: Annotated[str | None, argument("NAME", "The project to show or change; by default, this one.")] = None,
+    describe: Annotated[str | None, option("--describe TEXT", "Set its description.")] = None,
+    rename: Annotated[str | None, option("--rename NAME", "Set its name.")] = None,
+    forget: Annotated[bool, option("--forget", "Take it off the list. Its memories stay.")] = False,
 ) -> None:
     """List your projects, or describe, rename or forget one."""
-    from memreplay import all_projects
-
     changes = describe is not None or rename is not None
     if forget:
         if changes:
@@ -154,7 +145,7 @@ def projects(
         call.show(listed, _project_lines(listed), if_empty="No projects. One is listed once mem has run in it.")
 
 
-def _project_lines(listed: list[Registered]) -> str:
+def _project_lines(listed: list[all_projects.Registered]) -> str:
     width = max((len(each.name) for each in listed), default=0)
     return "\n".join(
         f"{each.name:{width}}  {render.one_line(each.root)}{' (moved or deleted)' if each.missing else ''}"
@@ -167,9 +158,9 @@ def _project_lines(listed: list[Registered]) -> str:
 def seed(
     call: Call,
     transcripts: Annotated[
-        bool, Option("--transcripts", help="Add the short prompts that you typed here in Claude Code and Codex.")
+        bool, option("--transcripts", "Add the short prompts that you typed here in Claude Code and Codex.")
     ] = False,
-    budget: Annotated[int | None, Option(metavar="TOKENS", help="At most this many tokens; 6,000 by default.")] = None,
+    budget: Annotated[int | None, option("--budget TOKENS", "At most this many tokens; 6,000 by default.")] = None,
 ) -> None:
     """Print a brief from which an agent writes the first memories.
 

@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Option
+from typer import BadParameter
 
-from cli import options
 from cli.call import Call
-from cli.command import command
+from cli.command import Budget, Limit, argument, command, option
 from memreplay import Filters, View, render
 
 
 @command("mem index --budget 800", at=True)
-def index(call: Call, filters: Filters, budget: options.Budget = None) -> None:
+def index(call: Call, filters: Filters, budget: Budget = None) -> None:
     """List memories, one line each, within a token budget."""
     pack = call.project.index(budget=budget, **filters)
     call.show(pack, pack.text, if_empty="No memories.")
@@ -22,14 +21,12 @@ def index(call: Call, filters: Filters, budget: options.Budget = None) -> None:
 @command("mem log k3x9\nmem log --session 7f3a", at=True)
 def log(
     call: Call,
-    id: Annotated[
-        str | None, Argument(metavar="[ID]", autocompletion=options.ids, help="Only this memory's events.")
-    ] = None,
-    limit: options.Limit = 20,
+    id: Annotated[str | None, argument("ID", "Only this memory's events.")] = None,
+    limit: Limit = 20,
     session: Annotated[
-        str | None, Option(metavar="ID", help="Tell in order what one agent was told, and what it wrote.")
+        str | None, option("--session", "Tell in order what one agent was told, and what it wrote.")
     ] = None,
-    sessions: Annotated[bool, Option("--sessions", help="List the agents' sessions in this clone.")] = False,
+    sessions: Annotated[bool, option("--sessions", "List the agents' sessions in this clone.")] = False,
 ) -> None:
     """List events, newest first."""
     if (id is not None) + (session is not None) + sessions > 1:
@@ -38,27 +35,25 @@ def log(
         entries = call.project.log(id, limit=limit)
         call.show(entries, "\n".join(map(render.event, entries)), if_empty="No events.")
         return
-    from memreplay.render import upkeep
+    from memreplay.render import reports
 
     if session is None:
         latest = call.project.sessions(limit=limit)
-        call.show(latest, "\n".join(map(upkeep.session_line, latest)), if_empty="No sessions.")
+        call.show(latest, "\n".join(map(reports.session_line, latest)), if_empty="No sessions.")
     else:
         found = call.project.session(session)
-        call.show(found, upkeep.session(found))
+        call.show(found, reports.session(found))
 
 
 @command('mem query "SELECT type, count(*) FROM memories GROUP BY type"', at=True)
 def query(
     call: Call,
-    sql: Annotated[str | None, Argument(metavar="[SQL]", help="One SELECT, in DuckDB's dialect.")] = None,
-    format: Annotated[
-        Literal["table", "json", "csv"], Option(case_sensitive=False, help="table, json or csv.")
-    ] = "table",
-    schema: Annotated[bool, Option("--schema", help="Describe the views instead.")] = False,
-    allow_files: Annotated[bool, Option("--allow-files", help="Let the SQL read files, and COPY to them.")] = False,
+    sql: Annotated[str | None, argument("SQL", "One SELECT, in DuckDB's dialect.")] = None,
+    format: Annotated[Literal["table", "json", "csv"], option("--format", "table, json or csv.")] = "table",
+    schema: Annotated[bool, option("--schema", "Describe the views instead.")] = False,
+    allow_files: Annotated[bool, option("--allow-files", "Let the SQL read files, and COPY to them.")] = False,
     all_projects: Annotated[
-        bool, Option("--all-projects", help="Query all your projects at once; each view gains a project column.")
+        bool, option("--all-projects", "Query all your projects at once; each view gains a project column.")
     ] = False,
 ) -> None:
     """Run read-only SQL over the views."""
@@ -85,7 +80,7 @@ def _described(view: View) -> str:
 
 
 @command('mem recall "why do we use BullMQ?"')
-def recall(call: Call, question: Annotated[list[str], Argument(metavar="QUESTION", help="In plain words.")]) -> None:
+def recall(call: Call, question: Annotated[list[str], argument("QUESTION", "In plain words.")]) -> None:
     """Answer a question from memory, with its sources."""
     recalled = call.project.recall(" ".join(question))
     call.show(recalled, recalled.text)
@@ -94,8 +89,8 @@ def recall(call: Call, question: Annotated[list[str], Argument(metavar="QUESTION
 @command("mem rules database", at=True)
 def rules(
     call: Call,
-    topic: Annotated[str, Argument(metavar="[TOPIC]", help="Only those of this topic.", show_default=False)] = "",
-    budget: Annotated[int | None, Option(metavar="TOKENS", help="At most this many tokens.")] = None,
+    topic: Annotated[str, argument("TOPIC", "Only those of this topic.")] = "",
+    budget: Annotated[int | None, option("--budget TOKENS", "At most this many tokens.")] = None,
 ) -> None:
     """List the conventions to follow before writing code.
 
@@ -109,9 +104,9 @@ def rules(
 def topics(
     call: Call,
     rename: Annotated[
-        tuple[str, str] | None, Option(metavar="OLD NEW", help="Rename a topic, or merge it into another.")
+        tuple[str, str] | None, option("--rename OLD NEW", "Rename a topic, or merge it into another.")
     ] = None,
-    scope: Annotated[str | None, Option(help="Only project, local or global memories.")] = None,
+    scope: Annotated[str | None, option("--scope", "Only project, local or global memories.")] = None,
 ) -> None:
     """List the topics with their counts, or rename one."""
     if rename:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Exit
 
-from cli import options
 from cli.call import Call
-from cli.command import command
+from cli.command import DryRun, argument, command, option
 from memreplay.render import one_line, plain
 
 _MOST_PROBLEMS = 20
@@ -18,9 +17,9 @@ _CLIENTS = "claude, codex, copilot, cursor, gemini, opencode or vscode; by defau
 @command("mem embed")
 def embed(
     call: Call,
-    model: Annotated[str | None, Option(help="An ONNX model: its name on Hugging Face, or its folder.")] = None,
-    rerank: Annotated[bool, Option("--rerank", help="Also fetch the model for `mem search --rerank`.")] = False,
-    off: Annotated[bool, Option("--off", help="Go back to keyword search.")] = False,
+    model: Annotated[str | None, option("--model", "An ONNX model: its name on Hugging Face, or its folder.")] = None,
+    rerank: Annotated[bool, option("--rerank", "Also fetch the model for `mem search --rerank`.")] = False,
+    off: Annotated[bool, option("--off", "Go back to keyword search.")] = False,
 ) -> None:
     """Turn on hybrid search, with a local model.
 
@@ -37,7 +36,7 @@ def embed(
 @command("mem hook < payload.json")
 def hook(
     call: Call,
-    client: Annotated[str, Argument(help="As for `mem setup`; by default Claude Code. Or `pre-commit`.")] = "",
+    client: Annotated[str, argument("CLIENT", "As for `mem setup`; by default Claude Code. Or `pre-commit`.")] = "",
 ) -> None:
     """Answer an agent's hook; `mem setup` wires this up.
 
@@ -76,10 +75,10 @@ def replay(call: Call) -> None:
 @command("mem setup codex cursor --dry-run")
 def setup(
     call: Call,
-    names: Annotated[list[str] | None, Argument(metavar="[CLIENT]...", help=_CLIENTS, show_default=False)] = None,
-    remove: Annotated[bool, Option("--remove", help="Take mem out again; by default, from every client.")] = False,
-    personal: Annotated[bool, Option("--personal", help="Use your personal settings, not committed files.")] = False,
-    dry_run: options.DryRun = False,
+    names: Annotated[list[str] | None, argument("CLIENT", _CLIENTS)] = None,
+    remove: Annotated[bool, option("--remove", "Take mem out again; by default, from every client.")] = False,
+    personal: Annotated[bool, option("--personal", "Use your personal settings, not committed files.")] = False,
+    dry_run: DryRun = False,
 ) -> None:
     """Connect agents to this project, or disconnect them.
 
@@ -95,7 +94,7 @@ def setup(
 
 
 @command("mem status --fix")
-def status(call: Call, fix: Annotated[bool, Option("--fix", help="Make the repairs that are safe.")] = False) -> None:
+def status(call: Call, fix: Annotated[bool, option("--fix", "Make the repairs that are safe.")] = False) -> None:
     """Check the project's log, git and agents.
 
     It also says which project is in use. A fault exits 1.

@@ -4,25 +4,22 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Exit, Option
+from typer import BadParameter, Exit
 
-from cli import options
 from cli.call import Call
-from cli.command import command
+from cli.command import argument, command, option
 from memreplay import Missing, render
-from memreplay.render import counted, local, one_line
-
-_MOST_BRANCHES = 3
+from memreplay.render import clip, counted, local, one_line
 
 
 @command("mem check --base origin/main")
 def check(
     call: Call,
     base: Annotated[
-        str | None, Option(metavar="REV", help="Fail only on what was introduced since leaving this revision.")
+        str | None, option("--base REV", "Fail only on what was introduced since leaving this revision.")
     ] = None,
     strict: Annotated[
-        bool, Option("--strict", help="With --base, also fail on changed rules, forbidden phrases and contradictions.")
+        bool, option("--strict", "With --base, also fail on changed rules, forbidden phrases and contradictions.")
     ] = False,
 ) -> None:
     """Check the memory in CI.
@@ -30,17 +27,17 @@ def check(
     It fails on bad lines, secrets, open conflicts, purged text, altered events, and a file in .mem/memories that
     disagrees with the log. With --base it also lists the rules that the changed code runs into.
     """
-    from memreplay.render import review
+    from memreplay.render import reports
 
     found = call.project.check(base, strict=strict)
-    call.show(found, review.check_text(found))
+    call.show(found, reports.check_text(found))
     if not found.ok:
         raise Exit(1)
 
 
 @command('mem commit -m "Record the queue decision"')
 def commit(
-    call: Call, message: Annotated[str | None, Option("--message", "-m", help="The commit's message.")] = None
+    call: Call, message: Annotated[str | None, option("-m, --message MESSAGE", "The commit's message.")] = None
 ) -> None:
     """Commit the memory, and nothing else.
 
@@ -58,17 +55,10 @@ def commit(
 @command("mem conflicts k3x9 --pick 2")
 def conflicts(
     call: Call,
-    id: Annotated[
-        str | None,
-        Argument(
-            metavar="[ID]", autocompletion=options.ids, help="Only this memory's conflicts; needed to settle one."
-        ),
-    ] = None,
-    pick: Annotated[int | None, Option(metavar="SIDE", help="Settle it by keeping this side.")] = None,
-    value: Annotated[
-        list[str] | None, Option(metavar="TEXT", help="Settle it with a new value; repeat for a list.")
-    ] = None,
-    field: Annotated[str | None, Option(help="The field, if the memory has several conflicts.")] = None,
+    id: Annotated[str | None, argument("ID", "Only this memory's conflicts; needed to settle one.")] = None,
+    pick: Annotated[int | None, option("--pick SIDE", "Settle it by keeping this side.")] = None,
+    value: Annotated[list[str] | None, option("--value TEXT", "Settle it with a new value, or an item of one.")] = None,
+    field: Annotated[str | None, option("--field", "The field, if the memory has several conflicts.")] = None,
 ) -> None:
     """Show the edits that disagree, or settle one."""
     if pick is None and value is None:
@@ -86,33 +76,31 @@ def conflicts(
 def diff(
     call: Call,
     revisions: Annotated[
-        str,
-        Argument(metavar="RANGE", help="A..B; A...B, from where B left A; or A alone, against the working tree."),
+        str, argument("RANGE", "A..B; A...B, from where B left A; or A alone, against the working tree.")
     ] = "HEAD",
     format: Annotated[
-        Literal["text", "json", "markdown"],
-        Option(case_sensitive=False, help="text, json, or markdown for a pull request."),
+        Literal["text", "json", "markdown"], option("--format", "text, json, or markdown for a pull request.")
     ] = "text",
 ) -> None:
     """List how memories changed between two revisions.
 
     Changes to standing rules and triggers, and new contradictions, come first.
     """
-    from memreplay.render import review
+    from memreplay.render import reports
 
     found = call.project.diff(revisions)
     call.json = call.json or format == "json"
     if format == "markdown" and not call.json:
-        print(review.diff_markdown(found))  # never wrapped to the terminal: it is for pasting
+        print(reports.diff_markdown(found))  # never wrapped to the terminal: it is for pasting
     else:
-        call.show(found, review.diff_text(found), if_empty="No changes.")
+        call.show(found, reports.diff_text(found), if_empty="No changes.")
 
 
 @command("mem recover k3x9")
 def recover(
     call: Call,
-    ids: Annotated[list[str] | None, Argument(metavar="[ID...]", help="Recover these, and commit them alone.")] = None,
-    dismiss: Annotated[bool, Option("--dismiss", help="Leave them out, and stop `mem resume` naming them.")] = False,
+    ids: Annotated[list[str] | None, argument("ID", "Recover these, and commit them alone.")] = None,
+    dismiss: Annotated[bool, option("--dismiss", "Leave them out, and stop `mem resume` naming them.")] = False,
 ) -> None:
     """Find memories that this branch lost, and bring them back.
 
@@ -134,7 +122,7 @@ def recover(
 
 def _listed(each: Missing) -> str:
     what = "saved" if each.whole else f"{counted(len(each.events), 'later event')}, the last"
-    holders = ", ".join(each.found_on[:_MOST_BRANCHES]) + (" and others" if each.found_on[_MOST_BRANCHES:] else "")
+    holders = clip(", ".join(each.found_on), 100)
     where = "on no branch" if each.lost else f"on {holders or 'several branches'}"
     fate = "its file was rewritten" if each.damaged else f"now {where}"
     detail = f"{what} {local(each.time)}{f' on {each.branch}' if each.branch else ''}; {fate}"
@@ -144,14 +132,14 @@ def _listed(each: Missing) -> str:
 @command("mem stale")
 def stale(
     call: Call,
-    every_edit: Annotated[bool, Option("--all", help="Also list those whose files were edited in any way.")] = False,
+    every_edit: Annotated[bool, option("--all", "Also list those whose files were edited in any way.")] = False,
 ) -> None:
     """List the memories that the code has outgrown.
 
     Their lines have changed, or a file, name, script or task is gone. Each comes with the commit responsible.
     """
-    from memreplay.render import review
+    from memreplay.render import reports
 
     found = call.project.stale(every_edit=every_edit)
     hint = "Run `mem confirm ID` if one still holds; otherwise update or delete it."
-    call.show(found, "\n".join(map(review.stale_text, found)), if_empty="Nothing is stale.", hint=hint)
+    call.show(found, "\n".join(map(reports.stale_text, found)), if_empty="Nothing is stale.", hint=hint)

@@ -4,16 +4,18 @@ import operator
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
-from memreplay import FIELDS, Conflict, Entry, Memory, Side, render
+from msgspec.structs import asdict
+
+from memreplay import FIELDS, Entry, Memory, render
 
 # Matching costs up to the pieces times the places where they differ. Past this, a stretch counts as changed whole.
 _MOST_WORK = 2_000_000
 _CONTEXT, _LONG = 160, 20_000
-_LINE, _WORD = re.compile(r".*\n|.+"), re.compile(r"\w+|\s+|[^\w\s]")
-_NOT_SHOWN = ("anchors", "deleted")  # the event's action says it
+_UNITS = re.compile(r".*\n|.+"), re.compile(r"\w+|\s+|[^\w\s]")  # lines, then words
+_SHOWN = (*FIELDS, "key", "state", "superseded_by")  # of the rest, an event's action says enough
 
 
 class Piece(NamedTuple):
@@ -21,28 +23,20 @@ class Piece(NamedTuple):
     text: str
 
 
-def as_text(value: Any) -> str:
-    """Return any field's value as text, with a list's items on lines of their own."""
+def as_text(value: Any, separator: str = "\n") -> str:
+    """Return any field's value as text, by default with a list's items on lines of their own."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "\n".join(value) if isinstance(value, list) else render.cell(value)
+    return separator.join(value) if isinstance(value, list) else render.cell(value)
 
 
 def diff(old: str, new: str) -> list[Piece]:
     """The pieces that are not `added` make up `old`, and those that are not `removed` make up `new`."""
-    runs = groupby((piece for piece in _pieces(old, new, _LINE, _WORD) if piece.text), key=lambda piece: piece.kind)
-    return [Piece(kind, "".join(piece.text for piece in run)) for kind, run in runs]
-
-
-def _pieces(old: str, new: str, *units: re.Pattern[str]) -> Iterator[Piece]:
-    before, after = (units[0].findall(text) if units else [] for text in (old, new))
-    if not units or len(before) * len(set(pairwise(before)) ^ set(pairwise(after))) > _MOST_WORK:
-        yield from (Piece("removed", old), Piece("added", new))
-        return
-    # Spaces are junk, or two unrelated sentences would be woven together at each one.
-    for tag, a, b, c, d in SequenceMatcher(" ".__eq__, before, after).get_opcodes():
-        one, other = "".join(before[a:b]), "".join(after[c:d])
-        yield from [Piece("same", one)] if tag == "equal" else _pieces(one, other, *units[1:])
+    pieces, done = [], 0
+    for start, end, text in _edits(old, new):
+        pieces += [Piece("same", old[done:start]), Piece("removed", old[start:end]), Piece("added", text)]
+        done = end
+    return [piece for piece in (*pieces, Piece("same", old[done:])) if piece.text]
 
 
 def merged(base: str, one: str, other: str) -> str | None:
@@ -55,13 +49,20 @@ def merged(base: str, one: str, other: str) -> str | None:
     return text + base[max(done, 0) :]
 
 
-def _edits(old: str, new: str) -> Iterator[tuple[int, int, str]]:
-    at = 0
-    for is_same, run in groupby(diff(old, new), key=lambda piece: piece.kind == "same"):
-        pieces = list(run)
-        start, at = at, at + sum(len(text) for kind, text in pieces if kind != "added")
-        if not is_same:
-            yield start, at, "".join(text for kind, text in pieces if kind == "added")
+def _edits(
+    old: str, new: str, at: int = 0, units: Sequence[re.Pattern[str]] = _UNITS
+) -> Iterator[tuple[int, int, str]]:
+    """Yield the start and the end of each stretch of `old` that differs, and what `new` has in its place."""
+    before, after = (units[0].findall(text) if units else [] for text in (old, new))
+    if not units or len(before) * len(set(pairwise(before)) ^ set(pairwise(after))) > _MOST_WORK:
+        yield at, at + len(old), new
+        return
+    # Spaces are junk, or two unrelated sentences would be woven together at each one.
+    for tag, a, b, c, d in SequenceMatcher(" ".__eq__, before, after).get_opcodes():
+        stretch = "".join(before[a:b])
+        if tag != "equal":
+            yield from _edits(stretch, "".join(after[c:d]), at, units[1:])
+        at += len(stretch)
 
 
 def marked(text: str, other: str) -> list[Piece]:
@@ -69,15 +70,9 @@ def marked(text: str, other: str) -> list[Piece]:
     return [piece for piece in (_brief if len(text) > _LONG else diff)(other, text) if piece.kind != "removed"]
 
 
-def sides(conflict: Conflict) -> list[tuple[Side, list[Piece]]]:
-    """Return each side with its value marked against the next side's."""
-    texts = [as_text(side.value) for side in conflict.sides]
-    return [(side, marked(texts[at], texts[(at + 1) % len(texts)])) for at, side in enumerate(conflict.sides)]
-
-
 def between(memory: Memory | None, values: Mapping[str, Any]) -> dict[str, list[Piece]]:
     """Return what these values would change in a memory, or would give a new one."""
-    return _changed({name: getattr(memory, name) for name in (*FIELDS, "state") if memory}, values)
+    return _changed(asdict(memory) if memory else {}, values)
 
 
 def changes(history: Sequence[Entry], shown: slice) -> list[tuple[Entry, dict[str, list[Piece]]]]:
@@ -88,7 +83,7 @@ def changes(history: Sequence[Entry], shown: slice) -> list[tuple[Entry, dict[st
 
 
 def _changed(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, list[Piece]]:
-    texts = {name: (as_text(before.get(name)), as_text(new)) for name, new in after.items() if name not in _NOT_SHOWN}
+    texts = {name: (as_text(before.get(name)), as_text(new)) for name, new in after.items() if name in _SHOWN}
     return {name: _brief(old, new) for name, (old, new) in texts.items() if old != new}
 
 

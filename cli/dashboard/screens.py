@@ -2,17 +2,20 @@
 
 import re
 from collections import defaultdict
+from typing import Any, cast
 
 from starlette.responses import Response
 
-from cli.dashboard import diffs, finding
-from cli.dashboard.reviewing import waiting
-from cli.dashboard.visit import PAGE_SIZE, Visit
-from memreplay import Entry, InvalidInputError, Use
+from cli.dashboard import diffs
+from cli.dashboard.visit import PAGE_SIZE, Listing, Visit
+from memreplay import FINDING_KINDS, Filters, InvalidInputError, Project
 from memreplay.hooks.preview import preview, trial
+from memreplay.render import reports
 
 _RECENT_EVENTS = 8
 _DAYS_OF_USE = 30
+_AS_NAMED = ("topic", "scope", "status", "file", "source", "since", "imported", "op", "added")
+_MOST_RESULTS = 1000
 
 
 def overview(visit: Visit) -> Response:
@@ -22,7 +25,7 @@ def overview(visit: Visit) -> Response:
         totals=totals,
         resume=project.resume(),
         recent=project.log(limit=_RECENT_EVENTS),
-        waiting=waiting(project, totals.stale_ids),
+        waiting=_waiting(project, totals.stale_ids),
         days_of_use=project.use_by_day(_DAYS_OF_USE),
     )
 
@@ -31,8 +34,8 @@ def memories(visit: Visit) -> Response:
     op = visit.query.get("op") or visit.query.get("added")
     return visit.page(
         "memories",
-        listing=finding.found(visit, None),
-        narrowing=finding.narrowing(visit),
+        listing=found(visit, None),
+        narrowing=narrowing(visit),
         operation=visit.project.operation(op, limit=1) if op else None,
         topics=visit.project.topics(),
     )
@@ -40,7 +43,7 @@ def memories(visit: Visit) -> Response:
 
 def deleted(visit: Visit) -> Response:
     state = "superseded" if visit.typed.get("state") == "superseded" else "deleted"
-    return visit.page("deleted", state=state, listing=finding.found(visit, state), narrowing=finding.narrowing(visit))
+    return visit.page("deleted", state=state, listing=found(visit, state), narrowing=narrowing(visit))
 
 
 def memory(visit: Visit) -> Response:
@@ -85,19 +88,10 @@ def sessions(visit: Visit) -> Response:
 
 
 def _session(visit: Visit, id: str) -> Response:
-    """What was told or written at one time is one step."""
     found = visit.project.session(id)
-    told: dict[object, list[Use]] = defaultdict(list)
-    for use in found.uses:
-        told[use.time, use.route, use.form if use.route == "call" else ""].append(use)
-    written: dict[str, list[Entry]] = defaultdict(list)
-    for entry in found.written:
-        written[entry.op].append(entry)
-    steps: list[list[Use] | list[Entry]] = [*told.values(), *written.values()]
-    steps.sort(key=lambda step: step[0].time)
     versions = {now.id: now.version for now in map(visit.find, {use.memory for use in found.uses}) if now}
     undone = {each.op for each in visit.project.operations(limit=0, session=found.id) if each.undone}
-    return visit.page("session", session=found, steps=steps, undone=undone, versions=versions)
+    return visit.page("session", session=found, steps=reports.steps(found), undone=undone, versions=versions)
 
 
 def notes(visit: Visit) -> Response:
@@ -109,7 +103,7 @@ def notes(visit: Visit) -> Response:
         topic=topic,
         topics={each.name: counts.get(each.name.lower(), 0) for each in project.topics()},
         rules=project.rules(topic) if topic else None,
-        members=finding.in_topic(visit, topic) if topic else None,
+        members=in_topic(visit, topic) if topic else None,
         listing=listing,
     )
 
@@ -136,3 +130,55 @@ def hooks(visit: Visit) -> Response:
     file, command, output = (visit.query.get(name, "") for name in ("file", "command", "output"))
     command, failed = command.replace("\r\n", "\n"), "failed" in visit.query
     return visit.page("hooks", told=preview(visit.project, file=file, command=command, output=output, failed=failed))
+
+
+def filters_of(visit: Visit, state: str | None) -> Filters:
+    given = cast(Filters, {name: visit.query.get(name) for name in _AS_NAMED})
+    return given | Filters(types=visit.query.get("type"), tags=visit.query.get("tag"), state=state)
+
+
+def narrowing(visit: Visit) -> dict[str, str]:
+    return {name: visit.query[name] for name in ("q", "type", "tag", *_AS_NAMED) if name in visit.query}
+
+
+def in_topic(visit: Visit, topic: str) -> list[str]:
+    """Return the memories that renaming a topic moves, hidden ones too."""
+    return sorted(visit.project.matching(topic=topic, state="all"))
+
+
+def found(visit: Visit, state: str | None) -> Listing:
+    filters = filters_of(visit, state)
+    if not (words := visit.query.get("q")):
+        return visit.listing(**filters)
+    if visit.shown.stop > _MOST_RESULTS:
+        raise InvalidInputError(f"A search shows its best {_MOST_RESULTS:,} matches.", "Add words or a filter.")
+    hits = visit.project.search(words, limit=visit.shown.stop + 1, **filters)
+    return Listing([*hits[visit.shown]], visit.shown.stop < min(len(hits), _MOST_RESULTS), None)
+
+
+def review(visit: Visit) -> Response:
+    """The one inbox: what only a person can settle, a kind at a time."""
+    project, dismissed = visit.project, "dismissed" in visit.query
+    stale = project.overview().stale_ids
+    quick = {} if dismissed else _waiting(project, stale)
+    inbox = defaultdict(list, quick)
+    for finding in project.tidy(*(kind for kind in FINDING_KINDS if kind not in quick), dismissed=dismissed):
+        inbox[finding.kind].append(finding)
+    counts = {kind: len(its) for kind, its in inbox.items()}
+    kinds = [kind for kind in counts if counts[kind] and not (kind in quick and visit.path.endswith("/tidy"))]
+    if (kind := visit.query.get("kind") or next(iter(kinds), "")) not in ("", *quick, *FINDING_KINDS):
+        raise InvalidInputError("There is no such kind to review.", "Choose one of those below.")
+    if (rows := inbox[kind][visit.shown]) and kind == "stale" and not dismissed:
+        rows = project.stale(*rows)
+    return visit.page("review", counts=counts, kind=kind, rows=rows, dismissed=dismissed, stale_ids=stale)
+
+
+def _waiting(project: Project, stale: list[str]) -> dict[str, list[Any]]:
+    """Return the kinds that are quick to find. The others are the findings of `mem tidy`."""
+    return {
+        "conflict": project.conflicts(),
+        "proposal": project.proposals(),
+        "stale": stale,
+        "failing": project.memories(limit=0, status="failing"),
+        "capture": project.memories(limit=0, scope="local", source="hook"),
+    }

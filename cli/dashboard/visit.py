@@ -1,60 +1,111 @@
-"""One request to one project: what it asks, the addresses around it, and the ways to answer."""
+"""One request to one project: what it asks, the addresses around it, and the pages that answer it.
 
+Templates escape everything; only `markdown` produces markup from text.
+"""
+
+import hashlib
 import re
 import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
-from urllib.parse import parse_qsl, quote, urlencode
+from urllib.parse import quote, urlencode
 
+import jinja2
+from msgspec.structs import asdict
+from starlette.datastructures import URL
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 import memreplay
-from cli.dashboard import diffs, pages
-from memreplay import ChangedError, Entry, Filters, InvalidInputError, MemError, Memory, NotFoundError
+from cli.dashboard import diffs, markup
+from memreplay import ChangedError, Entry, Filters, InvalidInputError, MemError, Memory, NotFoundError, render
+
+PROJECTS = "/p"
+
+_LABELS = {
+    "project_fact": "fact",
+    "verified_command": "command",
+    "bug_note": "bug",
+    "open_question": "question",
+    "superseded_by": "superseded by",
+    "resume": "next step",
+    "proposal": "edited by hand",
+    "failing": "failing command",
+}
 
 PAGE_SIZE = 50
+UNCHANGED = "Nothing was changed."
 
-# A redirect names its notice and cannot word it, so that no link can put words in the dashboard's mouth.
-_NOTICES = {
-    "created": "Saved.",
-    "updated": "Changes saved.",
-    "unchanged": "Nothing was changed.",
-    "duplicate": "This was saved before, so nothing was added.",
-    "deleted": "Deleted.",
-    "restored": "Restored.",
-    "pinned": "Pinned. It is now a standing rule, in every pack.",
-    "unpinned": "Unpinned.",
-    "shared": "Shared with the project. Teammates get it once it is committed.",
-    "confirmed": "Confirmed for the files as they are now.",
-    "settled": "Conflict settled.",
-    "resolved": "Resolved.",
-    "answered": "Answered.",
-    "decided": "Answered, and saved as a decision.",
-    "accepted": "Accepted.",
-    "rejected": "Rejected.",
-    "taken": "Taken up into the log.",
-    "superseded": "Superseded.",
-    "renamed": "Topic renamed.",
-    "merged_topics": "Topics merged.",
-    "undone": "Undone.",
-    "partly_undone": "Only part was undone.",
-    "not_undone": "Nothing was undone.",
-    "retagged": "Tags changed.",
-    "moved": "Moved.",
-    "kept": "Kept, in the place of both.",
-    "united": "Merged into one.",
-    "dismissed": "Dismissed, until its memories change.",
-    "listed": "It is listed again.",
-}
 # These belong to one visit, and no link from its page passes them on.
-_PASSING = ("did", "to", "redacted", "undo", "decision", "told", "count", "refused", "then", "branch")
+_PASSING = ("notice", "to", "refused", "then", "branch")
 _SAW = "saw-"
 _MOST_SHOWN = 5
+# What a change has to say, until the page that follows it shows that. An address has only the key, so that no link can
+# put words in the dashboard's mouth.
+_notices: dict[str, dict[str, Any]] = {}
 
-# The warnings and the remarks of a change, until the page that follows it shows them.
-_told: dict[str, tuple[list[str], list[str]]] = {}
+
+def label(name: str) -> str:
+    """Return a type or a field as people say it."""
+    return _LABELS.get(name, name.replace("_", " "))
+
+
+def past(action: str) -> str:
+    """Return an event's action in the past tense."""
+    return "passed" if action == "verify" else f"{action.removesuffix('e')}ed"
+
+
+def fingerprint(shown: object) -> str:
+    """It stands for a version, where what a page shows has none."""
+    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("cli.dashboard"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters.update(
+    age=render.age,
+    as_text=diffs.as_text,
+    clip=render.clip,
+    coded=markup.coded,
+    counted=render.counted,
+    excerpt=markup.excerpt,
+    fingerprint=fingerprint,
+    label=label,
+    past=past,
+    local=render.local,
+    markdown=jinja2.pass_context(lambda page, text, origin="": markup.markdown(text, page["visit"].base, origin)),
+    number="{:,}".format,
+)
+_templates.tests["web_address"] = markup.is_web_address
+# A hook saves a hidden twin of a shared command, only to record runs on it.
+_templates.tests["bookkeeping"] = lambda entry: entry.kind == "save" and entry.fields.get("deleted")
+_templates.globals.update(
+    diffs=diffs,
+    SOURCES=memreplay.SOURCES,
+    FIELDS=memreplay.FIELDS,
+    TYPES=memreplay.TYPES,
+    SCOPES=memreplay.SCOPES,
+    STATUSES=memreplay.STATUSES,
+)
+
+
+def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_templates.get_template(f"{template}.html").render(values), status)
+
+
+def error_page(status: int, problem: str, fix: str, home: str = "/", **values: Any) -> HTMLResponse:
+    return page("error", status, code=status, problem=problem, fix=fix, home=home, **values)
+
+
+def status_of(error: memreplay.MemError) -> int:
+    statuses = {memreplay.NotFoundError: 404, memreplay.ChangedError: 409, memreplay.StorageError: 500}
+    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 400)
 
 
 class Listing(NamedTuple):
@@ -79,10 +130,12 @@ class Visit:
         self.typed = self.query  # what the fields show, even once the query is set aside
         self.fault: MemError | None = None
         self.form = form
+        self.is_post = request.method == "POST"
         self.saw = {name.removeprefix(_SAW): version for name, version in form.items() if name.startswith(_SAW)}
-        self.warnings, self.remarks = _told.pop(self.query.get("told", ""), ([], []))
+        self.notice = _notices.pop(self.query.get("notice", ""), {})
+        self.warnings: list[str] = self.notice.get("warnings", [])
         caller = memreplay.Caller(client="dashboard")
-        self.project = memreplay.open(projects[self.name], caller=caller, warn=self._warn)
+        self.project = memreplay.open(projects[self.name], caller=caller, warn=self.warnings.append)
         self.branch = self.project.branch or "no branch"
 
     @property
@@ -94,11 +147,6 @@ class Visit:
     @property
     def shown(self) -> slice:
         return slice((self.page_number - 1) * PAGE_SIZE, self.page_number * PAGE_SIZE)
-
-    @property
-    def notice(self) -> str:
-        redacted = " A secret was taken out first." if "redacted" in self.query else ""
-        return _NOTICES.get(self.query.get("did", ""), "") + redacted
 
     def url(self, path: str = "", **query: Any) -> str:
         return _address(f"{self.base}/{quote(path)}", query)
@@ -135,15 +183,18 @@ class Visit:
     def act(self, handler: Callable[["Visit"], Response]) -> Response:
         """The rule for every form: it names the branch and the versions that it showed, and acts only on those."""
         if (shown := self.query.get("branch") or self.form.get("branch", self.branch)) != self.branch:
-            moved = ChangedError(f"This page showed {shown}, but {self.branch} is checked out.", "Nothing was changed.")
+            moved = ChangedError(f"This page showed {shown}, but {self.branch} is checked out.", UNCHANGED)
             return self.ask(moved, f"Do it on {self.branch}", branch=self.branch)
         now = self.project.versions(*self.saw) if self.saw else {}
         changed = [f"{id}.{version}" for id, version in self.saw.items() if now.get(id) != version]
-        return self.refuse(*changed[:_MOST_SHOWN]) if changed else handler(self)
+        try:
+            return self.refuse(*changed[:_MOST_SHOWN]) if changed else handler(self)
+        except ChangedError:
+            return self.refuse()
 
     def refuse(self, *changed: str) -> Response:
         """Go back to the page as it is now. What changed is in its address, and so outlasts Back and a reload."""
-        return self.back("", refused=" ".join(changed) or "yes")
+        return _redirect(self.behind(), refused=" ".join(changed) or "yes")
 
     def changes(self, parameter: str) -> list[tuple[Entry, dict[str, list[diffs.Piece]]]]:
         """For each id and version in a parameter, return the memory's last event and all that has changed since."""
@@ -151,51 +202,47 @@ class Visit:
         for id, version in re.findall(r"(\w+)\.(\w+)", self.query.get(parameter, ""))[:_MOST_SHOWN]:
             if now := self.find(id):
                 then = self.project.get_as_it_was(id, version) or now
-                values = {name: getattr(now, name) for name in (*memreplay.FIELDS, "state")}
                 last = next(entry for entry in self.project.log(id, limit=0) if entry.kind != "verify")
-                found.append((last, diffs.between(then, values)))
+                found.append((last, diffs.between(then, asdict(now))))
         return found
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
-        status = pages.status_of(self.fault) if self.fault else status
-        return pages.page(template, status, visit=self, base_of=base_of, **values)
+        status = status_of(self.fault) if self.fault else status
+        return page(template, status, visit=self, base_of=base_of, **values)
 
     def ask(self, error: MemError, offer: str, **query: Any) -> Response:
         """Refuse the form, with a button that sends it again to this address with `query`."""
         again = {"offer": offer, "address": self.here(**query), "form": self.form}
-        return pages.error_page(409, error.problem, error.fix, self.url(), again=again)
+        return error_page(409, error.problem, error.fix, self.url(), again=again)
 
     def go(self, path: str, **query: Any) -> Response:
-        return self._redirect(self.url(path), query)
+        return _redirect(self.url(path, **query))
 
-    def behind(self, otherwise: str) -> str:
+    def behind(self, otherwise: str = "") -> str:
         """Return the address of the page that the form or this address names, if one does."""
         address = self.form.get("back") or self.query.get("back", "")
         is_ours = re.fullmatch(rf"{re.escape(self.base)}/[\w/%-]*", address.partition("?")[0])
         return address if is_ours else self.url(otherwise)
 
-    def back(self, otherwise: str, **notice: Any) -> Response:
-        path, _, query = self.behind(otherwise).partition("?")
-        return self._redirect(path, dict(parse_qsl(query)) | notice)
+    def tell(self, address: str, words: str, **notice: Any) -> Response:
+        """Go to a page that says what was done. `notice` has what else notice.html shows, such as an `undo`."""
+        key = secrets.token_hex(8)
+        _notices[key] = notice | {"words": words, "warnings": self.warnings}
+        return _redirect(address, notice=key)
 
-    def done(self, did: str, saved: memreplay.Saved, **more: Any) -> Response:
-        """Go back, or else to the memory, and say what was done."""
-        notice = {"redacted": "yes" if saved.redacted else None, "undo": saved.op}
-        return self.back(f"memories/{saved.id}", did=did, to=saved.id, **notice | more)
+    def done(self, words: str, saved: memreplay.Saved, **notice: Any) -> Response:
+        """Go back, or else to the memory, and say `words` if anything was written."""
+        address = URL(self.behind(f"memories/{saved.id}")).include_query_params(to=saved.id)
+        words = (words if saved.op else UNCHANGED) + (" A secret was taken out first." if saved.redacted else "")
+        return self.tell(str(address), words, undo=saved.op, **notice)
 
-    def _redirect(self, path: str, query: dict[str, Any]) -> Response:
-        if self.warnings or self.remarks:
-            query["told"] = secrets.token_hex(8)
-            _told[query["told"]] = self.warnings, self.remarks
-        return RedirectResponse(_address(path, query), 303)
 
-    def _warn(self, warning: str) -> None:
-        if warning not in self.warnings:
-            self.warnings.append(warning)
+def _redirect(address: str, **more: str) -> Response:
+    return RedirectResponse(URL(address).include_query_params(**more), 303)
 
 
 def base_of(project: str) -> str:
-    return f"{pages.PROJECTS}/{quote(project, safe='')}"
+    return f"{PROJECTS}/{quote(project, safe='')}"
 
 
 def _address(path: str, query: Mapping[str, Any]) -> str:

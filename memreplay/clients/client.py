@@ -1,34 +1,12 @@
-"""What mem needs to know of an agent client. Each has a module that fills this in.
-
-A hook loads its client's module on every tool call, so the methods for set-up import what they need themselves.
-"""
+"""What mem needs to know of an agent client's hooks. `known.py` fills this in for each."""
 
 import os
 import re
 from collections.abc import Callable, Mapping
 
-from memreplay.clients import tool_calls
-from memreplay.clients.events import (
-    After,
-    Before,
-    Compact,
-    Hold,
-    HookEvent,
-    MemCall,
-    Moment,
-    Prompt,
-    Reply,
-    Start,
-    Stop,
-)
+from memreplay.clients import events, payloads
+from memreplay.clients.events import After, HookEvent, Moment, Reply
 from memreplay.clients.payloads import Payload, call_id
-
-TYPE_CHECKING = False  # as `typing`'s, without importing it
-if TYPE_CHECKING:
-    from memreplay.clients.site import Site, Step
-
-TOOLS = ("get_context", "search_memory", "get_memory", "query_memory", "save_memory", "update_memory")
-"""The tools that may run unasked. Deleting is left out."""
 
 EVENTS = {
     "SessionStart": "start",
@@ -47,9 +25,7 @@ class Client:
     name: str  # for `mem setup` and `mem hook`
     caller: str  # in a memory's source
     title: str
-    signs: tuple[str, ...]  # the files that show it to be in use
-    skill = ".agents/skills/mem/SKILL.md"  # where it finds the skill, in a project and in the user's home
-    advice = ""  # what the user must do before it takes up the set-up
+
     moments: Mapping[str, str] = EVENTS  # what each of its events is; one for a tool that failed is "failed"
     tools: Mapping[str, str]  # the kind of each of its tools, as `calls` names them
     mem_prefix = ""  # of the names that it gives mem's own tools
@@ -63,12 +39,12 @@ class Client:
     loads_nested = False  # whether it also reads those of a subfolder, once it works there
 
     @property
-    def events(self) -> list[tuple[str, str]]:
-        """Those that set-up subscribes to, each with its matcher."""
+    def subscriptions(self) -> list[tuple[str, str]]:
+        """The events that set-up subscribes to, each with its matcher."""
         return [(event, self.matcher(when)) for event, when in self.moments.items()]
 
     def matcher(self, when: str) -> str:
-        names = [name for name, kind in self.tools.items() if when in tool_calls.HOOKED[kind]]
+        names = [name for name, kind in self.tools.items() if when in payloads.HOOKED[kind]]
         return "|".join([*names, f"{self.mem_prefix}.*"] if when == "before" and self.mem_prefix else names)
 
     def parse(self, payload: Payload) -> HookEvent | None:
@@ -77,7 +53,7 @@ class Client:
         if not (moment := self._moment(when := self.moments.get(payload.event, ""), payload)):
             return None
         session, cwd = payload.text("session_id", "sessionId")[:200], payload.text("cwd")
-        if folder := tool_calls.folder(self.tools.get(payload.text("tool_name"), ""), payload):
+        if folder := payloads.folder(self.tools.get(payload.text("tool_name"), ""), payload):
             cwd = os.path.join(cwd, folder)
         heard = when not in self.deaf_to
         return HookEvent(moment, self.caller, payload.event, session, cwd, payload.text("agent_id"), heard=heard)
@@ -86,27 +62,27 @@ class Client:
         tool, source = payload.text("tool_name"), payload.text("source")
         match when:
             case "start":
-                return Start(emptied=source in self.emptied_by, kind=payload.text("agent_type"))
+                idle = payload.number("seconds_since_last_response") if source == "fork" else None
+                return events.Start(source in self.emptied_by, payload.text("agent_type"), idle)
             case "prompt":
-                return Prompt(re.sub(rf"(?s)\A(?:{self.preamble})", "", payload.text("prompt")))
+                return events.Prompt(re.sub(rf"(?s)\A(?:{self.preamble})", "", payload.text("prompt")))
             case "compact":
-                return Compact()
+                return events.Compact()
             case "stop":
-                return Stop(payload.text("last_assistant_message"))
+                return events.Stop(payload.text("last_assistant_message"))
             case "before" if self.mem_prefix and tool.startswith(self.mem_prefix):
                 asked = call_id(tool.removeprefix(self.mem_prefix), payload.part("tool_input"))
-                return Before(MemCall(payload.text("tool_use_id") if self.call_id_key else asked))
-        if tool not in self.tools or when not in tool_calls.HOOKED[kind := self.tools[tool]]:
+                return events.MemCall(payload.text("tool_use_id") if self.call_id_key else asked)
+        if tool not in self.tools or when not in payloads.HOOKED[kind := self.tools[tool]]:
             return None
         if when == "before":
-            return Before(tool_calls.delegate(payload) if kind == "delegate" else tool_calls.action(kind, payload))
-        if kind in tool_calls.SHELLS or kind == "search":
-            return After(
-                tool_calls.action(kind, payload), *(tool_calls.failure if when == "failed" else self.result)(payload)
-            )
+            return payloads.delegate(payload) if kind == "delegate" else payloads.action(kind, payload)
+        if kind in payloads.SHELLS or kind == "search":
+            result = payloads.failure(payload) if when == "failed" else self.result(payload)
+            return After(payloads.action(kind, payload), *result)
         if payload.part("tool_response").has("error"):
             return None
-        return After(tool_calls.read(payload) if kind == "read" else tool_calls.action(kind, payload))
+        return After(payloads.read(payload) if kind == "read" else payloads.action(kind, payload))
 
     def translated(self, payload: Payload) -> dict[str, object]:
         """Return the fields that it has elsewhere, under Claude Code's names."""
@@ -119,7 +95,7 @@ class Client:
     def answer(self, event: HookEvent, reply: Reply) -> dict[str, object]:
         """Return what the client needs on stdout to act on the reply."""
         fields = {"additionalContext": reply.text}
-        if isinstance(reply, Hold):
+        if reply.holds:
             fields = {"permissionDecision": "deny", "permissionDecisionReason": reply.text}
         return {"hookSpecificOutput": {"hookEventName": event.name, **fields}}
 
@@ -134,23 +110,3 @@ class Client:
     def hides(self, kind: str, text_of: Callable[[str], str]) -> bool:
         """Whether another file in its folder keeps a file of this kind from being read."""
         return False
-
-    def shared(self, site: "Site") -> list["Step"]:
-        """Return its set-up in the project, apart from the instructions and the skill."""
-        raise NotImplementedError
-
-    def personal(self, site: "Site", program: str) -> list["Step"]:
-        """Return its set-up in the user's own settings, which start mem by its path."""
-        raise NotImplementedError
-
-    def instructions(self, site: "Site") -> str:
-        """Return the file in which it will read mem's instructions."""
-        return "AGENTS.md"
-
-    def switched_off(self, site: "Site") -> str | None:
-        """Name the setting that stops it from using mem."""
-        return None
-
-    def lacks(self, site: "Site") -> str | None:
-        """Say what to install, if this machine lacks something that it needs to start the hooks."""
-        return None

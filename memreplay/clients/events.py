@@ -41,21 +41,15 @@ class MemCall:
 class Start:
     """A session or a subagent begins or resumes. `emptied` says that it has lost its context."""
 
-    def __init__(self, *, emptied: bool, kind: str = "") -> None:
+    def __init__(self, emptied: bool, kind: str = "", parent_idle: int | None = None) -> None:
         self.emptied = emptied
         self.kind = kind  # of a subagent
+        self.parent_idle = parent_idle  # of a fork: the seconds since the session that it copies last answered
 
 
 class Prompt:
     def __init__(self, text: str) -> None:
         self.text = text
-
-
-class Before:
-    """A tool is about to be called."""
-
-    def __init__(self, action: Edit | Run | Delegate | MemCall) -> None:
-        self.action = action
 
 
 class After:
@@ -78,6 +72,7 @@ class Stop:
         self.last_message = last_message
 
 
+Before = Edit | Run | Delegate | MemCall  # a tool is about to be called
 Moment = Start | Prompt | Before | After | Compact | Stop
 
 
@@ -96,18 +91,9 @@ class HookEvent:
         self.heard = heard
 
 
-class Context:
-    """Text for the model to read."""
+class Reply:
+    """Text for the model to read. If it `holds`, the call is not made this time. No reply can grant a permission."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, holds: bool = False) -> None:
         self.text = text
-
-
-class Hold:
-    """The call is not made this time, and the model reads why. No reply can grant a permission."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-
-
-Reply = Context | Hold
+        self.holds = holds

@@ -3,9 +3,13 @@
 import itertools
 import re
 
+from memreplay.context.pack import Offer
 from memreplay.context.request import LIBRARY, ends
+from memreplay.store.store import Store
 from memreplay.text import english
-from projections.memory import Memory
+from memreplay.triggers.extract import phrases_of
+from projections.memory import PITFALL_TYPES, Memory
+from projections.search import Query, matching
 from projections.terms import analyse
 
 # What failures say whatever their cause.
@@ -16,6 +20,7 @@ _GENERIC = frozenset(
         "type value check assertionerror attributeerror keyerror runtimeerror syntaxerror typeerror valueerror"
     ).split()
 )
+_MOST = 2
 _WORD = re.compile(r"\w+")
 _NAME = re.compile(r"(?!__)\w+[A-Z_]\w*")  # ECONNREFUSED, TS2307, pool_size; every Python class has an __init__
 _SHORTEST_NAME = 6
@@ -35,7 +40,14 @@ class Error:
         self._names = {name for name in names if _NAME.fullmatch(name) and _terms(name)}
         self.terms = sorted(self._terms | {term for name in self._names for term in analyse(name).split()})
 
-    def match(self, memory: Memory) -> int:
+    def near_misses(self, store: Store) -> list[Offer]:
+        """Offer the pitfalls with the most signs. One that quotes another error is only perhaps about this one."""
+        found = store.read(lambda db: matching(db, Query(self.terms), PITFALL_TYPES)) if self.terms else []
+        signs = [self._signs(each.hit) for each in found]
+        best = [each.hit for each, count in zip(found, signs, strict=True) if count and count == max(signs)][:_MOST]
+        return [Offer(hit, "it is about this error", not any(p.quoted for p in phrases_of(hit))) for hit in best]
+
+    def _signs(self, memory: Memory) -> int:
         """Count the signs: a name from the output, a phrase from it, and half of the title's words in it."""
         text = f"{memory.title} . {memory.body} . {memory.why}"
         title = set(_terms(memory.title))

@@ -1,6 +1,5 @@
 """What a request is about: its words, each with how much it says, and the files and memories that it names."""
 
-import itertools
 import re
 import string
 from typing import NamedTuple
@@ -31,20 +30,18 @@ _NAME = re.compile(r"\b[0-9a-hjkmnp-tv-z]{10}\b|[^\W_]+(?:[-_:.][^\W_]+)+")
 
 
 class Request(NamedTuple):
-    """`weights` has each term that says anything, and `pairs` those that stand side by side.
+    """`weights` has each term that says anything, and `text` is as it was typed.
 
-    `paths` are as they were typed, `names` could be ids or keys, and `plain` are the words that could be misspelt.
+    So are `paths`. `names` could be ids or keys, and `plain` are the words that could be misspelt.
     A `foreign` request is not in English, so no list tells its small words from its subject.
-    A `deliberate` request was put to the memory itself, so it has a subject however ordinary its words are.
     """
 
+    text: str
     weights: dict[str, float]
-    pairs: set[tuple[str, str]]
     paths: list[str]
     names: list[str]
     plain: list[str]
     foreign: bool
-    deliberate: bool = False
 
     @property
     def only_steers(self) -> bool:
@@ -67,18 +64,13 @@ def understand(text: str) -> Request:
     words = text.split() if len(text.split()) <= _TERSE else []
     names = [word for word in words if max(_weights(word).values(), default=0) >= english.SUBJECT]
     return Request(
+        text,
         {term: weight for term, weight in weights.items() if weight},
-        pairs_in(prose),
         paths[:_MOST_NAMED],
         list(dict.fromkeys([*names, *_NAME.findall(ends(text))]))[:_MOST_NAMED],
         list(dict.fromkeys(re.findall(r"(?<![\w./`-])[a-z]{4,20}(?![\w/`(-]|\.\w)", prose.lower()))),
         any(char.isalpha() for char in prose if not char.isascii()) and not _ENGLISH.search(prose),
     )
-
-
-def pairs_in(text: str) -> set[tuple[str, str]]:
-    words = (analyse(word).split() for word in re.findall(r"[^\W_]+", text.lower()))
-    return set(itertools.pairwise(terms[-1] for terms in words if terms and english.weight(terms[-1])))
 
 
 def ends(text: str) -> str:
@@ -134,8 +126,5 @@ def _paths(text: str) -> list[str]:
 
 def _file_stem(path: str) -> str:
     """Two words with a slash between them are more likely a choice than a folder, so both count."""
-    path = path.rstrip("./")
-    if _EXTENSION.search(path):
-        stem, _, ending = path.rpartition("/")[2].rpartition(".")
-        return stem if "/" in path or len(ending) < 3 else f"{stem}.{ending}"
-    return " ".join(path.split("/")[-2:])
+    parts = path.rstrip("./").split("/")
+    return parts[-1].rpartition(".")[0] if _EXTENSION.search(parts[-1]) else " ".join(parts[-2:])

@@ -1,22 +1,24 @@
 """The folder on disk. A clone is untrusted, so no symbolic link is read or written through."""
 
+import hashlib
 import os
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from eventlog.errors import StorageError
+from eventlog.errors import StorageError, trying_to
 from eventlog.logs import content_of
 from eventlog.progress import tracked
-from memreplay.folder.layout import ALWAYS, FOLDER, Texts
-from memreplay.store.atomic import write_whole
+from memreplay.folder.layout import ALWAYS, FOLDER, Texts, id_in
+from memreplay.store import traces
+from memreplay.store.atomic import patiently, write_whole
 from memreplay.store.places import MARKER
-from memreplay.store.store import Store
-from memreplay.store.trees import MAX_BYTES
+from memreplay.store.store import MAX_BYTES, Store
 
 # It says that the folder was made. It also keeps git from taking an emptied `always` for a renamed one.
 KEEP = f"{ALWAYS}/.gitkeep"
+NOTES = "filed"
 
 _README = """\
 # Project memory
@@ -91,35 +93,30 @@ def read(store: Store, paths: Iterable[str]) -> dict[str, str | None]:
 
 def write(store: Store, texts: Texts) -> None:
     """None removes a file. Those go first: where letter case does not count, two of the names may be one file."""
-    try:
+    with trying_to(f"write in {FOLDER}", "Fix that, and run `mem replay`."):
         for path, text in tracked("Writing the folder", sorted(texts.items(), key=lambda pair: pair[1] is not None)):
             if text is None:
-                Path(_full(store, path)).unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    patiently(os.remove, _full(store, path))
             else:
                 write_whole(_full(store, path), text.encode())
-    except OSError as error:
-        raise StorageError(f"Cannot write in {FOLDER}: {error.strerror}.", "Fix that, and run `mem replay`.") from error
+    note(store, [text for path, text in texts.items() if text and id_in(path)], written=True)
 
 
-def note(store: Store, versions: Mapping[str, bool]) -> None:
-    """Note privately whether mem last wrote or removed the file of each version of a memory.
+def note(store: Store, texts: Collection[str], written: bool) -> None:
+    """Note privately that mem wrote or removed the files with these texts.
 
     Git cannot say that a file was deleted before its first commit, nor that `git clean` took the event behind one.
     """
-    with suppress(OSError), open(_notes(store), "a", encoding="ascii") as file:
-        file.writelines(f"{'+' if written else '-'}{version}\n" for version, written in versions.items())
+    if texts:
+        with suppress(StorageError):
+            traces.put_ids(store.places, NOTES, map(digest, texts), present=written)
 
 
-def noted(store: Store) -> dict[str, bool]:
-    with suppress(OSError):
-        return {line[1:]: line[0] == "+" for line in _notes(store).read_text("ascii", errors="replace").split()}
-    return {}
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _full(store: Store, path: str) -> str:
     """A name is UTF-8 in every clone, whatever the locale."""
     return f"{store.root}/{os.fsdecode(path.encode(errors='surrogateescape'))}"
-
-
-def _notes(store: Store) -> Path:
-    return Path(store.places.clone_folder, "filed")

@@ -12,7 +12,7 @@ from eventlog.events import UNITED, Event
 from memreplay.store.places import MARKER
 from memreplay.text.sanitise import plain
 from memreplay.values import documents
-from memreplay.values.choices import memory_type, suggestion
+from memreplay.values.choices import memory_type
 from projections.fold import break_cycles, fold, with_successors
 from projections.memory import FIELDS, default, is_standing
 
@@ -81,8 +81,6 @@ def read(text: str, events: Events) -> Values:
     if header.get("scope", "project") != "project":
         raise InvalidInputError("All of this folder is shared.", "Remove `scope`, or the file if it is private.")
     values = {name: value for name, value in documents.typed(header).items() if name in SHOWN and value != ""}
-    for name in values.keys() & {"tags", "files"}:
-        values[name] = documents.listed(values[name]) if isinstance(values[name], str) else values[name]
     if "type" in values:
         values["type"] = memory_type(values["type"])
     for name, mark in reversed(_SECTIONS.items()):
@@ -112,13 +110,6 @@ def _own_header(body: str) -> tuple[str, str]:
     """Return a note's own front matter, which stays above the heading, and the rest."""
     header, rest = documents.split(body)
     return ("", body) if header is None else (body.removesuffix(rest).rstrip() + "\n\n", rest.lstrip("\n"))
-
-
-def refuse_slips(values: Values) -> None:
-    """A note may have front matter of its own. Anywhere else, a key that is not a field is a slip."""
-    own = documents.split(values.get("body", ""))[0]
-    for name in documents.load(own) if own and values["type"] != "note" else ():
-        raise InvalidInputError(f"Unknown field {name[:40]!r}.", suggestion(name, SHOWN))
 
 
 def value(values: Values, name: str) -> Any:

@@ -1,22 +1,28 @@
 """Comparing the folder with the log. A file is right, or out of date, or a proposal.
 
-A field of a file is out of date if an event gave the memory that value, and is proposed if none did.
+A field of a file is out of date if an event gave the memory that value, and is proposed if none did. The log alone
+cannot tell a file that was put back from one left behind, so git is asked for its last change.
 """
 
+import os
 import re
 import unicodedata
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from eventlog.errors import InvalidInputError, MemError
+from eventlog import git
+from eventlog.errors import InvalidInputError, MemError, StorageError
 from eventlog.events import UNITED, Event
+from eventlog.logs import PROJECT_LOG, all_files
 from memreplay.folder import disk, layout
-from memreplay.folder.last_change import Previous, before_last_change, is_being_edited
 from memreplay.folder.layout import Events, Texts, Values
+from memreplay.store import traces
 from memreplay.store.store import Store
 from memreplay.text.sanitise import first_few, one_line
 from memreplay.text.secrets import redact
@@ -27,6 +33,9 @@ from projections.memory import default, is_standing
 TAKE_UP = f"`mem import {layout.FOLDER}`"
 
 _MOST_NAMED = 5
+
+_RAW = ("--raw", "--no-abbrev", "--no-renames", "--relative")
+_BOTH = ("--", layout.FOLDER, PROJECT_LOG)
 
 
 class Proposal(msgspec.Struct, frozen=True):
@@ -47,6 +56,15 @@ class Survey(NamedTuple):
 
     proposals: list[Proposal]
     outdated: dict[str, str | None]
+
+
+class Previous(NamedTuple):
+    """A memory's file before its last change, committed or not, and the events that the log has gained since."""
+
+    path: str
+    text: str
+    since: list[Event]
+    removed: bool
 
 
 def survey(store: Store, events: Events, paths: Collection[str] | None = None, ids: Collection[str] = ()) -> Survey:
@@ -70,20 +88,21 @@ def compare(
     files = _by_memory(texts, records)
     found = Survey([_added(path, text, events) for path, text in files.pop("", {}).items()], {})
     pages = ((id, dict([layout.page(record)] if layout.has_file(record) else [])) for id, record in records.items())
-    wanted = {id: page for id, page in pages if not _agree(files[id], page)}
+    wanted = {id: page for id, page in pages if files[id] != page and not _agree(files[id], page)}
     unexplained = {id for id in wanted if files[id] or id not in owed}
-    history = before_last_change(store, events, unexplained)
-    written = disk.noted(store) if unexplained else {}
+    history = _before_last_change(store, events, unexplained)
+    written = traces.ever_in(store.places, disk.NOTES) if unexplained else {}
     strays = _strays(events) if history else set()
     for id in sorted(wanted):
         record, before = records[id], history.get(id)
         readable = {} if record.get("state") == "purged" else files[id]
         edits = filter(None, (_edited(path, text, record, events, before) for path, text in readable.items()))
-        proposals = [each for each in edits if not _is_stray(each, strays) or is_being_edited(store, each.file)]
+        proposals = [each for each in edits if not _is_stray(each, strays) or _is_being_edited(store, each.file)]
         # If git has seen the file, it must have seen it go with no event. If not, this clone must have written it.
         is_lost = before.removed and not before.since if before else id not in history
-        if not files[id] and id in unexplained and is_lost and written.get(version(record), bool(before)):
-            proposals = [Proposal(path, "deleted", id) for path in wanted[id]]
+        if not files[id] and id in unexplained and is_lost:
+            [(path, text)] = wanted[id].items()
+            proposals = [Proposal(path, "deleted", id)] if written.get(disk.digest(text), bool(before)) else []
         for proposal in proposals:
             is_copy = "title" in proposal.fields and wanted[id].keys() & files[id].keys() - {proposal.file}
             found.proposals.append(_added(proposal.file, texts[proposal.file], events) if is_copy else proposal)
@@ -97,10 +116,6 @@ def summary(proposals: Sequence[Proposal]) -> str:
     """Name the first few, for someone who has not asked."""
     named = [f"{one_line(redact(each.file)[0])} ({each.change})" for each in proposals]
     return f"Proposed by hand, and not in memory until {TAKE_UP}: {first_few(named, _MOST_NAMED)}."
-
-
-def version(record: Values) -> str:
-    return f"{record['id']}:{record['version']}"
 
 
 def _strays(events: Events) -> set[tuple[str, str]]:
@@ -132,22 +147,18 @@ def _agree(present: Texts, wanted: Mapping[str, str]) -> bool:
     """macOS may list a name in another Unicode form, and an ASCII locale as bytes."""
     spelled = ((path.encode(errors="surrogateescape").decode(errors="replace"), text) for path, text in present.items())
     named = {unicodedata.normalize("NFC", path): text for path, text in spelled}
-    return named == wanted or (
-        named.keys() == wanted.keys() and all(documents.read_alike(named[path] or "", wanted[path]) for path in wanted)
+    return named.keys() == wanted.keys() and all(
+        documents.read_alike(named[path] or "", wanted[path]) for path in named
     )
 
 
 def _added(path: str, text: str | None, events: Events) -> Proposal:
+    always = layout.is_always(path)
     try:
-        values = _read(text, events)
-        if layout.is_always(path):
-            values.setdefault("type", "constraint")
-            values |= {} if is_standing(values) else {"pinned": True}
-        values.setdefault("type", "note")
-        layout.refuse_slips(values)
+        values = _read(text, events, "constraint" if always else "note")
     except MemError as error:
         return Proposal(path, "added", problem=str(error))
-    return Proposal(path, "added", fields=values)
+    return Proposal(path, "added", fields=values | ({"pinned": True} if always and not is_standing(values) else {}))
 
 
 def _edited(path: str, text: str | None, record: Values, events: Events, before: Previous | None) -> Proposal | None:
@@ -156,8 +167,7 @@ def _edited(path: str, text: str | None, record: Values, events: Events, before:
     if text and _is_left_behind(text, id, events):
         return None
     try:
-        said = {"type": record["type"]} | _read(text, events)
-        layout.refuse_slips({"type": said["type"], "body": "" if now.get("body", "")[:3] == "---" else said["body"]})
+        said = _read(text, events, record["type"], now.get("body", ""))
     except MemError as error:
         return Proposal(path, "changed", id, problem=str(error))
     fields = _news(said, events[id]) | (_put_back(said, before) if before else {})
@@ -205,12 +215,15 @@ def _put_back(said: Values, before: Previous) -> Values:
     return {}
 
 
-def _read(text: str | None, events: Events) -> Values:
+def _read(text: str | None, events: Events, type: str, earlier: str = "") -> Values:
+    """`type` is for a file that names none, and `earlier` the body that its memory has."""
     if text is None:
         raise InvalidInputError("It is not a plain file of UTF-8 text.", "Save it as one, or delete it.")
     if layout.sides(text):
         raise InvalidInputError("It has conflict markers, and an edit by hand.", "Keep the text that you want.")
-    return layout.read(text, events)
+    values = {"type": type} | layout.read(text, events)
+    documents.refuse_slips(text, documents.EXPORTED, values["type"], earlier)
+    return values
 
 
 def _news(said: Values, events: Sequence[Event]) -> Values:
@@ -230,3 +243,68 @@ def _news(said: Values, events: Sequence[Event]) -> Values:
         if not any(layout.same(name, value, each) for each in past[name]):
             news[name] = value
     return news
+
+
+def _before_last_change(store: Store, events: layout.Events, ids: Collection[str]) -> dict[str, Previous | None]:
+    """Return an entry for each of these memories whose file git has seen: None if the change was no edit of it."""
+    last: dict[str, Previous | None] = {}
+    if not (ids and store.places.top):
+        return last
+    log = sorted(all_files(store.tree.log)) or [""]
+
+    def file_of(event: Event) -> str:
+        """A file is named for its first event, which an operation's later ones follow in order."""
+        return f"{PROJECT_LOG}/{log[bisect(log, f'{event.time:%Y-%m}/{event.id}~') - 1]}"
+
+    with suppress(StorageError):  # no commit yet, or a partial clone: the log alone decides
+        last = dict.fromkeys(_in_conflict(store).intersection(ids))
+        found: dict[str, tuple[str, str, bool]] = {}
+        changes = list(_changes(store))
+        filed = {layout.id_in(path) for _, entries in changes for _, path in entries}
+        hides = {file_of(event): id for id in events.keys() & filed for event in events[id] if _hides(event)}
+        for base, entries in changes:
+            its = [(id, status, path) for status, path in entries if (id := layout.id_in(path))]
+            # A change that hides a memory and leaves its file alone may have met a like one, which git took for it.
+            strayed = {hides[path] for _, path in entries if path in hides} - {id for id, _, _ in its}
+            by_git = strayed or any(status == "D" and path.startswith(PROJECT_LOG) for status, path in entries)
+            stay = {id for id, status, _ in its if status != "D"}
+            its = [each for each in its if each[0] in ids and each[0] not in last]
+            last |= dict.fromkeys(id for id, _, _ in its)
+            found |= {id: (base, path, id not in stay) for id, status, path in its if status != "A" and not by_git}
+        names = {f"{base}:./{path}" for base, path, _ in found.values()}
+        names |= {f"{base}:./{file_of(event)}" for id, (base, _, _) in found.items() for event in events[id]}
+        wanted = sorted(name for name in names if name.isprintable())
+        blobs = dict(zip(wanted, git.blobs(store.root, wanted, git.OFFLINE), strict=True))
+        for id, (base, path, removed) in found.items():
+            since = [event for event in events[id] if event.set and not blobs[f"{base}:./{file_of(event)}"]]
+            if blob := blobs.get(f"{base}:./{path}"):
+                last[id] = Previous(path, blob.decode(errors="replace"), since, removed)
+    return last
+
+
+def _is_being_edited(store: Store, path: str) -> bool:
+    """Whether the file has a change that is not committed, and that is not part of a merge."""
+    is_merging = any(Path(store.places.git_folder or store.root, name).exists() for name in ("MERGE_MSG", "SQUASH_MSG"))
+    return not is_merging and bool(git.ask(store.root, "status", "--porcelain", "--", path))
+
+
+def _in_conflict(store: Store) -> set[str]:
+    """Return the memories at whose files git has stopped. However a person settles those, it is not an edit."""
+    with suppress(OSError):
+        message = Path(store.places.git_folder or store.root, "MERGE_MSG").read_text("utf-8", errors="replace")
+        return set(re.findall(r"(?m)^\W\t.*-(\w{10})\.md$", message))
+    return set()
+
+
+def _hides(event: Event) -> bool:
+    return event.kind == "purge" or bool(event.set and (event.set.deleted or event.set.superseded_by))
+
+
+def _changes(store: Store) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Yield the uncommitted change and then each commit: what it started from, and each file's status and path."""
+    pending = git.paths(store.root, "diff", *_RAW, "HEAD", *_BOTH, env=git.OFFLINE)
+    yield "HEAD", [(status[-1], path) for status, path in zip(pending[::2], pending[1::2], strict=True)]
+    log = git.run(store.root, "log", "-z", "--topo-order", "--format=%x00/%H", *_RAW, *_BOTH, env=git.OFFLINE)
+    for entry in os.fsdecode(log).split("\0/")[1:]:
+        commit, *fields = entry.split("\0")
+        yield f"{commit}^", [(status[-1], path) for status, path in zip(fields[::2], fields[1::2], strict=False)]

@@ -1,18 +1,26 @@
-"""Bringing the folder up to date: a few files after a write, or all of them. A proposal is never overwritten."""
+"""Keeping the folder up to date: a few files after a write, or all of them. A proposal is never overwritten."""
 
+import os
+import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from eventlog.errors import StorageError
-from eventlog.events import Event
+from eventlog.events import TYPES, Event
+from eventlog.logs import all_files
 from memreplay.folder import disk, layout
-from memreplay.folder.layout import Events, Texts
-from memreplay.folder.survey import TAKE_UP, compare, version
+from memreplay.folder.layout import Events
+from memreplay.folder.survey import TAKE_UP, Proposal, Survey, compare, summary, survey
 from memreplay.store.store import Store
-from memreplay.text.sanitise import one_line
+from memreplay.text.sanitise import counted, one_line
 from memreplay.values import documents
 from projections import queries
 from projections.cache import Snapshot
 from projections.fold import successors
+from projections.queries import Selection
+
+_COARSEST_CLOCK = 2  # seconds, on FAT
 
 
 def histories(db: Snapshot, events: Sequence[Event], ids: Collection[str] = ()) -> Events:
@@ -43,8 +51,7 @@ def follow(store: Store, past: Events, events: Sequence[Event], taken: Collectio
         for event in its
         if event.set and event.set.title
     }
-    had_files = [record for record in layout.records(past).values() if layout.has_file(record)]
-    old = dict(map(layout.page, had_files))
+    old = dict(layout.page(record) for record in layout.records(past).values() if layout.has_file(record))
     paths = {f"{folder}/{name}" for name in names for folder in (layout.FOLDER, layout.ALWAYS)}
     texts = disk.read(store, paths.union(old, taken))
     replaced = [path for path, text in texts.items() if path in taken or (text and text == old.get(path))]
@@ -54,23 +61,63 @@ def follow(store: Store, past: Events, events: Sequence[Event], taken: Collectio
     changes = dict.fromkeys(replaced) | found.outdated
     changes = {path: text for path, text in changes.items() if text is None or text != texts.get(path)}
     removed = {layout.id_in(path) for path, text in changes.items() if text is None}
-    disk.note(store, {version(record): False for record in had_files if record["id"] in removed})
+    disk.note(store, [text for path, text in old.items() if layout.id_in(path) in removed], written=False)
     try:
-        write(store, after, changes)
+        disk.write(store, changes)
     except StorageError as error:
         store.warn(f"The log has the change. {error}")
         return []
     return sorted(changes)
 
 
-def write(store: Store, events: Events, texts: Texts) -> None:
-    """Write these files of these memories."""
-    disk.write(store, texts)
-    ids = {layout.id_in(path) for path, text in texts.items() if text}
-    records = layout.records({id: events[id] for id in ids if id})
-    disk.note(store, dict.fromkeys(map(version, records.values()), True))
-
-
 def clear(store: Store, id: str) -> None:
     """Remove a purged memory's files, edited or not, and even with the folder turned off."""
     disk.write(store, dict.fromkeys(path for path in disk.listing(store) if layout.id_in(path) == id))
+
+
+def create(store: Store) -> None:
+    """Make the folder, unless it is there or turned off. Nothing that it lacks so far was deleted by hand."""
+    if disk.is_lacking(store):
+        events = _logged(store) if all_files(store.tree.log) else {}  # a new project needs no cache yet
+        found = compare(store, events, disk.read(store, disk.listing(store)), owed=events.keys())
+        scaffold = {path: text for path, text in disk.SCAFFOLD.items() if not os.path.lexists(store.root / path)}
+        disk.write(store, found.outdated | scaffold)
+
+
+def review(store: Store) -> Survey:
+    """Compare all of the folder with the events that the cache has, which spares opening the log's files again."""
+    return survey(store, _logged(store) if disk.is_kept(store) else {})
+
+
+def repair(store: Store) -> int:
+    """Rewrite the files that are behind the log, and return how many they were."""
+    proposals, outdated = review(store)
+    if outdated:
+        disk.write(store, outdated)
+        store.warn(f"Put {counted(len(outdated), 'file')} of {layout.FOLDER} right. Commit that.")
+    if proposals:
+        store.warn(summary(proposals))
+    return len(outdated)
+
+
+def glance(store: Store) -> list[Proposal]:
+    """Return the proposals, quickly if there are none: files untouched since the folder last agreed are not read."""
+    if not disk.is_kept(store):
+        return []
+    started, paths = time.time() - _COARSEST_CLOCK, disk.listing(store)
+    mark = Path(store.places.cache_folder, "folder-agreed")
+    since = mark.stat().st_mtime if mark.exists() else 0
+    texts = disk.read(store, [path for path in paths if disk.is_touched(store, path, since)])
+    ids = set(filter(None, map(layout.id_in, texts)))
+    filed = Selection(scope="project", types=[type for type in TYPES if layout.has_file({"type": type})])
+    count, events = store.read(lambda db: (queries.count(db, filed), histories(db, [], ids)))
+    if count != len(paths) or any(compare(store, events, texts, only=ids)):
+        return review(store).proposals
+    with suppress(OSError):
+        mark.touch()
+        os.utime(mark, (started, started))
+    return []
+
+
+def _logged(store: Store) -> Events:
+    return store.read(lambda db: queries.events_of(db, "project", None))

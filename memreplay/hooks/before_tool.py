@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 
-from memreplay.clients.events import Before, Context, Delegate, Edit, FileChange, Hold, MemCall, Reply
-from memreplay.hooks.hook import MOST_FILES, Hook
+from memreplay.clients.events import Before, Delegate, Edit, FileChange, MemCall, Reply
+from memreplay.hooks.main import MOST_FILES, Hook
 from memreplay.shell import effects
 from memreplay.shell.parse import ShellStep
 from memreplay.store import traces, uses
+from memreplay.store.places import text_in
 from memreplay.store.sessions import DETAIL, TITLE, Reader, digest
-from memreplay.triggers import index, match, moved
-from memreplay.triggers.phrase import Phrase, tokens
+from memreplay.triggers import index, match
+from memreplay.triggers.match import Phrase, tokens
 
 MOST_HOLDS = 6  # in one agent's turn, for bans and again for all else, so that a clone cannot stall an agent
 
+_MOST_CHANGES = 200
 _MOST_MEMORIES = 3  # in one reply
 _HELD = (
     "This call was not made: project memory {}. If it is still right, make the same call again and it will go "
@@ -25,38 +26,43 @@ _HELD = (
 class Reason:
     """Why a memory stands in a call's way: it has a `phrase`, or else is a rule of the `file`."""
 
-    def __init__(self, id: str, phrase: Phrase | None, file: str = "") -> None:
+    def __init__(self, id: str, phrase: Phrase | None, file: str = "", *, if_unread: bool = False) -> None:
         self.id = id
         self.bans = bool(phrase and phrase.bans)
         self.phrase = phrase.text if phrase else ""
         self.file = file
+        self.if_unread = if_unread
 
     def counts_for(self, reader: Reader) -> bool:
         """A ban counts whatever the agent has had. A file's rules came when it read that file."""
-        return self.bans or not reader.has(self.id, DETAIL if self.phrase else TITLE)
+        has_read = self.if_unread and self.file in reader.files
+        return self.bans or not (has_read or reader.has(self.id, DETAIL if self.phrase else TITLE))
 
 
-def respond(hook: Hook, before: Before) -> Reply | None:
-    match action := before.action:
+def respond(hook: Hook, action: Before) -> Reply | None:
+    match action:
         case MemCall():
             traces.note_call(hook.places, action.id, hook.event.session, hook.event.agent)
             return None
         case Delegate():
-            _keep_for_the_subagent(hook, action)
+            from memreplay.text.secrets import redact
+
+            with hook.session() as session:  # a subagent's start does not say what it is for, so its task waits there
+                session.delegate(redact(action.task[:4000])[0][:2000], action.kind)
             return None
         case Edit():
-            changes, steps = action.changes, []
-            call = digest(*(text for each in changes for text in (each.path, each.old, each.new)))
+            changes, reasons = action.changes[:_MOST_CHANGES], []
+            call = digest(*(text for each in action.changes for text in (each.path, each.old, each.new)))
         case _:
-            changes, steps = effects.changes(action.steps), action.steps
+            changes, reasons = list(_changed_by(hook, action.steps)), list(_in_command(hook, action.steps))
             call = digest(action.command.strip(), hook.cwd)
-    changed = [(path, change) for change in changes[: 10 * MOST_FILES] for path in _paths(hook, change)]
-    reasons = [*_in_command(hook, steps), *(each for pair in changed for each in _in_change(hook, *pair))]
-    rules = [each for pair in changed for each in _rules_of(hook, *pair)]
-    return _decide(hook, call, reasons, rules) if reasons or rules else None
+    for change in changes:
+        if path := hook.file(change.path):
+            reasons += [*_in_change(hook, path, change), *_rules_of(hook, path, change)]
+    return _decide(hook, call, reasons) if reasons else None
 
 
-def _decide(hook: Hook, call: str, reasons: list[Reason], rules: list[tuple[Reason, bool]]) -> Reply | None:
+def _decide(hook: Hook, call: str, reasons: list[Reason]) -> Reply | None:
     from memreplay.text.sanitise import for_model, one_line
 
     session = hook.session_until_printed()
@@ -67,13 +73,10 @@ def _decide(hook: Hook, call: str, reasons: list[Reason], rules: list[tuple[Reas
         reader.held[call] = True
     reader.take_in_holds(certainly=is_repeat)
     hook.uses += uses.outcome(reader.awaited.pop(call, []), "repeated")
-    reasons += [rule for rule, if_unread in rules if not (if_unread and rule.file in reader.files)]
-    reasons = [
-        each for each in reasons if each.counts_for(reader) and not (is_fresh_in_mind and reader.has(each.id, DETAIL))
-    ]
     first: dict[str, Reason] = {}
-    for reason in sorted(reasons, key=lambda reason: not reason.bans):
-        first.setdefault(reason.id, reason)
+    for reason in sorted(reasons, key=lambda reason: (not reason.bans, not reason.phrase)):
+        if reason.counts_for(reader) and not (is_fresh_in_mind and reader.has(reason.id, DETAIL)):
+            first.setdefault(reason.id, reason)
     entries = [entry for entry in hook.index.entries(first) if entry.is_current(hook.places.root)][:_MOST_MEMORIES]
     if not (reasons := [first[entry.id] for entry in entries]):
         return None
@@ -96,7 +99,7 @@ def _decide(hook: Hook, call: str, reasons: list[Reason], rules: list[tuple[Reas
         reader.due = [*reader.due, *rows][-MOST_FILES:]  # this client takes no context here, so the result brings it
         return None
     hook.uses += rows
-    return Hold(opening + text) if holds else Context(text)
+    return Reply(opening + text if holds else text, holds=holds)
 
 
 def _in_command(hook: Hook, steps: list[ShellStep]) -> Iterator[Reason]:
@@ -124,13 +127,15 @@ def _names(hook: Hook, phrase: Phrase, step: ShellStep) -> bool:
     return any(_applies(hook, phrase, path, False) for path in paths)
 
 
-def _paths(hook: Hook, change: FileChange) -> list[str]:
-    """Return the project's files that a change is of. Only a shell's path can be a pattern."""
-    if "*" not in change.path or isinstance(getattr(hook.event.moment, "action", None), Edit):
-        return [path] if (path := hook.file(change.path)) else []
-    import glob
+def _changed_by(hook: Hook, steps: list[ShellStep]) -> Iterator[FileChange]:
+    """A shell's path can be a pattern, which stands for the files that it matches."""
+    for change in effects.changes(steps)[:_MOST_CHANGES]:
+        paths = [change.path]
+        if "*" in change.path:
+            import glob
 
-    return list(filter(None, map(hook.file, glob.glob(change.path, root_dir=hook.cwd)[:MOST_FILES])))
+            paths = glob.glob(change.path, root_dir=hook.cwd)[:MOST_FILES]
+        yield from (FileChange(path, change.old, change.new, whole=change.whole, gone=change.gone) for path in paths)
 
 
 def _in_change(hook: Hook, path: str, change: FileChange) -> Iterator[Reason]:
@@ -144,56 +149,39 @@ def _in_change(hook: Hook, path: str, change: FileChange) -> Iterator[Reason]:
         after = before.replace(change.old, change.new)
     else:
         before, after = change.old, change.new
-    names = moved.names_of(hook.places, hook.index, path)
     for phrase in phrases:
-        if any(match.in_change(phrase, name, before, after) for name in names):
+        if any(match.in_change(phrase, name, before, after) for name in hook.index.names_of(path)):
             yield Reason(phrase.id, phrase, path)
 
 
-def _rules_of(hook: Hook, path: str, change: FileChange) -> list[tuple[Reason, bool]]:
-    """Return the rules that must be known first, each with whether that is so only if the file is unread.
+def _rules_of(hook: Hook, path: str, change: FileChange) -> Iterator[Reason]:
+    """Yield the rules that must be known first.
 
     No one reads a file before making or deleting it. An edit waits only for a high rule or one of that very file.
     Where more rules apply than a hold can give, it would give an arbitrary few, so only the high ones hold.
     """
-    file = os.path.join(hook.cwd, change.path) if "*" not in change.path else os.path.join(hook.places.root, path)
+    file = os.path.join(hook.cwd, change.path)
     exists, is_folder = os.path.lexists(file), os.path.isdir(file)
     if change.gone and not exists:
-        return []
+        return
     rules = {
         id: (binding, its_own)
-        for name in moved.names_of(hook.places, hook.index, path)
+        for name in hook.index.names_of(path)
         for id, binding, its_own in hook.index.covering(name, inside=is_folder and change.gone)
         if binding != index.REMARK
     }
-    are_few = len(rules) <= _MOST_MEMORIES
-    if exists and not change.gone and not is_folder:
-        return [
-            (Reason(id, None, path), True)
-            for id, (binding, own) in rules.items()
-            if are_few and (own or binding == index.HIGH_RULE)
-        ]
-    return [
-        (Reason(id, None, path), False) for id, (binding, _) in rules.items() if are_few or binding == index.HIGH_RULE
-    ]
+    is_edit, are_few = exists and not change.gone and not is_folder, len(rules) <= _MOST_MEMORIES
+    for id, (binding, its_own) in rules.items():
+        is_high = binding == index.HIGH_RULE
+        if (are_few and (is_high or its_own)) if is_edit else (are_few or is_high):
+            yield Reason(id, None, path, if_unread=is_edit)
 
 
 def _may_hold(hook: Hook) -> bool:
     """Reading the settings properly would triple a hold's time, so first see whether they mention it."""
-    mentioned = "MEM_HOLD" in os.environ
-    for path in (hook.places.project_config, hook.index.user_config):
-        with suppress(OSError), open(path, "rb") as file:
-            mentioned = mentioned or b"hold" in file.read(2**20)
-    if not mentioned:
+    texts = (text_in("", path) or "" for path in (hook.places.project_config, hook.index.user_config))
+    if "MEM_HOLD" not in os.environ and not any("hold" in text for text in texts):
         return True
-    from memreplay.store.config import from_file
+    from memreplay.store.config import Settings
 
-    return from_file(hook.places.project_config).config.hold
-
-
-def _keep_for_the_subagent(hook: Hook, delegate: Delegate) -> None:
-    """A subagent's start does not say what it is for, so its task waits for it."""
-    from memreplay.text.secrets import redact
-
-    with hook.session() as session:
-        session.delegate(redact(delegate.task[:4000])[0][:2000], delegate.kind)
+    return Settings(hook.places).config.hold

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from memreplay.store import places as finding
+from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
 from memreplay.triggers import index
 
@@ -23,7 +24,7 @@ def start(places: Places) -> None:
     from projections import children
 
     if not is_running(places):
-        _touch(places)
+        write_whole(_mark(places), b"")
         children.start(__name__, places.root)
 
 
@@ -35,9 +36,9 @@ def warm(root: str) -> None:
 
     def keep_touching() -> None:
         with suppress(OSError):  # in a read-only checkout there is no mark, and nothing to wait for
-            _touch(places)
+            write_whole(_mark(places), b"")
             while not done.wait(1):
-                _touch(places)
+                write_whole(_mark(places), b"")
             os.remove(_mark(places))
 
     (marking := threading.Thread(target=keep_touching)).start()
@@ -56,12 +57,6 @@ def warm(root: str) -> None:
 
 def _mark(places: Places) -> str:
     return os.path.join(places.cache_folder, "building")
-
-
-def _touch(places: Places) -> None:
-    os.makedirs(places.cache_folder, exist_ok=True)
-    with open(_mark(places), "wb"):
-        pass
 
 
 if __name__ == "__main__":

@@ -7,11 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from eventlog import git
-from eventlog.errors import StorageError
-from eventlog.events import Fields, Scope
-from eventlog.ids import content_id, keyed_id
+from eventlog.events import Fields, Scope, content_id, keyed_id
 from memreplay.hooks.lookup import summary_key
-from memreplay.shell.safe_to_keep import may_keep
 from memreplay.store.sessions import SessionState
 from memreplay.store.store import Store
 from memreplay.text.sanitise import clip, first_few, one_line
@@ -29,7 +26,7 @@ _OUTCOME = 300
 
 
 def record_runs(store: Store, runs: Sequence[tuple[str, str, int]]) -> None:
-    """Record each check's outcome in local scope if it is news. Only `mem share` publishes a command."""
+    """Record in local scope each outcome that is news, of checks that `may_keep`. Only `mem share` publishes one."""
 
     def plan(operation: Operation) -> None:
         for command, folder, exit_code in runs:
@@ -43,7 +40,7 @@ def _plan_run(operation: Operation, command: str, folder: str, exit_code: int) -
     shared, private = (_command(operation, scope, content_id(scope, draft.values)) for scope in ("project", "local"))
     known = next((memory for memory in (shared, private) if memory and memory.state == "live"), None)
     if known is None:
-        if exit_code == 0 and not shared and not private and may_keep(command):  # one that was deleted stays so
+        if exit_code == 0 and not shared and not private:  # one that was deleted stays so
             operation.add("local", "verify", save_drafts(operation, [draft])[0].id, exit_code=0)
         return
     aged = exit_code == 0 and (not known.verified or datetime.now(UTC) - known.verified > _FRESH)
@@ -56,7 +53,7 @@ def _plan_run(operation: Operation, command: str, folder: str, exit_code: int) -
 
 
 def _command(operation: Operation, scope: Scope, id: str) -> Memory | None:
-    found = queries.with_verifications(operation.db, queries.by_id_or_content(operation.db, scope, [id]))
+    found = queries.by_id_or_content(operation.db, scope, [id])
     return max(found, key=lambda memory: memory.state == "live", default=None)
 
 
@@ -82,12 +79,12 @@ def keep_summary(store: Store, session: SessionState, outcome: str) -> None:
 
 def _summary(session: SessionState, files: Sequence[str], outcome: str) -> dict[str, object]:
     names = first_few([clip(file.rpartition("/")[2], 60) for file in files], _NAMED_FILES)
-    commands = [f"{text} (failed)" if code else text for text, _, code in session.commands if may_keep(text)]
+    commands = [f"{text} (failed)" if code else text for text, _, code in session.commands]
     prose = re.sub(r"(?s)```.*?(?:```|\Z)", " ", redact(outcome[:10_000])[0])  # a code block is likely raw output
     return {
         "type": "task_summary",
         "title": f"Changed {names}",
-        "task": session.task,
+        "task": session.reader("").task,
         "outcome": clip(one_line(prose), _OUTCOME) or None,
         "files_changed": files[:_MOST_FILES],
         "commands_run": commands[-_MOST_COMMANDS:],
@@ -99,12 +96,8 @@ def _changed_by_shell(store: Store, session: SessionState) -> list[str]:
     """No event names the files that a shell command writes, so take the uncommitted ones that are new enough."""
     if not session.shell_wrote or not store.places.top:
         return []
-    try:
-        paths = git.paths(store.root, "ls-files", "--modified", "--others", "--exclude-standard")
-    except StorageError:
-        return []
     changed = []
-    for path in paths:
+    for path in git.ask_paths(store.root, "ls-files", "--modified", "--others", "--exclude-standard"):
         with suppress(OSError):
             status = os.lstat(store.root / path)
             if status.st_mtime >= session.started and path.isprintable() and not path.startswith(".mem/"):

@@ -1,32 +1,39 @@
 """What a hook has looked up in the cache. Nothing is told twice, and what stopped being true is taken back."""
 
+import functools
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
-import msgspec
+from msgspec.structs import replace
 
-from eventlog.events import TYPES
-from eventlog.ids import keyed_id
-from memreplay.context import file_match, greeting, packing, prompt_match, record
+from eventlog.errors import StorageError
+from eventlog.events import TYPES, keyed_id
+from memreplay.clients import known
+from memreplay.clients.instruction_files import EVERY_FILE, applies_to, instruction_file
+from memreplay.context import file_match, packing, prompt_match
+from memreplay.context.file_match import cites
 from memreplay.context.pack import HEADER, Offer, Page
 from memreplay.context.prompt_match import Choice
-from memreplay.hooks.asking import Answer, Ask
-from memreplay.hooks.loaded_files import LoadedFiles
-from memreplay.semantic.embedding import IF_READY
+from memreplay.hooks.main import Ask
+from memreplay.reading import usage
+from memreplay.semantic import IF_READY
 from memreplay.staleness.anchors import newly_stale, with_staleness
+from memreplay.staleness.source_file import MAX_BYTES, origin_file, says
+from memreplay.store import traces
 from memreplay.store.naming import shared_twin
-from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest, seeding_mark
+from memreplay.store.places import text_in
+from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest
 from memreplay.store.store import Store
+from memreplay.store.uses import Row
 from memreplay.text.lines import entry, staleness, title_line
 from memreplay.text.sanitise import clip, for_model, one_line
 from memreplay.triggers import index
-from memreplay.triggers.extract import phrases_of
 from projections import queries
 from projections.cache import Snapshot
 from projections.citations import covers, split_lines
-from projections.memory import PITFALL_TYPES, Memory
-from projections.search import Query, matching
-from projections.selection import Selection
+from projections.memory import Memory
+from projections.queries import Selection
 
 _FOOTER = "{} more: get_context with the task and its files gives them."
 _CORRECTED = "Corrected since you were given them"
@@ -34,38 +41,36 @@ _OUTGROWN = "You changed what these are about. If one is now false, correct it w
 _CORRECTION_DETAIL = 300
 _MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE = 3, 2
 _MOST_FOR_A_GLIMPSE = 1
-_MOST_FOR_AN_ERROR = 2
 _MOST_BY_ID = 10
 _RULES_SHARE = 0.6  # of the greeting, so that many rules leave room for where work stands
 _LONGEST_TASK = 160
 _NEARLY_EMPTY = 5
+_OFFERED = "seeding-offered"
 _SEED = (
     "This project's memory is nearly empty. At a good moment, offer the user to fill it: `mem seed` prints a brief "
     "from the repository's history to work from."
 )
 
+_PERSONAL = ".../.claude/CLAUDE.md"  # the origin of the user's own file, which is outside every project
 
-def look_up(store: Store, reader: Reader, ask: Ask) -> Answer:
-    """Return what to tell one reader, and note in `reader` what that holds."""
+
+def look_up(store: Store, reader: Reader, ask: Ask) -> tuple[str, list[Row]]:
+    """Return what to tell one reader, with its rows for the record of use, and note in `reader` what that holds."""
     lookup = _Lookup(store, reader, ask)
-    if ask.prompt and ask.wants_task and store.config.capture_summaries:
-        lookup.answer.task = _task_of(ask.prompt)
-    if ask.limit:
-        lookup.add_warnings()
-        lookup.add_corrections()
-        if reader.owed:
-            lookup.add_greeting()
-    if ask.prompt:
-        lookup.add_for_task(ask.prompt)  # also where it cannot be heard, since files are judged by the task
-    if ask.watched:
-        lookup.add_outgrown()
-    if ask.triggered or ask.error:
-        lookup.add_for_output()
-    if ask.files:
-        lookup.add_for_files()
-    if ask.nudge and store.config.ask_to_save:
-        lookup.page.budget += store.config.hook_budget
-        lookup.page.say(ask.nudge)
+    parts = (
+        (lookup.add_warnings, ask.limit and reader.due),
+        (lookup.add_corrections, ask.limit),
+        (lookup.add_greeting, ask.limit and reader.owed),
+        (lookup.add_for_prompt, ask.prompt),  # also where it cannot be heard, since files are judged by the task
+        (lookup.add_outgrown, ask.watched),
+        (lookup.add_for_output, ask.triggered or ask.error),
+        (lookup.add_for_files, ask.files),
+        (lambda: lookup.page.say(ask.nudge), ask.nudge and store.config.ask_to_save),
+    )
+    for add, is_due in parts:
+        if is_due:
+            lookup.page.allow(store.config.hook_budget)
+            add()
     return lookup.deliver()
 
 
@@ -78,67 +83,70 @@ class _Lookup:
     def __init__(self, store: Store, reader: Reader, ask: Ask) -> None:
         self.store, self.reader, self.ask = store, reader, ask
         self.page = Page(0, index.HEADER if reader.sent else HEADER, _FOOTER, ask.limit)
-        self.answer = Answer()
         self._loaded = LoadedFiles(store, [ask.folder, *(path for path, _ in ask.files)])
         self._own_summary = keyed_id("local", summary_key(store.caller.session or ""))
-        self._listed: set[str] = set()
         self._routes: dict[str, tuple[str, str, str]] = {}  # by id: the route, the phrase and the file
 
     def add_warnings(self) -> None:
         """These are of a call that has been made, so they come even to a reader who has had them."""
         due, self.reader.due = self.reader.due, []
-        if offers := self._offers([id for id, *_ in due], "it warns of this call"):
-            self.page.budget += self.store.config.hook_budget
-            self.page.offer(offers)
-            self._routes |= {id: (route, phrase, file) for id, route, _, _, phrase, file in due}
+        self.page.offer(self._offers([id for id, *_ in due], "it warns of this call"))
+        self._routes |= {id: (route, phrase, file) for id, route, _, _, phrase, file in due}
 
     def add_greeting(self) -> None:
         """The standing rules; then for a subagent what suits its task, and for any other where work stands."""
         from memreplay.reading import resume
 
         page, reader = self.page, self.reader
-        page.budget += self.store.config.budget
+        page.allow(self.store.config.budget)
         if not (reader.greeted or self.ask.is_subagent):
             self._add_notices()
         ceiling = page.used + int(_RULES_SHARE * (page.budget - page.used))
         packing.add_rules(page, self.store, ceiling, self._has)
-        if reader.task:
-            self.add_for_task(reader.task)
+        if self.ask.is_subagent and reader.task:
+            self._add_for_task(reader.task)
         else:
             if not self.ask.is_subagent:
                 resume.greet(page, self.store, lambda memory: self._has(memory, TITLE))
             packing.add_rules(page, self.store, has=self._has)
-            before = set(page.memories)
-            greeting.add_titles(page, self.store, lambda memory: self._has(memory, LISTED), quietly=reader.greeted)
-            self._listed = page.memories.keys() - before
+            packing.add_titles(page, self.store, lambda memory: self._has(memory, LISTED), quietly=reader.greeted)
         reader.greeted, reader.owed = True, False
         self._routes = dict.fromkeys(page.memories, ("start", "", "")) | self._routes
 
     def _add_notices(self) -> None:
         from memreplay.setup.status import session_warnings
 
-        for notice in session_warnings(self.store.places, self.ask.client):
+        store = self.store
+        for notice in session_warnings(store.places, self.ask.client):
             self.page.say(f"mem warning, for the user: {for_model(one_line(notice))}")
-        if not os.path.exists(seeding_mark(self.store.places)) and self.store.read(_is_nearly_empty):
-            self.answer.offers_seeding = self.page.say(_SEED, ceiling=self.page.budget // 4)
+        is_due = not traces.ids_in(store.places, _OFFERED) and store.read(_is_nearly_empty)
+        if is_due and self.page.say(_SEED, ceiling=self.page.budget // 4) and store.caller.session:  # else a preview
+            with suppress(StorageError):
+                traces.put_ids(store.places, _OFFERED, ["seed"])
 
-    def add_for_task(self, task: str) -> None:
-        reader = self.reader
-        choice = prompt_match.for_task(
-            self.store, task, mode=IF_READY, earlier=reader.first_terms, in_hand=reader.files
-        )
-        reader.set_task(choice.terms)
-        self._add(Choice(choice.offers, terms=choice.terms, files=choice.files), "prompt")
+    def add_for_prompt(self) -> None:
+        """A summary keeps the start of the first prompt's first line."""
+        if not self.reader.task and self.store.config.capture_summaries:
+            from memreplay.text.secrets import redact
+
+            first_line = redact(self.ask.prompt[:10_000])[0].strip().partition("\n")[0]
+            self.reader.task = clip(one_line(first_line), _LONGEST_TASK)
+        self._add_for_task(self.ask.prompt)
+
+    def _add_for_task(self, task: str) -> None:
+        choice = prompt_match.for_task(self.store, task, mode=IF_READY)
+        self.reader.set_task(choice.terms)
+        self._add(replace(choice, more=0), "prompt")
 
     def add_for_files(self) -> None:
         reader = self.reader
-        places = [file_match.Place(path, lines and (lines[0], lines[1])) for path, lines in self.ask.files]
-        paths = [place.path for place in places]
+        places = [(path, lines and (lines[0], lines[1])) for path, lines in self.ask.files]  # JSON has no tuples
+        paths = [path for path, _ in places]
         unseen = []
         for memory in self.store.read(lambda db: queries.citing(db, paths)):
-            is_own = any(split_lines(file)[0] in paths for file in memory.files)
+            is_own = any(cites(memory, path) for path in paths)
             if self._loaded.have(memory, for_its_file=True):
-                record.give(reader, memory, DETAIL)  # so that the next call need not open the cache to find that out
+                usage.give(reader, memory, DETAIL)  # so that the next call need not open the cache to find that out
             elif not self._has(memory) and (is_own or not self.ask.glimpsed):  # a folder's can wait for a real read
                 unseen.append(memory)
         terms = [*reader.first_terms, *reader.terms]
@@ -156,11 +164,9 @@ class _Lookup:
     def add_outgrown(self) -> None:
         """Each is named once, right after the change that left it behind."""
         watched = self.store.read(lambda db: queries.by_ids(db, self.ask.watched)).values()
-        if stale := newly_stale(self.store, list(watched)):
-            self.page.budget += self.store.config.hook_budget
-        for memory in stale:
+        for memory in newly_stale(self.store, list(watched)):
             how = for_model(one_line("; ".join(map(staleness, memory.stale))))
-            line = f"{title_line(msgspec.structs.replace(memory, stale=[]))} ({clip(how, 200)})"
+            line = f"{title_line(replace(memory, stale=[]))} ({clip(how, 200)})"
             if self.page.put(memory, line, _OUTGROWN, "a change made it stale", detail=False):
                 self.reader.outgrown.append(memory.id)
                 self._routes[memory.id] = "file", "", split_lines(memory.stale[0].file)[0]
@@ -171,70 +177,60 @@ class _Lookup:
 
         error = Error(self.ask.error)
         offers = self._offers(list(self.ask.triggered), "the output has its phrase")
-        if not offers and error.terms:
-            found = self.store.read(lambda db: matching(db, Query(error.terms), PITFALL_TYPES))
-            signs = sorted(((error.match(each.hit), each.hit) for each in found), key=lambda pair: -pair[0])
-            best = [hit for count, hit in signs if count and count == signs[0][0]][:_MOST_FOR_AN_ERROR]
-            # One that quotes another error is only perhaps about this one.
-            offers = [Offer(hit, "it is about this error", not any(p.quoted for p in phrases_of(hit))) for hit in best]
-        self._add(Choice(offers, terms=error.terms), "output")
+        self._add(Choice(offers or error.near_misses(self.store), terms=error.terms), "output")
         self._routes |= {id: ("output", phrase, "") for id, phrase in self.ask.triggered.items()}
 
     def add_corrections(self) -> None:
         """A memory that is only absent, as after a change of branch, was not corrected."""
-        reader, page, stamp = self.reader, self.page, index.stamp(self.store.places)
+        reader, stamp = self.reader, index.stamp(self.store.places)
         if stamp and reader.checked == stamp:
             return
         self._add_new_rules()
-        changed = self.store.read(self._changed) if reader.sent else []
-        if any(matters for _, matters in changed):
-            page.budget += self.store.config.hook_budget
-        for memory, matters in changed:
-            in_detail = reader.has(memory.id, DETAIL)
-            if memory.state != "live":
-                successor = f" by {memory.superseded_by}" if memory.state == "superseded" else ""
-                known_as = "" if reader.has(memory.id, TITLE) else f" ({for_model(one_line(memory.title))})"
-                said = f"- [{memory.id}]{known_as} was {memory.state}{successor}, and no longer holds."
-                if not matters or page.say(said, _CORRECTED):
-                    del reader.sent[memory.id]
-                    continue
-            elif not matters:
-                record.give(reader, memory, reader.tiers.get(memory.id, DETAIL))
-                continue
-            else:
-                line = entry(memory, _CORRECTION_DETAIL) if in_detail else title_line(memory)
-                if page.put(memory, line, _CORRECTED, "it changed", detail=in_detail):
-                    continue
-            stamp = ""  # the next hook brings the rest
-        reader.checked, reader.answered = stamp, []
+        sent = self.store.read(lambda db: queries.by_ids(db, reader.sent)) if reader.sent else {}
+        changed = [each for id, each in sent.items() if each.version != reader.sent[id][0] and id != self._own_summary]
+        fitted = [self._correct(memory) for memory in changed]
+        reader.checked, reader.answered = stamp if all(fitted) else "", []  # the next hook brings the rest
+
+    def _correct(self, memory: Memory) -> bool:
+        """Tell of a new version if it says anything other than what the reader has. Return False for lack of room."""
+        reader, (_, had, tier) = self.reader, self.reader.sent[memory.id]
+        if memory.state != "live":
+            successor = f" by {memory.superseded_by}" if memory.state == "superseded" else ""
+            known_as = f" ({for_model(one_line(memory.title))})" if tier == LISTED else ""
+            said = f"- [{memory.id}]{known_as} was {memory.state}{successor}, and no longer holds."
+            if done := bool(self.store.read(lambda db: shared_twin(db, memory))) or self.page.say(said, _CORRECTED):
+                del reader.sent[memory.id]
+            return done
+        if usage.said(memory, tier) == had:
+            usage.give(reader, memory, tier)
+            return True
+        line = entry(memory, _CORRECTION_DETAIL) if tier == DETAIL else title_line(memory)
+        return self.page.put(memory, line, _CORRECTED, "it changed", detail=tier == DETAIL)
 
     def _add_new_rules(self) -> None:
         """A pull, a change of branch or a pin can bring a standing rule after the greeting."""
-        reader, page, rules = self.reader, self.page, self.store.read(queries.standing_rules)
+        reader, rules = self.reader, self.store.read(queries.standing_rules)
         new = {rule.id for rule in rules if not self._has(rule)}.difference(reader.standing)
         reader.standing = [rule.id for rule in rules]
         if new and reader.greeted:
-            page.budget += self.store.config.hook_budget
-            packing.add_rules(page, self.store, has=lambda rule: rule.id not in new)
+            packing.add_rules(self.page, self.store, has=lambda rule: rule.id not in new)
             self._routes |= dict.fromkeys(new, ("start", "", ""))
 
-    def deliver(self) -> Answer:
-        record.give_page(self.reader, self.page, self._listed)
-        self.answer.text = self.page.finish().text if self.ask.limit else ""
-        self.answer.shown = [
+    def deliver(self) -> tuple[str, list[Row]]:
+        usage.give_page(self.reader, self.page)
+        shown = [
             (item.id, route, "detail" if item.detail else "title", item.version, phrase, file)
             for item in self.page.items
             if item.id in self._routes
             for route, phrase, file in [self._routes[item.id]]
         ]
-        return self.answer
+        return self.page.finish().text if self.ask.limit else "", shown
 
     def _add(self, choice: Choice, route: str) -> None:
         offers = [each for each in choice.offers if not self._has(each.memory, DETAIL if each.sure else TITLE)]
-        if offers := [each for each in offers if each.memory.id != self._own_summary]:
-            self.page.budget += self.store.config.hook_budget
-            self._routes |= {offer.memory.id: (route, "", "") for offer in offers}
-            packing.add_choice(self.page, self.store, msgspec.structs.replace(choice, offers=offers))
+        offers = [each for each in offers if each.memory.id != self._own_summary]
+        self._routes |= {offer.memory.id: (route, "", "") for offer in offers}
+        packing.add_choice(self.page, self.store, replace(choice, offers=offers))
 
     def _offers(self, ids: Sequence[str], reason: str) -> list[Offer]:
         found = self.store.read(lambda db: queries.by_ids(db, ids[:100])) if ids else {}
@@ -244,25 +240,41 @@ class _Lookup:
     def _has(self, memory: Memory, tier: int = DETAIL) -> bool:
         return self.reader.has(memory.id, tier) or self.page.has_detail(memory.id) or self._loaded.have(memory)
 
-    def _changed(self, db: Snapshot) -> list[tuple[Memory, bool]]:
-        """Return each memory that has a new version, and whether it says anything other than what the reader has."""
-        sent = self.reader.sent
-        return [
-            (memory, says != sent[id][1] if memory.state == "live" else not shared_twin(db, memory))
-            for id, memory in queries.by_ids(db, sent).items()
-            if memory.version != sent[id][0] and id != self._own_summary
-            for says in [record.said(memory, self.reader.tiers.get(id, DETAIL))]
-        ]
-
-
-def _task_of(prompt: str) -> str:
-    """Return as much of a prompt as a summary keeps: the start of its first line."""
-    from memreplay.text.secrets import redact
-
-    return clip(one_line(redact(prompt[:10_000])[0].strip().partition("\n")[0]), _LONGEST_TASK)
-
 
 def _is_nearly_empty(db: Snapshot) -> bool:
     """Commands do not count, since hooks and an import bring them with no one having thought."""
     types = [type for type in TYPES if type != "verified_command"]
     return queries.count(db, Selection(scope="project", types=types)) < _NEARLY_EMPTY
+
+
+class LoadedFiles:
+    """`paths` are where the agent works, from the root: its folder, and the file that it has just touched."""
+
+    def __init__(self, store: Store, paths: Sequence[str]) -> None:
+        self.store = store
+        self.paths = paths
+        self._text = functools.cache(self._read)
+
+    def have(self, memory: Memory, *, for_its_file: bool = False) -> bool:
+        """People trim a file once it is imported, so it must still say what the memory does."""
+        file = origin_file(memory.origin)
+        return bool(memory.anchors and self._loads(file, for_its_file) and says(self._text(file), memory.anchors))
+
+    def _loads(self, file: str, for_its_file: bool) -> bool:
+        client, found = known.calling(self.store.caller.client or ""), instruction_file(file)
+        if not client or not found or found.kind.name not in client.loads:
+            return False
+        if file.startswith(".../"):
+            return file == _PERSONAL and client.name == "claude"
+        if found.kind.scoped:
+            is_read = not found.folder and (found.kind.name != ".cursor/rules" or file.endswith(".mdc"))
+            globs = applies_to(found.kind, self._text(file)) if is_read else []
+            return globs == EVERY_FILE or bool(globs and for_its_file)
+        exact = file.endswith(found.kind.name)  # a client reads no other spelling
+        if not exact or client.hides(found.kind.name, lambda name: self._text(found.folder + name)):
+            return False
+        return not found.folder or (client.loads_nested and any(f"{p}/".startswith(found.folder) for p in self.paths))
+
+    def _read(self, file: str) -> str:
+        where = ("", os.path.expanduser("~/.claude/CLAUDE.md")) if file == _PERSONAL else (self.store.places.root, file)
+        return text_in(*where, MAX_BYTES) or ""

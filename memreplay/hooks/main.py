@@ -1,51 +1,178 @@
-"""One run of the hook: whose payload it is, which project it is about, and printing the one reply."""
+"""One run of the hook: whose payload it is, its project, session and paths, and printing the one reply."""
 
+import functools
 import json
 import os
+import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
 from memreplay.clients import known
-from memreplay.clients.events import After, Before, Compact, Context, Edit, Prompt, Read, Reply, Run, Start, Stop
+from memreplay.clients.client import Client
+from memreplay.clients.events import After, Before, Compact, Edit, HookEvent, Prompt, Read, Reply, Run, Start, Stop
 from memreplay.clients.payloads import Payload
 from memreplay.hooks import cache_warmup
-from memreplay.hooks.hook import MOST_FILES, CacheBusyError, Hook
 from memreplay.store import sessions, traces, uses
-from memreplay.store.places import Places
+from memreplay.store.places import Places, project_at, repository_of, text_in
+from memreplay.store.sessions import SessionState
+from memreplay.text.paths import on_disk
 from memreplay.triggers import index
 
-MAX_INPUT = 32 * 2**20
+TYPE_CHECKING = False  # as `typing`'s, without importing it
+if TYPE_CHECKING:
+    from memreplay.store.store import Store
 
+MAX_INPUT = 32 * 2**20
+MOST_FILES = 20  # of one call
+
+_PATIENCE_SECONDS = 1
 _SECONDS = 2
 _SECONDS_IF_IT_MATTERS = 8  # where giving up leaves a rule unknown or a turn unrecorded; clients wait for ten
 _REPEAT_SECONDS = 10  # a client may run its handlers for one event in turn
-_LATE = Context("mem ran out of time, so this was not checked against the project's rules. get_context gives them.")
+_LATE = Reply("mem ran out of time, so this was not checked against the project's rules. get_context gives them.")
+_MODULES = {Start: "session_start", Prompt: "prompt", After: "after_tool", Compact: "turn_end", Stop: "turn_end"}
+
+
+class CacheBusyError(Exception):
+    """The cache is being built, and waiting for it would use up the hook's time."""
+
+
+class Ask:
+    """What a hook needs looked up. It is plain data, since it may cross a socket.
+
+    The greeting and any corrections come with every answer that they are due in.
+    """
+
+    def __init__(self, **given: object) -> None:
+        self.prompt = ""
+        self.error = ""  # the output of a command that failed
+        self.triggered: dict[str, str] = {}  # the memories whose phrases an output has, each with that phrase
+        self.files: list[tuple[str, tuple[int, int] | None]] = []  # that were read or written, with their lines
+        self.glimpsed = False  # the files were only searched, so each has a line or two
+        self.watched: list[str] = []  # the memories that a change just made may have left behind
+        self.nudge = ""  # a line that asks the agent to save something
+        self.client = ""  # by the name that set-up knows it by
+        self.folder = ""  # where the agent works
+        self.is_subagent = False
+        self.limit = 0  # of the text, in UTF-16 code units
+        vars(self).update(given)
+
+
+class Hook:
+    """What is entered in `until_printed` ends once the reply is printed, and is dropped if it never is.
+
+    With `trial`, that session is played in memory: nothing is kept, captured or noted.
+    """
+
+    def __init__(self, places: Places, client: Client, event: HookEvent, trial: SessionState | None = None) -> None:
+        self.places = places
+        self.client = client
+        self.event = event
+        self.trial = trial
+        self.cwd = os.path.realpath(event.cwd or places.root)
+        self.until_printed = ExitStack()
+        self.uses: list[uses.Row] = []  # for the record of use, once the reply is printed
+        self.fallback: Reply | None = None  # the reply if a look-up fails or runs out of time
+
+    def session(self) -> AbstractContextManager[SessionState]:
+        return nullcontext(self.trial) if self.trial else sessions.opened(self.places, self.event.session)
+
+    def session_until_printed(self) -> SessionState:
+        """So that nothing counts as sent before it is printed, and no parallel hook sends it too."""
+        return self.until_printed.enter_context(self.session())
+
+    @functools.cached_property
+    def index(self) -> index.Index:
+        found = index.current(self.places)
+        if not found.is_whole:
+            with suppress(OSError):
+                cache_warmup.start(self.places)
+        return found
+
+    @functools.cached_property
+    def store(self) -> "Store":
+        """Importing this costs ten times as much as all the rest of a hook."""
+        self._wait_for_the_cache()
+        from memreplay.store.store import Caller, Store
+
+        return Store(self.places, Caller("hook", self.event.client, self.event.session), lambda warning: None)
+
+    def look_up(self, ask: Ask) -> Reply | None:
+        """Have a running server answer, or else open the cache."""
+        from memreplay.hooks import socket_client
+
+        self._wait_for_the_cache()
+        if not socket_client.servers(self.places):
+            _ = self.store  # imported before the session is held, so that parallel hooks do it side by side
+        reader = self.session_until_printed().reader(self.event.agent)
+        ask.client, ask.folder = self.client.name, self.relative(self.cwd) or ""
+        ask.is_subagent = bool(self.event.agent)
+        ask.limit = self.client.output_limit if self.event.heard else 0
+        if self.trial or not (answer := socket_client.ask(self.places, self.event, reader, vars(ask))):
+            from memreplay.hooks.lookup import look_up
+
+            answer = look_up(self.store, reader, ask)
+        text, shown = answer
+        self.uses += shown
+        return Reply(text) if text else None
+
+    def text(self, path: str) -> str:
+        """Return the start of a file, given as the client gave it, or nothing."""
+        return text_in("", os.path.join(self.cwd, path)) or ""
+
+    def project_of(self, folder: str) -> Places | None:
+        """Return the project that a folder belongs to, or None in a repository that has none.
+
+        A folder in no repository, such as /tmp, goes with the agent's project.
+        """
+        if not folder.isprintable():
+            return self.places
+        folder = os.path.realpath(os.path.join(self.cwd, folder))
+        while not os.path.isdir(folder) and folder != os.path.dirname(folder):
+            folder = os.path.dirname(folder)
+        if folder == self.places.root:
+            return self.places
+        found = project_at(folder)
+        return found or (None if repository_of(folder) not in (None, self.places.top) else self.places)
+
+    def relative(self, path: str) -> str | None:
+        """Return a path from the root, with forward slashes; None if it is not this project's.
+
+        A path in another of the clone's worktrees is known by its path there.
+        """
+        if not path.isprintable() or len(path) > 1000:
+            return None
+        folder, name = os.path.split(os.path.normpath(os.path.join(self.cwd, path)))
+        whole = os.path.join(os.path.realpath(folder), name, "")
+        its = self.project_of(whole if os.path.isdir(whole) else folder)
+        if not its or its.clone_folder != self.places.clone_folder:
+            return None
+        root = os.path.join(its.root, "")
+        if not os.path.normcase(whole).startswith(os.path.normcase(root)):
+            return None
+        found = whole[len(root) : -1].replace(os.sep, "/")
+        return found if sys.platform == "linux" else on_disk(root, found)  # there, another spelling is another file
+
+    def file(self, path: str) -> str:
+        """Like `relative`, but empty for anything that is not a file of the user's."""
+        found = (path and self.relative(path)) or ""
+        return "" if found.startswith((".mem/", ".git/")) else found
+
+    def _wait_for_the_cache(self) -> None:
+        """Results of tools are many and the next one will do, so they do not wait."""
+        deadline = time.monotonic() + (0 if isinstance(self.event.moment, After) else _PATIENCE_SECONDS)
+        while not self.trial and cache_warmup.is_running(self.places):
+            if time.monotonic() >= deadline:
+                raise CacheBusyError
+            time.sleep(0.02)
 
 
 def respond(hook: Hook) -> Reply | None:
     """Each moment's module is imported only when it is wanted."""
-    match moment := hook.event.moment:
-        case Start():
-            from memreplay.hooks import session_start
-
-            return session_start.respond(hook, moment)
-        case Prompt():
-            from memreplay.hooks import prompt
-
-            return prompt.respond(hook, moment)
-        case Before():
-            from memreplay.hooks import before_tool
-
-            return before_tool.respond(hook, moment)
-        case After():
-            from memreplay.hooks import after_tool
-
-            return after_tool.respond(hook, moment)
-        case Compact() | Stop():
-            from memreplay.hooks import turn_end
-
-            turn_end.respond(hook, moment)
-            return None
+    module = __import__(f"memreplay.hooks.{_MODULES.get(type(hook.event.moment), 'before_tool')}", fromlist=["respond"])
+    reply: Reply | None = module.respond(hook, hook.event.moment)
+    return reply
 
 
 class Runner:
@@ -115,10 +242,8 @@ class Runner:
 
     def _note(self, fault: str) -> None:
         with suppress(Exception):
-            from memreplay.store.faults import note_fault
-
             if found := self._hook.places if self._hook else _project(""):
-                note_fault(found, self._event, fault)
+                traces.note_fault(found, self._event, fault)
 
 
 def _worded(hook: Hook, reply: Reply) -> str:
@@ -127,7 +252,7 @@ def _worded(hook: Hook, reply: Reply) -> str:
 
 def _folders(hook: Hook) -> set[str]:
     """Return the folders that a tool call works in."""
-    match action := getattr(hook.event.moment, "action", None):
+    match action := getattr(hook.event.moment, "action", hook.event.moment):
         case Read():
             return {os.path.dirname(action.path)}
         case Edit():
@@ -140,12 +265,12 @@ def _folders(hook: Hook) -> set[str]:
 def _is_repeat(places: Places, payload: Payload) -> bool:
     """Whether another of mem's handlers, from another of the client's files, has taken this event."""
     key = json.dumps(payload.fields, sort_keys=True)
-    return not traces.mark(places, key) and traces.age(places, key) < _REPEAT_SECONDS
+    return not traces.mark(places, key, lasts=_REPEAT_SECONDS)
 
 
 def _project(cwd: str) -> Places | None:
     """The agent may have stepped out of its project, into a submodule for one. With none at all, hooks are silent."""
     for folder in (os.environ.get("MEM_ROOT") or cwd or ".", os.environ.get("CLAUDE_PROJECT_DIR")):
-        if folder and (found := sessions.project_at(folder)):
+        if folder and (found := project_at(folder)):
             return found
     return None

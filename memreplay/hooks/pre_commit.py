@@ -15,7 +15,7 @@ def before_commit(folder: str) -> str:
     lines: list[str] = []
     left_out = {}
     try:
-        places = Places(os.path.realpath(folder), "named by the git hook")
+        places = Places(os.path.realpath(folder))
         if staging.may_stage(places):
             left_out = staging.pre_commit(places)
             _stage_folder(places, left_out, lambda message: lines.append(f"mem: {message}"))

@@ -3,15 +3,14 @@
 from typing import NamedTuple
 
 from memreplay.clients import known
-from memreplay.clients.events import After, Before, Hold, HookEvent, Moment, Read, Run, Start
-from memreplay.hooks.hook import Hook
-from memreplay.hooks.main import respond
+from memreplay.clients.events import After, HookEvent, Moment, Read, Reply, Run, Start
+from memreplay.hooks.main import Hook, respond
 from memreplay.project import Project
 from memreplay.reading import usage
 from memreplay.reading.search import checked_text
 from memreplay.store.sessions import SessionState
 from memreplay.triggers.extract import phrases_of
-from memreplay.triggers.phrase import COMMAND
+from memreplay.triggers.match import COMMAND
 from memreplay.values.fields import relative_path
 from projections.citations import split_lines
 from projections.memory import Memory
@@ -39,16 +38,16 @@ def preview(
 
     `file` may name lines, as in `a.py:10-30`. The client is the first of those that mem knows.
     """
-    store, client, session = project.store, known.client(known.NAMES[0]), SessionState()
+    store, client, session = project.store, known.CLIENTS["claude"], SessionState()
     moments: dict[str, Moment] = {"start": Start(emptied=False)}
     if path := relative_path(store.places.root, checked_text(file)):
         moments["read"] = After(Read(*split_lines(path)))
     if checked_text(command):
-        moments["before"] = Before(Run(command))
+        moments["before"] = Run(command)
         moments["after"] = After(Run(command), int(failed), checked_text(output))
     told = []
     for name, moment in moments.items():
         hook = Hook(store.places, client, HookEvent(moment, client.caller, "", "", store.places.root), session)
-        reply = respond(hook)
-        told.append(Told(name, reply.text if reply else "", isinstance(reply, Hold), usage.of_rows(store, hook.uses)))
+        reply = respond(hook) or Reply("")
+        told.append(Told(name, reply.text, reply.holds, usage.of_rows(store, hook.uses)))
     return told

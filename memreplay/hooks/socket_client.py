@@ -11,15 +11,14 @@ import time
 from contextlib import suppress
 
 from memreplay.clients.events import HookEvent
-from memreplay.hooks.asking import Answer, Ask
 from memreplay.store.places import Places
 from memreplay.store.sessions import Reader, digest
+from memreplay.store.uses import Row
 from projections.version import DERIVED
 
 GREETING = b"\n"
 _GREETING_SECONDS, _ANSWER_SECONDS = 0.02, 0.9  # the rest of the hook's time is enough to do the work itself
 _SHUNNED_SECONDS = 5
-_MOST_TRIED = 2
 _VARIABLES = ("HOME", "XDG_DATA_HOME", "XDG_CONFIG_HOME")
 
 
@@ -34,33 +33,34 @@ def folder(places: Places) -> str:
 
 
 def servers(places: Places) -> list[str]:
-    """Return the files of those worth asking, the newest first. A time in the future marks one that was just slow."""
+    """Return the files of those worth asking. A time in the future marks one that was just slow.
+
+    Clients end their servers with a signal, which leaves the files behind. The oldest come first, so those are cleared.
+    """
     with suppress(OSError), os.scandir(folder(places)) as entries:
         ours = f"{signature()}-"
         found = [(entry.stat().st_mtime, entry.path) for entry in entries if entry.name.startswith(ours)]
-        return [path for started, path in sorted(found, reverse=True) if started <= time.time()]
+        return [path for started, path in sorted(found) if started <= time.time()]
     return []
 
 
-def ask(places: Places, event: HookEvent, reader: Reader, question: Ask) -> Answer | None:
-    """Return None if no server answers. Otherwise `reader` is as the answer leaves it."""
-    request = {"root": places.root, "client": event.client, "session": event.session}
-    sent = json.dumps(request | {"reader": vars(reader), "ask": vars(question)}).encode()
-    deadline, slow = time.monotonic() + _ANSWER_SECONDS, 0
+def ask(places: Places, event: HookEvent, reader: Reader, question: dict[str, object]) -> tuple[str, list[Row]] | None:
+    """Return what `look_up` does, and leave `reader` as it does; or None if no server answers."""
+    request = json.dumps([places.root, event.client, event.session, vars(reader), question]).encode()
+    deadline = time.monotonic() + _ANSWER_SECONDS
     for file in servers(places):
         try:
-            state, answered = json.loads(_exchange(file, sent, deadline))
+            state, text, shown = json.loads(_exchange(file, request, deadline))
         except (ConnectionRefusedError, FileNotFoundError):
             forget(file)
         except (OSError, ValueError):
             with suppress(OSError):
                 os.utime(file, (time.time() + _SHUNNED_SECONDS,) * 2)
-            if (slow := slow + 1) == _MOST_TRIED or time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 break
         else:
             vars(reader).update(state)
-            vars(answer := Answer()).update(answered)
-            return answer
+            return text, shown
     return None
 
 

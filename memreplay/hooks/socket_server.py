@@ -10,10 +10,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from queue import SimpleQueue
 
 from eventlog.errors import MemError
+from memreplay import semantic
 from memreplay.hooks import socket_client
-from memreplay.hooks.asking import Ask
 from memreplay.hooks.lookup import look_up
-from memreplay.semantic import embedding
+from memreplay.hooks.main import Ask
 from memreplay.store import places as finding
 from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
@@ -35,7 +35,6 @@ def answering_hooks(home: str | None) -> Iterator[None]:
 
 
 def _listen(places: Places, stack: ExitStack) -> None:
-    _forget_the_dead(places)
     private = stack.enter_context(tempfile.TemporaryDirectory(prefix="mem-", ignore_cleanup_errors=True))
     listener = stack.enter_context(socket.socket(socket.AF_UNIX))
     listener.bind(path := os.path.join(private, "socket"))
@@ -47,18 +46,6 @@ def _listen(places: Places, stack: ExitStack) -> None:
     wanted.put(places.root)
     threading.Thread(target=_keep_embedding, args=[wanted], daemon=True).start()
     threading.Thread(target=_accept, args=[listener, places, wanted], daemon=True).start()
-
-
-def _forget_the_dead(places: Places) -> None:
-    """Clients end their servers with a signal, which leaves these files behind."""
-    for name in os.listdir(socket_client.folder(places)) if os.path.isdir(socket_client.folder(places)) else ():
-        file = os.path.join(socket_client.folder(places), name)
-        with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as probe:
-            probe.settimeout(0)
-            try:
-                probe.connect(socket_client.address(file))
-            except (ConnectionRefusedError, FileNotFoundError):
-                socket_client.forget(file)
 
 
 def _accept(listener: socket.socket, places: Places, wanted: SimpleQueue[str]) -> None:
@@ -74,13 +61,11 @@ def _answer(connection: socket.socket, own: Places, wanted: SimpleQueue[str]) ->
     """After any failure the hook does the work itself, and so meets and reports the same fault."""
     with connection, suppress(Exception), connection.makefile("rb") as stream:
         connection.settimeout(_PATIENCE_SECONDS)
-        request = json.loads(stream.read(_MOST_BYTES))
-        places, reader, ask = finding.find(request["root"]), Reader(), Ask()
+        root, client, session, state, question = json.loads(stream.read(_MOST_BYTES))
+        places, reader, ask = finding.find(root), Reader(**state), Ask(**question)
         if places.clone_folder == own.clone_folder:
-            vars(reader).update(request["reader"])
-            vars(ask).update(request["ask"])
-            answer = look_up(_store(places, Caller("hook", request["client"], request["session"])), reader, ask)
-            connection.sendall(json.dumps([vars(reader), vars(answer)]).encode())
+            answer = look_up(Store(places, Caller("hook", client, session), lambda warning: None), reader, ask)
+            connection.sendall(json.dumps([vars(reader), *answer]).encode())
             if ask.prompt:
                 wanted.put(places.root)
 
@@ -89,8 +74,4 @@ def _keep_embedding(wanted: SimpleQueue[str]) -> None:
     """Loading the model and embedding a worktree's new memories take too long for a hook to wait for."""
     while root := wanted.get():
         with suppress(MemError, OSError):
-            embedding.make_ready(_store(finding.find(root), Caller("hook")))
-
-
-def _store(places: Places, caller: Caller) -> Store:
-    return Store(places, caller, lambda warning: None)
+            semantic.make_ready(Store(finding.find(root), Caller("hook"), lambda warning: None))

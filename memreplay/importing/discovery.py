@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,17 +14,18 @@ from memreplay.clients import known
 from memreplay.clients.instruction_files import KINDS, instruction_file
 from memreplay.clients.site import Site
 from memreplay.importing import formats
-from memreplay.importing.records import Record
-from memreplay.importing.sources import SourceFile, locate, repository_files, walk
+from memreplay.importing.sources import SourceFile, locate, walk
 from memreplay.staleness.source_file import origin_file
-from memreplay.store.store import Store
+from memreplay.store.places import Places
+from memreplay.store.store import Store, Tree
+from memreplay.text.sanitise import one_line
 from projections.queries import imported_from
 
 _NOTE_FOLDERS = (".serena/memories", "memory-bank", ".notes", ".dsh/notes", ".dsh-notes")
 # Looked for even where git ignores them, as it often does.
 _STORES = (".clinotes", ".mental", ".mulch/expertise", ".mcp", *_NOTE_FOLDERS, *(k.name for k in KINDS if k.scoped))
 _PRIVATE_FILES = [kind.name for kind in KINDS if kind.private]
-_GRAPH_NAME = re.compile(r"(?i)(?:memory|knowledge|graph)[^/]*\.jsonl?$")
+_OTHER_PROJECTS = re.compile(r"(?:^|/)(?:\.(?:mem|venv|tox|trash)|node_modules|site-packages|vendor|third_party)/")
 _SAMPLES = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|templates?|_*fixtures?_*|_*tests?_*|testdata)/")
 _MOST_TASK_FILES = 30
 
@@ -37,29 +38,30 @@ class Importable(msgspec.Struct, frozen=True):
     files: int
 
 
-def discover(store: Store) -> list[Importable]:
-    """Return the sources in the repository, and Claude Code's auto memory for it. Each has something to import."""
-    return _grouped(store, _holdings(store))
-
-
-def survey(store: Store) -> tuple[list[Importable], list[Importable]]:
-    """Return every source, and those worth offering: they were never imported, and no client loads them by itself."""
-    held = _holdings(store)
-    earlier = store.read(lambda db: imported_from(db, [source.name for source, _, _ in held])) if held else []
+def discover(store: Store) -> tuple[list[Importable], list[Importable]]:
+    """Return each source that has something to import, and those worth offering: new ones that no client loads."""
+    sources = [*sources_in(store, store.root), *_auto_memory(store)]
+    for source in sources:
+        formats.load(source)
+        if not source.format:
+            store.warn(one_line(f"{source.shown}: {source.problems[0].cause}"))
+    sources = [source for source in sources if source.records]
+    earlier = store.read(lambda db: imported_from(db, [source.name for source in sources])) if sources else []
     done, titles = {origin_file(memory.origin) for memory in earlier}, {memory.title for memory in earlier}
-    loaded = {kind for client in known.everyone() for kind in client.loads}
+    loaded = {".github/instructions", *(kind for client in known.CLIENTS.values() for kind in client.loads)}
 
-    def is_new(source: SourceFile, format: str, its_titles: set[str]) -> bool:
+    def is_new(source: SourceFile) -> bool:
         found = instruction_file(source.name)
-        is_loaded = format == "auto_memory" or (found and found.kind.name in (*loaded, ".github/instructions"))
-        return not (is_loaded or source.name in done or its_titles <= titles)
+        is_loaded = source.format == "auto_memory" or (found and found.kind.name in loaded)
+        return not (is_loaded or source.name in done or all(each.fields["title"] in titles for each in source.records))
 
-    return _grouped(store, held), _grouped(store, [each for each in held if is_new(*each)])
+    return _grouped(sources), _grouped(filter(is_new, sources))
 
 
-def sources_in(root: Path, top: Path) -> Iterator[tuple[SourceFile, str]]:
-    """Yield the files of a repository that are memory of some kind, with their formats. Its other documents are not."""
-    names = [name for name in repository_files(top) if formats.is_likely(name) or _GRAPH_NAME.search(name)]
+def sources_in(store: Store, top: Path) -> list[SourceFile]:
+    """Return the files of a repository that are memory of some kind. Its other documents are not."""
+    listed = set(Tree(Places(str(top)), store.warn).files(ignored=False))
+    names = sorted(name for name in listed if formats.is_likely(name) and not _OTHER_PROJECTS.search(name))
     left_out = _distant_task_files(names)
     paths = [top / name for name in [*names, *_PRIVATE_FILES] if name not in left_out]
     folders = dict.fromkeys(filter(os.path.isfile, paths), top)
@@ -68,18 +70,14 @@ def sources_in(root: Path, top: Path) -> Iterator[tuple[SourceFile, str]]:
             folders |= dict.fromkeys(walk(folder), folder)
     found = []
     for path, folder in folders.items():
-        source = SourceFile(root, path, folder)
-        if path.is_symlink() and locate(root, path) in folders and source.path != locate(root, path):
-            continue
-        try:
-            format = formats.recognise(source)
-        except MemError:  # reading it will name the cause
-            unknown = "jsonl" if source.is_json else "notes" if folder != top else "adr"
-            format = formats.by_name(source.place) or unknown
-        if format not in ("jsonl", "markdown") and (format != "notes" or folder != top):
-            found.append((source, format))
+        source, real = SourceFile(store.root, path, folder), locate(store.root, path)
+        with suppress(MemError):  # reading it will name the cause
+            source.format = formats.recognise(source)
+        is_other = source.format in ("jsonl", "markdown") or (source.format == "notes" and folder == top)
+        if not is_other and (real == path or real not in folders):
+            found.append(source)
     # Tasks come last, so that a command has the purpose that its owner wrote for agents, if there is one.
-    yield from sorted(found, key=lambda pair: pair[1] == "tasks")
+    return sorted(found, key=lambda source: source.format == "tasks")
 
 
 def _distant_task_files(names: list[str]) -> set[str]:
@@ -90,28 +88,17 @@ def _distant_task_files(names: list[str]) -> set[str]:
     return every - {name for name, depth in depths.items() if depth < min(too_deep, 4)}
 
 
-def _holdings(store: Store) -> list[tuple[SourceFile, str, set[str]]]:
-    """Return each source that has records, with its format and their titles."""
-    held = []
-    for source, format in [*sources_in(store.root, store.root), *_auto_memory(store)]:
-        with suppress(MemError):
-            if titles := {item.fields["title"] for item in formats.read(format, source) if isinstance(item, Record)}:
-                held.append((source, format, titles))
-    return held
-
-
-def _grouped(store: Store, held: list[tuple[SourceFile, str, set[str]]]) -> list[Importable]:
+def _grouped(sources: Iterable[SourceFile]) -> list[Importable]:
     counts: Counter[tuple[str, str]] = Counter()
-    for source, format, _ in held:
-        is_store = source.folder != store.root and format != "mcp_memory"
-        together = source.path.parent if format in ("adr", "path_rules") else source.path
-        path = source.folder if is_store and source.folder else together
-        path = source.path if path == store.root else path
-        counts[SourceFile(store.root, path).shown, format] += 1
+    for source in sources:
+        is_store = source.folder != source.root and source.format != "mcp_memory"
+        is_one_of_many = source.format in ("adr", "path_rules") and source.path.parent != source.root
+        path = source.folder if is_store and source.folder else source.path.parent if is_one_of_many else source.path
+        counts[SourceFile(source.root, path).shown, source.format] += 1
     return [Importable(path, format, count) for (path, format), count in sorted(counts.items())]
 
 
-def _auto_memory(store: Store) -> Iterator[tuple[SourceFile, str]]:
+def _auto_memory(store: Store) -> Iterator[SourceFile]:
     """Claude Code names the folder after the main checkout, so that worktrees share it."""
     common = store.places.common_folder
     checkout = os.path.dirname(common) if common else store.places.root
@@ -122,4 +109,4 @@ def _auto_memory(store: Store) -> Iterator[tuple[SourceFile, str]]:
     folder = (
         Path(os.path.expanduser(moved)) if moved and isinstance(moved, str) else config / "projects" / name / "memory"
     )
-    return ((SourceFile(store.root, path, folder), "auto_memory") for path in walk(folder))
+    return (SourceFile(store.root, path, folder, "auto_memory") for path in walk(folder))

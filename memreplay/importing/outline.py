@@ -1,22 +1,31 @@
-"""A Markdown file as its front matter and a list of sections. Every text here is a slice of the file, as typed."""
+"""A Markdown file as front matter and sections, whose texts are slices of it as typed, and the titles they give."""
 
 import re
 import textwrap
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, html_block
-from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
 
 from eventlog.errors import InvalidInputError
 from memreplay.importing.sources import SourceFile
+from memreplay.text.sanitise import shortened
+from memreplay.text.secrets import redact
 from memreplay.values import blocks, documents
 
 _ENTRY = re.compile(r"^([A-Za-z_][\w -]*):(.*(?:\n(?![A-Za-z_]).*)*)\n?", re.MULTILINE)
 _OWN_FILE = "<!-- Written by `mem setup`."
 _REFERENCE = re.compile(r"(`[^`]*`)|(?<![\w\]])\[([^\[\]]+)\]\[[^\[\]]*\]")  # code, or a link as [text][label]
 _MARKER = re.compile(r"\s*(?:[-*+]|\d+[.)])[ \t]?")
+
+_ROOM = 120  # for further sentences; the first may be longer, since a rule that is cut short may say the opposite
+_LONGEST = 200
+_STOPS = ".:：。 "
+_FIRST_PARAGRAPH = re.compile(r".*?(?=\n\s*(?:\n|[-*+] |\d+[.)] |```|~~~|\|)|\Z)", re.DOTALL)
+# Code is matched so that it is passed over. A stop after a lone letter or before a small one ends no sentence.
+_SENTENCE_END = re.compile(r"`[^`]*`|((?<!\b\w)[.!?][*_]*(?=\s+[^a-z\s])|[。！？][*_]*)")
 
 
 class Markdown(NamedTuple):
@@ -75,48 +84,41 @@ class Section(NamedTuple):
 
 
 def page(source: SourceFile) -> Markdown:
-    """Front matter that is not valid YAML is read a key at a time, since the tools that write it accept that."""
-    header, body = documents.split(source.text)
-    if header and header.strip() and not _ENTRY.search(header):  # two horizontal rules
-        header, body = None, source.text
+    """Front matter is read a key at a time, since the tools that write it accept some that is not valid YAML."""
+    text = source.text
+    for block in reversed(blocks.find(text)):  # blank lines in its place keep the line numbers
+        text = text[: block.start] + "\n" * text.count("\n", block.start, block.end) + text[block.end :]
+    header, body = documents.split(text)
+    header = (header or "").replace("\xa0", " ")
+    entries = {match[1].strip().lower(): match for match in _ENTRY.finditer(header)}
+    if header.strip() and not entries:  # two horizontal rules
+        body = text
     if body.lstrip().startswith(_OWN_FILE):
         return Markdown({}, "", 1, {})
-    line = source.text.count("\n") - body.count("\n") + 1
-    entries = {match[1].strip().lower(): match for match in _ENTRY.finditer(header or "")}
-    try:
-        values = documents.load(header or "")
-    except InvalidInputError:
-        values = {name: _lenient(name, match) for name, match in entries.items()}
-    # Blank lines in a block's place keep the line numbers.
-    for block in reversed(blocks.find("\n" * (line - 1) + body)):
-        start, end = block.start - line + 1, block.end - line + 1
-        body = body[:start] + "\n" * body.count("\n", start, end) + body[end:]
-    return Markdown(values, body, line, {name: match[0].rstrip() for name, match in entries.items()})
+    values = {name: _value(name, match) for name, match in entries.items()}
+    typed = {name: match[0].rstrip() for name, match in entries.items()}
+    return Markdown(values, body, text.count("\n") - body.count("\n") + 1, typed)
 
 
 def sections(page: Markdown) -> list[Section]:
     # Text pasted from a web page has no-break spaces, after which Markdown sees no heading or bullet.
     lines = [line.replace("\xa0", " ").rstrip() for line in page.body.split("\n")]
-    tokens = _parser.parse("\n".join(lines))
     found = [Section("", 0, page.line, (), [])]
     above: list[Section] = []
-    for at, token in enumerate(tokens):
-        if token.level or not token.map or token.type == "hr":
-            continue
-        line = page.line + token.map[0]
-        if token.type == "html_block":
-            if after := token.content.partition("-->")[2].strip():  # a comment is for people, and clients drop it
-                found[-1].blocks.append(Block("paragraph", page.line + token.map[1] - 1, after))
-        elif token.type == "heading_open":
-            level = int(token.tag[1])
+    for node in SyntaxTreeNode(_parser.parse("\n".join(lines))).children:
+        start, end = node.map or (0, 0)
+        if node.type == "html_block":
+            if after := node.content.partition("-->")[2].strip():  # a comment is for people, and clients drop it
+                found[-1].blocks.append(Block("paragraph", page.line + end - 1, after))
+        elif node.type == "heading":
+            level = int(node.tag[1])
             above = [section for section in above if section.level < level]
-            heading = re.sub(r"<!--[^<>]*-->", "", tokens[at + 1].content).strip()
-            found.append(Section(heading, level, line, [each.heading for each in above], []))
+            heading = re.sub(r"<!--[^<>]*-->", "", node.children[0].content).strip()
+            found.append(Section(heading, level, page.line + start, [each.heading for each in above], []))
             above.append(found[-1])
-        else:
-            items = [_item(item, lines, page.line) for item in _items(tokens, at)] if "list" in token.type else []
-            text = "\n".join(lines[slice(*token.map)]).rstrip()
-            found[-1].blocks.append(Block(token.type.removesuffix("_open"), line, text, items))
+        elif node.type != "hr":
+            items = [_item(each, lines, page.line) for each in node.children if each.type == "list_item"]
+            found[-1].blocks.append(Block(node.type, page.line + start, "\n".join(lines[start:end]).rstrip(), items))
     return found
 
 
@@ -147,22 +149,14 @@ def plain(markdown: str) -> str:
     return _REFERENCE.sub(lambda match: match[1] or match[2], "".join(pieces)).strip()
 
 
-def _items(tokens: Sequence[Token], start: int) -> Iterator[Token]:
-    at = start + 1
-    while tokens[at].level:
-        if tokens[at].level == 1 and tokens[at].map:
-            yield tokens[at]
-        at += 1
-
-
-def _item(token: Token, lines: Sequence[str], offset: int) -> Block:
-    start, end = token.map or (0, 0)
+def _item(node: SyntaxTreeNode, lines: Sequence[str], offset: int) -> Block:
+    start, end = node.map or (0, 0)
     first, *rest = lines[start:end]
     text = _MARKER.sub("", first, count=1).strip() + "\n" + textwrap.dedent("\n".join(rest))
     return Block("list_item", offset + start, text.strip())
 
 
-def _lenient(name: str, entry: re.Match[str]) -> Any:
+def _value(name: str, entry: re.Match[str]) -> Any:
     try:
         return documents.load(entry[0]).get(name, "")
     except InvalidInputError:
@@ -177,6 +171,28 @@ def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return state.src.startswith("<!--", state.bMarks[start] + state.tShift[start]) and html_block(
         state, start, end, silent
     )
+
+
+def divide(markdown: str, room: int = _ROOM) -> tuple[str, str]:
+    """Return the opening sentences as a line, and the rest. Where the line loses a link or words, the rest is all."""
+    markdown = redact(markdown)[0]  # first, since half of a secret is not recognised
+    paragraph = _FIRST_PARAGRAPH.findall(markdown[:2000])[0]
+    ends = [*(match.end() for match in _SENTENCE_END.finditer(paragraph) if match[1]), len(paragraph)]
+    end = max(each for each in ends if each == ends[0] or len(plain(paragraph[:each])) <= room)
+    said = plain(re.sub(r"(?m)^(?:> ?(?:\[![A-Z]+\]|[-*+] )?|\[[ xX]\] )", "", paragraph[:end])).rstrip(_STOPS)
+    is_whole = len(said) <= _LONGEST and not re.search(r"\][(\[]", paragraph[:end])
+    return shortened(said, _LONGEST), markdown[end:].lstrip(" ").lstrip("\n") if is_whole else markdown
+
+
+def title_line(markdown: str) -> str:
+    """Return the first paragraph, as far as a title has room for it."""
+    return divide(markdown, _LONGEST)[0]
+
+
+def bare_heading(markdown: str) -> str:
+    """Return a heading without its number or ornament."""
+    text = plain(redact(markdown)[0])
+    return shortened(re.sub(r"^[^\w`.@/\[(\"'❌🚫⛔]*(?:\d+(?:\.\d+)*[.)] +)?", "", text).rstrip(":： "), 80)
 
 
 _parser = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").disable("inline")

@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 import msgspec
 
 from eventlog.errors import InvalidInputError, MemError
+from eventlog.events import Problem
 from memreplay.folder import disk, layout, updating
 from memreplay.folder.survey import Proposal, survey
-from memreplay.importing.records import Unreadable
 from memreplay.repository import committing
-from memreplay.repository.versions import Version
+from memreplay.repository.diff import Version
 from memreplay.store.store import Store
 from memreplay.writing import editing
 from memreplay.writing.operation import Operation, rehearse
@@ -20,12 +20,8 @@ class Taken(msgspec.Struct, frozen=True):
     """What became of each proposal, by its file. One of `problems` is still a proposal, and its file is untouched."""
 
     saved: dict[str, Saved]
-    problems: list[Unreadable]
+    problems: list[Problem]
     redacted: list[str]
-
-
-def pending(store: Store) -> list[Proposal]:
-    return survey(store, Version(store).events).proposals
 
 
 def named(store: Store, files: Collection[str]) -> list[Proposal]:
@@ -33,7 +29,8 @@ def named(store: Store, files: Collection[str]) -> list[Proposal]:
     if not disk.is_kept(store):
         fix = "Run `mem init`." if store.config.folder else "Turn the setting `folder` on."
         raise InvalidInputError(f"This project does not keep {layout.FOLDER}.", fix)
-    return [each for each in pending(store) if any(f"{each.file}/".startswith(f"{file}/") for file in files)]
+    waiting = updating.review(store).proposals
+    return [each for each in waiting if any(f"{each.file}/".startswith(f"{file}/") for file in files)]
 
 
 def take_up(store: Store, proposals: Sequence[Proposal], dry_run: bool = False) -> Taken:
@@ -48,7 +45,7 @@ def take_up(store: Store, proposals: Sequence[Proposal], dry_run: bool = False) 
             try:
                 saved[proposal.file] = _apply(operation, proposal)
             except MemError as error:
-                problems.append(Unreadable(proposal.file, 0, str(error)))
+                problems.append(Problem(proposal.file, 0, str(error)))
         past = updating.histories(operation.db, operation.events["project"], [each.id for each in saved.values()])
         return operation, Taken(saved, problems, sorted(operation.cleaner.redacted)), past
 
@@ -73,7 +70,7 @@ def take_up_committed(store: Store, paths: Collection[str], in_part: Collection[
     if taken.redacted:
         store.warn(f"Redacted: {', '.join(taken.redacted)}.")
     waiting = survey(store, version.events, in_part).proposals if in_part else []
-    for problem in taken.problems + [Unreadable(each.file, 0, "Only a part of it is staged.") for each in waiting]:
+    for problem in taken.problems + [Problem(each.file, 0, "Only a part of it is staged.") for each in waiting]:
         store.warn(f"{problem.file} is still only a proposal, and is not redacted. {problem.cause}")
 
 

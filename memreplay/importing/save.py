@@ -2,25 +2,23 @@
 
 import functools
 import os
-from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, MemError, NotFoundError
-from eventlog.events import SCOPES, Scope
+from eventlog.events import SCOPES, Problem, Scope
 from memreplay.clients.instruction_files import instruction_file
 from memreplay.folder.layout import FOLDER
 from memreplay.importing import formats, mirror, proposals, reimport
 from memreplay.importing.discovery import sources_in
-from memreplay.importing.drafting import Drafter
-from memreplay.importing.records import Record, Unreadable
-from memreplay.importing.sources import SourceFile, dates, locate, walk
+from memreplay.importing.drafting import drafts_of
+from memreplay.importing.sources import SourceFile, date_records, locate, walk
 from memreplay.staleness.source_file import origin_file
-from memreplay.store.places import MARKER
 from memreplay.store.store import Store
 from memreplay.text.sanitise import counted
 from memreplay.values.choices import choose, memory_type
@@ -28,8 +26,6 @@ from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Draft, Outcome, save_drafts
 from projections.memory import Memory
 from projections.queries import imported_from
-
-_STRUCTURED = ("jsonl", "markdown")  # their records say all that there is to say
 
 
 class ImportEntry(msgspec.Struct, frozen=True, gc=False):
@@ -58,14 +54,8 @@ class Imported(msgspec.Struct, frozen=True):
     gone: list[ImportEntry]
     hidden: list[ImportEntry]
     redacted: list[str]
-    problems: list[Unreadable]
+    problems: list[Problem]
     preview: list[ImportEntry]
-
-
-class _Read(NamedTuple):
-    source: SourceFile
-    format: str
-    records: list[Record]
 
 
 def import_files(
@@ -85,7 +75,6 @@ def import_files(
     """
     default_type = memory_type(type)
     chosen = choose("scope", scope, SCOPES) if scope else None
-    unreadable: list[Unreadable] = []
     located = {path: locate(store.root, path) for path in paths}
     if own := [each for each in located.values() if store.root / FOLDER in (each, *each.parents, each / "memories")]:
         if len(own) < len(located) or chosen not in (None, "project"):
@@ -94,39 +83,34 @@ def import_files(
     others = {path: root for path, each in located.items() if (root := mirror.project_at(each)) and root != store.root}
     if (topic or tags) and len(others) < len(located):
         raise InvalidInputError("A topic or a tag selects only from another mem project.", "Import the rest apart.")
-    rest = [path for path in paths if path not in others]
-    files = list(_read(store.root, rest, format and choose("format", format, formats.IMPORT_FORMATS), unreadable))
-    for source in (SourceFile(store.root, root / MARKER) for root in dict.fromkeys(others.values())):
-        items = list(mirror.read(store, source, topic, tags))
-        unreadable += [item for item in items if isinstance(item, Unreadable)]
-        files.append(_Read(source, "markdown", [item for item in items if isinstance(item, Record)]))
-    documents = [file.source for file in files if file.format not in _STRUCTURED and file.records]
+    forced = choose("format", format, formats.IMPORT_FORMATS) if format else ""
+    sources = _read([each for path in paths if path not in others for each in _named(store, path, forced)])
+    for root in dict.fromkeys(others.values()):
+        sources.append(mirror.load(store, root, topic, tags))
+    documents = [source for source in sources if source.is_document]
     earlier = store.read(lambda db: imported_from(db, [source.name for source in documents])) if documents else []
-    if not format:
-        files = _as_before(files, [memory for memory in earlier if memory.state == "live"])
-    undated, private = dates(store.root, documents), _private(store.root, documents, earlier)
+    if not forced:
+        _read_as_before(documents, [memory for memory in earlier if memory.state == "live"])
+    date_records(store.root, documents)
+    private = _private(store.root, documents, earlier)
+    scopes: dict[SourceFile, Scope] = {each: chosen or ("local" if each in private else "project") for each in sources}
     pinned: list[str] = []
 
     def plan(operation: Operation) -> Imported:
-        drafter = Drafter(operation, default_type, chosen)
-        whole = set()
-        for source, format, records in files:
-            its_scope: Scope = chosen or ("local" if format == "auto_memory" or source in private else "project")
-            drafter.add(source, records, its_scope, undated.get(source), complete=format not in _STRUCTURED)
-            if format not in _STRUCTURED:
-                whole.add((its_scope, source.name))
-        drafts = drafter.finish()
-        problems = sorted([*unreadable, *drafter.problems], key=lambda problem: (problem.file, problem.line))
-        gone = reimport.follow(operation, drafts, whole)
+        drafts, problems = drafts_of(operation, scopes, default_type, keep_private=not chosen)
+        problems += [problem for source in sources for problem in source.problems]
+        gone = reimport.follow(operation, drafts, {(scopes[source], source.name) for source in documents})
         kept: list[Memory] = []
         saved = save_drafts(operation, drafts, functools.partial(reimport.narrow, operation, kept))
+        events = [event for each in operation.events.values() for event in each] if documents else []
+        changed = {event.memory for event in events}
         # Only a deletion or a successor that the source does not state itself.
         hidden = [
             _entry(draft, each.id, "unchanged")
             for draft, each in zip(drafts, saved, strict=True)
             if each.state in ("deleted", "superseded") and not (draft.fields.deleted or draft.fields.superseded_by)
+            if each.id not in changed
         ]
-        events = (event for each in operation.events.values() for event in each) if whole else ()
         pinned[:] = [event.memory for event in events if event.set and event.set.pinned is True]
         counts = Counter(each.status for each in saved)
         return Imported(
@@ -138,7 +122,7 @@ def import_files(
             gone=[_unchanged(memory) for memory in gone],
             hidden=hidden,
             redacted=sorted(operation.cleaner.redacted),
-            problems=problems,
+            problems=sorted(problems, key=lambda problem: (problem.file, problem.line)),
             preview=[_entry(d, each.id, each.status) for d, each in zip(drafts, saved, strict=True) if dry_run],
         )
 
@@ -164,70 +148,58 @@ def _taken_up(store: Store, files: Sequence[str], dry_run: bool) -> Imported:
     )
 
 
-def _as_before(files: list[_Read], earlier: Sequence[Memory]) -> list[_Read]:
-    """A file that was imported as a note, or as passages, would be there twice if it were read the other way."""
-    notes = {origin_file(m.origin) for m in earlier if (m.key or "").startswith("note:")}
-    cut = {origin_file(m.origin) for m in earlier if (m.key or "").startswith("rule:")}
-    for at, (source, format, _) in enumerate(files):
-        before = "notes" if source.name in notes else "instructions" if source.name in cut and format == "notes" else ""
-        if before and before != format and format in ("notes", "tasks", "path_rules"):
-            files[at] = _Read(
-                source, before, [item for item in formats.read(before, source) if isinstance(item, Record)]
-            )
-    return files
-
-
-def _read(
-    root: Path, paths: Sequence[str | os.PathLike[str]], forced: str | None, problems: list[Unreadable]
-) -> Iterator[_Read]:
-    waiting = deque(pair for path in paths for pair in _sources(root, path, forced))
-    seen = set()
-    while waiting:
-        source, format = waiting.popleft()
-        if source.path in seen:
-            continue
-        seen.add(source.path)
-        records = []
-        try:
-            format = format or formats.recognise(source)
-            is_settings = format == "jsonl" or (format == "tasks" and not source.inside)
-            if is_settings and source.folder and not forced and source.path.suffix.lower() == ".json":
-                continue  # some program's settings, lying among the notes
-            for item in formats.read(format, source):
-                if isinstance(item, Record):
-                    records.append(item)
-                elif isinstance(item, SourceFile):
-                    waiting.append((item, format))
-                else:
-                    problems.append(item)
-        except MemError as error:
-            problems.append(Unreadable(source.shown, 0, str(error)))
-        else:
-            yield _Read(source, format, records)
-
-
-def _sources(root: Path, given: str | os.PathLike[str], forced: str | None) -> list[tuple[SourceFile, str | None]]:
-    path = locate(root, given)
+def _named(store: Store, given: str | os.PathLike[str], forced: str) -> list[SourceFile]:
+    """Return the files that a path stands for."""
+    path = locate(store.root, given)
     if not os.path.exists(path):
         raise NotFoundError(f"There is no file or folder {os.fspath(given)}.", "Check the path.")
     if not path.is_dir():
-        return [(SourceFile(root, path), forced)]
+        return [SourceFile(store.root, path, format=forced)]
     if path.resolve() != path:
         raise InvalidInputError(f"{os.fspath(given)} leads out of the project.", "Name the folder that it leads to.")
-    found: list[tuple[SourceFile, str | None]]
-    if not forced and (path == root or (path / ".git").exists()):
-        found = list(sources_in(root, path))
+    if not forced and (path == store.root or (path / ".git").exists()):
+        found = sources_in(store, path)
     else:
-        files = (SourceFile(root, locate(root, file), path) for file in walk(path))
-        found = [(file, forced) for file in files if not forced or file.is_json == (forced in formats.JSON_FORMATS)]
+        files = (SourceFile(store.root, locate(store.root, file), path, forced) for file in walk(path))
+        found = [file for file in files if _belongs(file)]
     if not found:
         raise NotFoundError(f"Nothing to import in {os.fspath(given)}.", "Name a file, or a folder of Markdown notes.")
     return found
 
 
+def _belongs(source: SourceFile) -> bool:
+    """A folder may hold files of another format than was asked for, and some program's settings among its notes."""
+    if source.format:
+        return source.is_json == (source.format in formats.JSON_FORMATS)
+    with suppress(MemError):  # reading it will name the cause
+        source.format = formats.recognise(source)
+    is_settings = source.format == "jsonl" or (source.format == "tasks" and not source.inside)
+    return not (is_settings and source.path.suffix.lower() == ".json")
+
+
+def _read(sources: list[SourceFile]) -> list[SourceFile]:
+    """Read each file once, and those that it includes."""
+    read: dict[Path, SourceFile] = {}
+    for source in sources:  # which grows
+        if read.setdefault(source.path, source) is source:
+            formats.load(source)
+            sources += source.includes
+    return list(read.values())
+
+
+def _read_as_before(sources: Sequence[SourceFile], earlier: Sequence[Memory]) -> None:
+    """A file that was imported as a note, or as passages, would be there twice if it were read the other way."""
+    notes = {origin_file(m.origin) for m in earlier if (m.key or "").startswith("note:")}
+    cut = {origin_file(m.origin) for m in earlier if (m.key or "").startswith("rule:")} - notes
+    for source in sources:
+        if source.name in {"tasks": notes, "path_rules": notes, "notes": cut}.get(source.format, ()):
+            source.format = "notes" if source.name in notes else "instructions"
+            formats.load(source)
+
+
 def _private(root: Path, sources: Sequence[SourceFile], earlier: Sequence[Memory]) -> set[SourceFile]:
     """Return the files whose words nobody has chosen to give to the team."""
-    ignored = git.ignored(root, [source.path for source in sources if source.inside])
+    ignored = git.ignored(root, [locate(root, source.path) for source in sources if source.inside])
     kept_local = {origin_file(m.origin) for m in earlier if (m.scope, m.state) == ("local", "live")}
     published = {origin_file(m.origin) for m in earlier if m.scope == "project"}
     published -= {origin_file(m.origin) for m in earlier if m.scope == "local"}  # sharing one shares no more
@@ -235,8 +207,9 @@ def _private(root: Path, sources: Sequence[SourceFile], earlier: Sequence[Memory
     def is_private(source: SourceFile) -> bool:
         found = instruction_file(source.path.name)
         is_own_setting = not source.inside and str(source.path).startswith(f"{Path.home().resolve()}{os.sep}.")
-        is_unshared = (source.path in ignored or is_own_setting) and source.name not in published
-        return is_unshared or source.name in kept_local or (found is not None and found.kind.private)
+        is_unshared = (locate(root, source.path) in ignored or is_own_setting) and source.name not in published
+        is_personal = source.format == "auto_memory" or (found is not None and found.kind.private)
+        return is_unshared or is_personal or source.name in kept_local
 
     return set(filter(is_private, sources))
 

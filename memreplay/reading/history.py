@@ -1,27 +1,31 @@
-"""What happened to memories: one memory whole, and the log by event or by operation."""
+"""What happened to memories: one memory whole, and the log by event, by operation or by an agent's session."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from datetime import datetime
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
 from typing import Any
 
 import msgspec
 
-from eventlog.events import SCOPES, Event, Kind, Scope, Source
-from eventlog.ids import content_id
+from eventlog.events import Event, Kind, Scope, Source, content_id
 from memreplay.reading import usage
 from memreplay.reading.search import checked_limit
-from memreplay.reading.usage import Usage
-from memreplay.repository.git_state import with_git_state
+from memreplay.reading.usage import Tally, Usage, Use
+from memreplay.repository import recovery
+from memreplay.repository.branches import with_git_state
 from memreplay.staleness.anchors import with_staleness
+from memreplay.store import uses
 from memreplay.store.naming import find_memory, pick, prefix_of, shared_as
 from memreplay.store.store import Store
+from memreplay.triggers.routes import route_warnings, routes
 from memreplay.values.choices import choose, start
 from memreplay.values.filters import SOURCES, valid_text
 from projections import queries
 from projections.cache import Snapshot
-from projections.fold import fold, version_of
-from projections.memory import FIELDS, Conflict, Memory, default, from_record
+from projections.fold import fold, live_writes, version_of
+from projections.memory import Conflict, Memory, from_record
+from projections.queries import by_ids
 
 _FIRST_EVENTS = 5
 
@@ -74,10 +78,8 @@ def show(store: Store, id: str) -> Detail:
     def read(db: Snapshot) -> Detail:
         memory = find_memory(db, id)
         backlinks = [
-            Backlink(
-                other.id, other.type, other.title, "supersedes" if other.superseded_by == memory.id else "linked from"
-            )
-            for other in queries.backlinks(db, memory.id)
+            Backlink(each.id, each.type, each.title, "supersedes" if each.superseded_by == memory.id else "linked from")
+            for each in queries.backlinks(db, memory.id)
         ]
         conflicts = [each for each in queries.conflicts(db) if each.id == memory.id] if memory.disputed else []
         twin = shared_as(db, [memory]).get(memory.id)
@@ -90,8 +92,6 @@ def show(store: Store, id: str) -> Detail:
         )
 
     [detail] = with_staleness(store, with_git_state(store, lambda db: [read(db)]))
-    from memreplay.triggers.routes import route_warnings, routes
-
     how = {"routes": routes(detail), "route_warnings": route_warnings(store, detail)}
     return usage.opened(store, msgspec.structs.replace(detail, usage=usage.of_memory(store, detail), **how))
 
@@ -146,18 +146,9 @@ def _entry(scope: Scope, event: Event, memory: Memory | None, shared: Mapping[st
     action = _action(event, fields)
     if action == "delete" and memory and memory.id in shared and memory.updated == event.time:
         action = "share"
+    id = shared[event.memory].id if event.kind == "verify" and event.memory in shared else event.memory
     return Entry(
-        event.id,
-        event.op,
-        event.time,
-        event.kind,
-        action,
-        shared[event.memory].id if event.kind == "verify" and event.memory in shared else event.memory,
-        scope,
-        title,
-        fields,
-        event.exit_code,
-        event.source,
+        event.id, event.op, event.time, event.kind, action, id, scope, title, fields, event.exit_code, event.source
     )
 
 
@@ -180,7 +171,7 @@ def _action(event: Event, fields: dict[str, Any]) -> str:
 class Written(msgspec.Struct, frozen=True):
     """One operation. It has `size` events, and `entries` has some of them, oldest first.
 
-    It is `undone` if later events have put back all that it changed.
+    It is `undone` if nothing of it is left to undo: what it saved is deleted, and what it set was written again.
     """
 
     op: str
@@ -213,34 +204,85 @@ def _written(db: Snapshot, sizes: dict[str, int], limit: int) -> list[Written]:
     by_op, first = defaultdict(list), queries.events_in(db, sizes, 0, limit)
     for entry in entries(db, first):
         by_op[entry.op].append(entry)
-    undone = _undone(db, first)
+    undone = sizes.keys() - _standing(db, first)
     if large := [op for op in undone if sizes[op] > limit]:  # only these need all of their events read
-        undone -= set(large) - _undone(db, queries.events_in(db, large, 0, max(sizes.values())))
+        undone.difference_update(_standing(db, queries.events_in(db, large, 0, max(sizes.values()))))
     return [
         Written(op, by_op[op][0].time, by_op[op][0].source, size, by_op[op], op in undone) for op, size in sizes.items()
     ]
 
 
-def _undone(db: Snapshot, events: Sequence[tuple[Scope, Event]]) -> set[str]:
-    """The log does not say which events are an undo, so this goes by what they did. A run cannot be undone."""
-    events = [(scope, event) for scope, event in events if event.kind != "verify"]
-    ids = {scope: {event.memory for its, event in events if its == scope} for scope in SCOPES}
-    histories = {scope: queries.events_of(db, scope, its) for scope, its in ids.items() if its}
-    standing = {each.op for scope, each in events if not _is_reversed(each, histories[scope].get(each.memory, []))}
-    private = [m for scope in SCOPES if scope != "project" for m in queries.by_id_or_content(db, scope, ids[scope])]
-    shared = shared_as(db, private)  # these are deleted too, but live on in the project
-    standing |= {each.op for _, each in events if each.kind == "save" and each.memory in shared}
-    return {event.op for _, event in events} - standing
+def _standing(db: Snapshot, events: Sequence[tuple[Scope, Event]]) -> Iterator[str]:
+    """Yield the operations that have a live write to one of these events' memories, or a save that is not deleted."""
+    for scope in {scope for scope, _ in events}:
+        ids = {event.memory for its, event in events if its == scope}
+        memories = queries.by_id_or_content(db, scope, ids)
+        deleted = {m.id for m in memories if m.deleted} - shared_as(db, memories).keys()  # what was shared lives on
+        for id, history in queries.events_of(db, scope, ids).items():
+            live = {write.event.id for writes in live_writes(history).values() for write in writes}
+            yield from (e.op for e in history if (e.id in live if e.kind == "update" else id not in deleted))
 
 
-def _is_reversed(event: Event, history: Sequence[Event]) -> bool:
-    before: dict[str, Any] = {}
-    after: dict[str, Any] = {}
-    for each in history:
-        if each.op != event.op:
-            (before if each.time < event.time else after).update(msgspec.to_builtins(each.set) or {})
-    if event.kind != "update":
-        return event.kind == "save" and bool(after.get("deleted"))
-    written = msgspec.to_builtins(event.set) or {}
-    before = {name: default(name, before.get("type")) for name in FIELDS} | before
-    return all(name in after and (after[name] or None) == (before.get(name) or None) for name in written)
+class Session(Tally, frozen=True, kw_only=True):
+    """`started` and `ended` are its first and last use. `saved` counts the memories that the agent itself wrote to."""
+
+    id: str
+    client: str
+    started: datetime
+    ended: datetime
+    saved: int
+
+
+class SessionDetail(Session, frozen=True, kw_only=True):
+    """A session with each of its uses and each event that it or its hooks wrote, oldest first.
+
+    A use has the title that its memory had then.
+    """
+
+    uses: list[Use]
+    written: list[Entry]
+
+
+def sessions(store: Store, limit: int, offset: int) -> list[Session]:
+    """A session that was told nothing is known by what it saved."""
+    recorded, saves = _grouped(usage.record(store)), defaultdict(list)
+    ours = {PurePosixPath(file).name.partition(".")[0] for file in recovery.written_files(store)}
+    for scope, event in store.read(lambda db: queries.written_by(db, "session", None)):
+        if event.source.via != "hook" and (event.source.session in recorded or scope == "local" or event.op in ours):
+            saves[event.source.session or ""].append(event)
+    found = [Session(**_summary(id, recorded.get(id, []), saves[id])) for id in sorted({*recorded, *saves})]
+    found.sort(key=lambda each: each.ended, reverse=True)
+    return found[checked_limit(offset) :][: checked_limit(limit) or None]
+
+
+def session(store: Store, name: str) -> SessionDetail:
+    """Of another clone's session, only what it wrote is known."""
+    recorded = _grouped(usage.record(store))
+
+    def read(db: Snapshot) -> SessionDetail:
+        known = dict.fromkeys([*recorded, *queries.named(db, "session", prefix_of(name))], "")
+        id = pick("session", name, known, "`mem log --sessions` lists them.")
+        its, written = recorded.get(id, []), entries(db, queries.written_by(db, "session", id))
+        now = by_ids(db, {use.id for use in its})
+        titles = {
+            (id, version): (at_version(db, now[id], version) or now[id]).title
+            for id, version in {(use.id, use.version) for use in its if use.id in now}
+        }
+        told = [usage.titled(use, titles.get((use.id, use.version), "(not on this branch)")) for use in its]
+        return SessionDetail(**_summary(id, its, written), uses=told, written=written)
+
+    return store.read(read)
+
+
+def _grouped(record: Sequence[uses.Noted]) -> dict[str, list[uses.Noted]]:
+    grouped = defaultdict(list)
+    for use in record:
+        grouped[use.session].append(use)
+    return grouped
+
+
+def _summary(id: str, its: Sequence[uses.Noted], written: Sequence[Entry | Event]) -> dict[str, Any]:
+    times = [datetime.fromtimestamp(use.time, UTC) for use in its] or [entry.time for entry in written]
+    client = its[0].client if its else written[0].source.client or ""
+    saved = len({each.memory for each in written if each.source.via != "hook"})
+    return {"id": id, "client": client, "started": min(times), "ended": max(times), "saved": saved, **usage.tally(its)}

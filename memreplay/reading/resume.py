@@ -1,31 +1,39 @@
-"""Where work stands: the branch, the last handoff, and what is still open."""
+"""Where work stands: the branch, the last handoff and what is still open, and how much memory there is."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, TypeVar
 
 import msgspec
 
 from eventlog import git
 from eventlog.errors import StorageError
+from eventlog.events import TYPES
 from memreplay.context.pack import UNLIMITED, Page
+from memreplay.folder import updating
 from memreplay.folder.survey import summary
 from memreplay.reading import usage
 from memreplay.reading.usage import Tally
-from memreplay.repository import readable, recovery
+from memreplay.repository import recovery
+from memreplay.staleness.anchors import with_staleness
 from memreplay.store.store import Store
 from memreplay.text.lines import entry
 from memreplay.text.sanitise import clip, counted, first_few, for_model, one_line
 from projections import queries
 from projections.cache import Snapshot
 from projections.memory import Memory
-from projections.selection import UNSETTLED, Selection
+from projections.queries import UNSETTLED, Selection
 
+T = TypeVar("T")
 MOST_ITEMS = 7
 _HANDOFF_DETAIL = 400
 _MOST_NAMED_FILES = 5
 _MOST_LOST = 3
 _LOST = "Written here, now on no branch (`mem recover ID` restores one; `--dismiss` lets it go)"
+
+DAYS = 90
+_AGENTS = ("mcp", "hook")
 
 
 class Resume(msgspec.Struct, frozen=True):
@@ -60,46 +68,40 @@ _LISTS = (
 
 
 def resume(store: Store) -> Resume:
-    found, page = msgspec.structs.replace(_gathered(store), uncommitted=_uncommitted(store)), Page(UNLIMITED, header="")
+    found, uncommitted, page = _gathered(store), _from_git(store, _uncommitted), Page(UNLIMITED, header="")
     if store.places.top:
-        page.say(_branch_line(found.branch, found.uncommitted))
+        page.say(_branch_line(found.branch, uncommitted))
     if not (found.conflicts or found.handoff or any(getattr(found, name) for name, *_ in _LISTS)):
         page.say("No handoff, and nothing is open.")
     _add(page, found)
-    if proposals := readable.glance(store):
+    if proposals := updating.glance(store):
         page.say(for_model(summary(proposals)))
     if (calls := usage.held_lately(store)).held:
         page.say(
             f"In the last {usage.LATELY} days memory held {counted(calls.held, 'call')}: "
             f"{calls.changed} changed, {calls.repeated} repeated."
         )
-    return msgspec.structs.replace(found, text=page.finish().text, calls=calls)
+    return msgspec.structs.replace(found, uncommitted=uncommitted, text=page.finish().text, calls=calls)
 
 
 def _gathered(store: Store, *, own_todos: bool = False) -> Resume:
     """Return what the logs say."""
-    source = store.source()
+    source, lost = store.source(), _from_git(store, recovery.lost)
 
     def read(db: Snapshot) -> Resume:
-        lists: dict[str, Any] = {}
-        more = {}
+        lists: dict[str, Any] = {"lost": lost[:_MOST_LOST]}
+        more = {"lost": len(lost[_MOST_LOST:])}
         for name, _, type in _LISTS:
             author = source.author if own_todos and type == "todo" else None
             selections = [Selection(types=[type], status=status, author=author) for status in UNSETTLED[type]]
-            counts = [queries.count(db, selection) for selection in selections]
-            pages = [
-                queries.newest(db, each, MOST_ITEMS) for each, count in zip(selections, counts, strict=True) if count
-            ]
-            lists[name] = [memory for page in pages for memory in page][:MOST_ITEMS]
-            more[name] = sum(counts) - len(lists[name])
+            count = sum(queries.count(db, each) for each in selections)
+            newest = [memory for each in selections if count for memory in queries.newest(db, each, MOST_ITEMS)]
+            lists[name], more[name] = newest[:MOST_ITEMS], max(0, count - MOST_ITEMS)
         handoff, saved = _handoff(db, source.branch, source.author)
         conflicts = len(queries.conflicts(db))
         return Resume(source.branch, [], handoff, **lists, more=more, conflicts=conflicts, handed_off=saved)
 
-    found = store.read(read)
-    lost = _lost(store)
-    more = found.more | {"lost": len(lost[_MOST_LOST:])}
-    return msgspec.structs.replace(found, lost=lost[:_MOST_LOST], more=more)
+    return store.read(read)
 
 
 def age(time: datetime) -> str:
@@ -120,19 +122,15 @@ def _handoff(db: Snapshot, branch: str | None, author: str | None) -> tuple[Memo
 
 
 def _uncommitted(store: Store) -> list[str]:
-    if store.commit or not store.worktree.has_git():
+    if store.commit or not store.tree.has_git():
         return []
-    try:
-        changes = git.paths(store.root, "status", "--porcelain", "--no-renames", "--", ".")
-    except StorageError as error:
-        store.warn(error.problem)
-        return []
+    changes = git.paths(store.root, "status", "--porcelain", "--no-renames", "--", ".")
     return [change[3:] for change in changes if ".mem" not in change[3:].split("/")]
 
 
-def _lost(store: Store) -> list[recovery.Missing]:
+def _from_git(store: Store, read: Callable[[Store], list[T]]) -> list[T]:
     try:
-        return recovery.lost(store)
+        return read(store)
     except StorageError as error:
         store.warn(error.problem)
         return []
@@ -148,9 +146,7 @@ def _add(page: Page, found: Resume, has: Callable[[Memory], bool] = lambda memor
     lists = {name: [memory for memory in getattr(found, name) if not has(memory)] for name, *_ in _LISTS}
     if handoff:
         origin = ", ".join(one_line(part) for part in (handoff.source.author, handoff.source.branch) if part)
-        heading = (
-            f"Last handoff ({age(found.handed_off or handoff.updated)}{for_model(f'; {origin}') if origin else ''})"
-        )
+        heading = for_model(f"Last handoff ({age(found.handed_off or handoff.updated)}{origin and f'; {origin}'})")
         for size in (_HANDOFF_DETAIL, _HANDOFF_DETAIL // 4):
             steps = [(label, text) for label, text in (("Resume", handoff.resume), ("Plan", handoff.plan)) if text]
             lines = [entry(msgspec.structs.replace(handoff, resume=""), size)]
@@ -176,5 +172,43 @@ def _add(page: Page, found: Resume, has: Callable[[Memory], bool] = lambda memor
 def _branch_line(branch: str | None, changed: Sequence[str]) -> str:
     where = f"On branch {one_line(branch)}" if branch else "On a detached HEAD"
     if not changed:
-        return for_model(f"{where}, with no uncommitted changes.")
+        return for_model(f"{where}, with no uncommitted changes to the code.")
     return for_model(f"{where}, with uncommitted changes to {one_line(first_few(changed, _MOST_NAMED_FILES))}.")
+
+
+class Day(msgspec.Struct, frozen=True):
+    """The events of one day in the user's time zone: those from MCP and hooks, and those by hand or imported."""
+
+    date: date
+    by_agents: int
+    by_people: int
+
+    @property
+    def events(self) -> int:
+        return self.by_agents + self.by_people
+
+
+class Overview(msgspec.Struct, frozen=True):
+    """`counts` has the live memories of every type. `activity` has each of the last 90 days, oldest first."""
+
+    counts: dict[str, int]
+    activity: list[Day]
+    stale: int
+    stale_ids: list[str] = []
+
+
+def overview(store: Store) -> Overview:
+    now = datetime.now(UTC)
+    start = now - timedelta(days=DAYS + 1)
+    counts, quarters = store.read(lambda db: (queries.by_type(db), queries.activity(db, start, now)))
+    events: Counter[tuple[date, bool]] = Counter()
+    for time, via, count in quarters:
+        events[time.astimezone().date(), via in _AGENTS] += count
+    days = [now.astimezone().date() - timedelta(days=ago) for ago in reversed(range(DAYS))]
+    stale = [memory.id for memory in with_staleness(store, store.read(queries.anchored)) if memory.stale]
+    return Overview(
+        {type: counts.get(type, 0) for type in TYPES},
+        [Day(day, events[day, True], events[day, False]) for day in days],
+        len(stale),
+        stale,
+    )

@@ -24,8 +24,7 @@ from memreplay.values.filters import valid_text
 from projections import queries
 from projections.cache import Snapshot
 from projections.memory import RULE_TYPES, Memory
-from projections.queries import standing_rules
-from projections.selection import Selection
+from projections.queries import Selection, standing_rules
 
 _FOOTER = "{} more recorded rules are left out; raise the budget to see them."
 _ONLY_IMPORTS = re.compile(r"(?:@(?:\./)?(?:agents|claude|gemini)\.md\s*)*", re.IGNORECASE)
@@ -120,16 +119,13 @@ def _rule_files(store: Store, topic: str, cited: set[str]) -> tuple[list[RuleFil
         text = plain(body).strip()
         if _ONLY_IMPORTS.fullmatch(text):
             continue
-        if _is_general(path, whole) or (topic and _is_about(path, topic, cited)):
+        found = instruction_file(path)
+        is_general = found and not found.folder and applies_to(found.kind, whole) == EVERY_FILE
+        if is_general or (topic and _is_about(path, topic, cited)):
             by_text.setdefault(text, path)
         else:
             others.append(path)
     return [RuleFile(path, text) for text, path in by_text.items()], others
-
-
-def _is_general(path: str, text: str) -> bool:
-    found = instruction_file(path)
-    return bool(found and not found.folder and applies_to(found.kind, text) == EVERY_FILE)
 
 
 def _is_about(path: str, topic: str, cited: set[str]) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError
-from memreplay.context import packing, prompt_match, record, relevance
+from memreplay import semantic
+from memreplay.context import packing, prompt_match
 from memreplay.context.pack import RULES, UNLIMITED, Pack, Page, group_of
 from memreplay.context.request import understand
 from memreplay.reading import usage
-from memreplay.semantic import embedding
 from memreplay.staleness.anchors import rank_weight, with_staleness
 from memreplay.store.config import MAX_BUDGET, MIN_BUDGET
 from memreplay.store.sessions import DETAIL, TITLE
@@ -22,8 +22,7 @@ from projections import search as ranking
 from projections.cache import Snapshot
 from projections.citations import split_lines
 from projections.memory import Hit, Memory
-from projections.queries import frequencies, standing_rules
-from projections.selection import Selection
+from projections.queries import Selection, frequencies, standing_rules
 from projections.terms import STOP_TERMS
 
 MAX_QUERY = 100_000
@@ -42,11 +41,11 @@ def search(
     rerank: bool | None = None,
 ) -> list[Hit]:
     text, paths = checked_text(text), [split_lines(file)[0] for file in _citations(store, files)]
-    query = embedding.with_meaning(store, ranking.Query.of(text, list(dict.fromkeys(paths))), text, mode)
+    query = semantic.with_meaning(store, ranking.Query.of(text, list(dict.fromkeys(paths))), text, mode)
     if not text.strip() and not query.files:
         raise InvalidInputError("The search text is blank.", "Give some words, or list memories instead.")
     reranking = store.config.rerank if rerank is None else rerank
-    wanted = checked_limit(limit) and max(limit + _SPARE, embedding.RERANKED * reranking)
+    wanted = checked_limit(limit) and max(limit + _SPARE, semantic.RERANKED * reranking)
 
     def read(db: Snapshot) -> tuple[ranking.Query, list[Hit], list[Hit]]:
         rest, named = ranking.named(db, query, text, selection)
@@ -55,16 +54,15 @@ def search(
 
     query, named, hits = store.read(read)
     if reranking:
-        hits = embedding.reranked(store, text, hits)
+        hits = semantic.reranked(store, text, hits)
     hits = named + [hit for hit in hits if all(hit.id != each.id for each in named)]
     hits = [replace(hit, score=hit.score * rank_weight(hit)) for hit in with_staleness(store, hits)]
     return [ranking.with_snippet(hit, query) for hit in sorted(hits, key=lambda hit: -hit.score)[: limit or None]]
 
 
 def _mended(db: Snapshot, query: ranking.Query, text: str) -> ranking.Query:
-    slips = relevance.slips(db, understand(text).plain, frequencies(db, query.terms))
-    meant = [term for term, memories in slips.values() if memories and term not in STOP_TERMS]
-    return replace(query, terms=list(dict.fromkeys([*query.terms, *meant])))
+    meant = frequencies(db, set(prompt_match.slips(db, understand(text).plain).values()) - STOP_TERMS)
+    return replace(query, terms=list(dict.fromkeys([*query.terms, *sorted(meant)])))
 
 
 def context(store: Store, task: str, files: Sequence[str], budget: int | None, mode: str | None) -> Pack:
@@ -79,7 +77,7 @@ def add_context(page: Page, store: Store, task: str, files: Sequence[str], mode:
     An agent gets only the title of what it has had in detail, and the detail of what it has had by title.
     """
     choice = prompt_match.for_task(store, checked_text(task), _citations(store, files), mode)
-    with record.of_caller(store) as reader:
+    with usage.of_caller(store) as reader:
 
         def has(memory: Memory, tier: int = DETAIL) -> bool:
             return reader.has(memory.id, tier) and reader.sent[memory.id][0] == memory.version
@@ -90,7 +88,7 @@ def add_context(page: Page, store: Store, task: str, files: Sequence[str], mode:
         packing.add_choice(page, store, replace(choice, offers=offers))
         if reader.sent and not page.items:
             page.say("Nothing relevant is recorded beyond what you have had.")
-        record.give_page(reader, page)
+        usage.give_page(reader, page)
         reader.set_task(choice.terms)
 
 
@@ -107,7 +105,6 @@ def index(store: Store, budget: int | None, selection: Selection) -> Pack:
         page.put(rule, headline(rule), RULES, "a standing rule", detail=False)
     for memory in newest:
         page.put(memory, headline(memory), group_of(memory), "recent", detail=False, listed=True)
-    page.sort_groups()
     page.unseen = total - len(page.memories)
     return usage.packed(store, page.finish())
 
@@ -118,9 +115,9 @@ def checked_limit(limit: int) -> int:
     return limit
 
 
-def checked_budget(store: Store, budget: int | None) -> int:
-    if budget is not None and not MIN_BUDGET <= budget <= MAX_BUDGET:
-        raise InvalidInputError(f"The budget {budget} is out of range.", f"Give {MIN_BUDGET} to {MAX_BUDGET:,} tokens.")
+def checked_budget(store: Store, budget: int | None, least: int = MIN_BUDGET) -> int:
+    if budget is not None and not least <= budget <= MAX_BUDGET:
+        raise InvalidInputError(f"The budget {budget} is out of range.", f"Give {least:,} to {MAX_BUDGET:,} tokens.")
     return budget or store.config.budget
 
 

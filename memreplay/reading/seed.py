@@ -6,17 +6,16 @@ from collections.abc import Iterator
 import msgspec
 
 from eventlog import git
-from eventlog.errors import InvalidInputError
 from memreplay.clients import transcripts
 from memreplay.clients.instruction_files import instruction_file
+from memreplay.reading.search import checked_budget
 from memreplay.repository import branches
-from memreplay.store.config import MAX_BUDGET
 from memreplay.store.store import Store
 from memreplay.text.lines import title_line
 from memreplay.text.sanitise import clip, counted, first_few, for_model, one_line, tokens
 from memreplay.text.secrets import redact
 from projections import queries
-from projections.selection import Selection
+from projections.queries import Selection
 
 DEFAULT_BUDGET, SMALLEST_BUDGET = 6000, 1000
 _LONGEST_PROMPT = 600  # characters; a longer one sets a task
@@ -72,15 +71,11 @@ class Brief(msgspec.Struct, frozen=True):
 
 def brief(store: Store, budget: int | None, transcripts: bool) -> Brief:
     """Only with `transcripts` is anything read from the clients' folders."""
-    budget = DEFAULT_BUDGET if budget is None else budget
-    if not SMALLEST_BUDGET <= budget <= MAX_BUDGET:
-        raise InvalidInputError(
-            f"The budget {budget} is out of range.", f"Give {SMALLEST_BUDGET:,} to {MAX_BUDGET:,} tokens."
-        )
+    budget = checked_budget(store, DEFAULT_BUDGET if budget is None else budget, SMALLEST_BUDGET)
     text = "\n".join([_TASK, *_places(store), _HOW.format("" if transcripts else _TRANSCRIPTS)])
-    sections = {"Already saved": _saved(store, budget)} | (
-        {"What the user typed": _typed(store)} if transcripts else {}
-    )
+    sections = {"Already saved": _saved(store, budget)}
+    if transcripts:
+        sections["What the user typed"] = _typed(store)
     for at, (heading, lines) in enumerate(sections.items()):
         text += f"\n\n## {heading}"
         room = (budget - tokens(text)) // (len(sections) - at) - tokens(_MORE)
@@ -114,7 +109,7 @@ def _saved(store: Store, budget: int) -> Iterator[str]:
 def _typed(store: Store) -> Iterator[str]:
     """What was said most often comes first, then the newest. "Never do that" needs what the agent had just done."""
     said: dict[str, dict[str, transcripts.Typed]] = {}
-    roots = {each.root for each in (branches.worktrees(store.places) if store.worktree.has_git() else [store.places])}
+    roots = {each.root for each in (branches.worktrees(store.places) if store.tree.has_git() else [store.places])}
     for prompt in transcripts.prompts(roots, store.warn):
         if len(prompt.text) <= _LONGEST_PROMPT:
             # A forked session repeats its parent's rows, with their times.

@@ -4,24 +4,28 @@ import bisect
 import functools
 import hashlib
 import shlex
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from eventlog.events import TYPES
+from eventlog.progress import tracked
 from memreplay.context import packing
 from memreplay.context.pack import Page
-from memreplay.reading import duplicates, usage
+from memreplay.reading import usage
 from memreplay.reading.resume import age
 from memreplay.staleness.anchoring import renamed_citations
-from memreplay.staleness.anchors import anchors_of, with_staleness
+from memreplay.staleness.anchors import watches_of, with_staleness
 from memreplay.staleness.cited_files import CitedFiles
-from memreplay.store import id_sets, uses
+from memreplay.staleness.source_file import origin_file
+from memreplay.store import traces, uses
 from memreplay.store.locating import absent
 from memreplay.store.naming import pick
 from memreplay.store.store import Store
-from memreplay.text import rivals
 from memreplay.text.lines import staleness
+from memreplay.text.similarity import contradictions, likeness, name_other_code, share_ground, terms
 from memreplay.triggers.routes import is_unrouted
 from memreplay.values.choices import choose
 from memreplay.values.filters import listed
@@ -31,6 +35,13 @@ from projections.memory import RULE_TYPES, Memory, is_current
 _UNTOUCHED = timedelta(days=60)
 _MANY_SESSIONS = 30
 _DISMISSED = "dismissed-findings"
+# Two long texts on one matter share about half of their words. Two short ones that do are about different things.
+_ALIKE_IF_LONG, _ALIKE_IF_SHORT = 0.5, 0.85
+_SHORT = 20  # terms
+# Commands that differ by one word do different things, and summaries of the same work are its history.
+_TYPES = [type for type in TYPES if type not in ("verified_command", "task_summary")]
+_MOST_READ = 4000  # characters of a text
+_MOST_FOR_ONE = 2
 
 
 class Finding(msgspec.Struct, frozen=True):
@@ -55,7 +66,7 @@ _Found = Iterator[tuple[list[Memory], str, str]]  # the memories, the reason and
 
 
 def tidy(store: Store, kinds: Sequence[str], dismissed: bool) -> list[Finding]:
-    hidden = id_sets.read(store.places, _DISMISSED)
+    hidden = traces.ids_in(store.places, _DISMISSED)
     wanted = {choose("kind", kind, FINDING_KINDS) for kind in listed(kinds)} or FINDING_KINDS
     found = _findings(store, wanted) if hidden or not dismissed else ()
     return [each for each in found if (each.id in hidden) == dismissed]
@@ -71,21 +82,21 @@ def set_dismissed(store: Store, names: Sequence[str], dismissed: bool) -> list[F
             break
     titles = {id: each.memories[0].title for id, each in found.items()}
     ids = dict.fromkeys(pick("finding", name, titles, "`mem tidy` lists them as they are now.") for name in names)
-    id_sets.put(store.places, _DISMISSED, ids, present=dismissed)
+    traces.put_ids(store.places, _DISMISSED, ids, present=dismissed)
     return [found[id] for id in ids]
 
 
 def _findings(store: Store, kinds: Collection[str]) -> Iterator[Finding]:
     survey = _Survey(store)
-    return (
-        Finding(_id(kind, memories), kind, memories, reason, command)
-        for kind, finder in _FINDERS.items()
-        if kind in kinds
-        for memories, reason, command in finder(survey)
-    )
+    for kind in (kind for kind in FINDING_KINDS if kind in kinds):
+        for memories, reason, command in getattr(survey, kind)():
+            versions = " ".join([kind, *(f"{memory.id} {memory.version}" for memory in memories)])
+            yield Finding(hashlib.sha256(versions.encode()).hexdigest()[:10], kind, memories, reason, command)
 
 
 class _Survey:
+    """Each public method finds the kind of its name. The most harmful kind comes first."""
+
     def __init__(self, store: Store) -> None:
         self.store = store
         self.live = {memory.id: memory for memory in store.read(queries.live)}
@@ -94,24 +105,29 @@ class _Survey:
 
     @functools.cached_property
     def _opposed(self) -> list[tuple[Memory, Memory]]:
-        return rivals.contradictions(self.current)
+        return contradictions(self.current)
 
     @functools.cached_property
     def _checked(self) -> list[Memory]:
         return with_staleness(self.store, self.current)
 
-    def contradictions(self) -> _Found:
+    def contradiction(self) -> _Found:
         for pair in sorted(self._opposed, key=lambda pair: -sum(map(_weight, pair))):
             yield from _pair(pair, "Their titles are the same but for a negation or a number.")
 
-    def duplicates(self) -> _Found:
+    def duplicate(self) -> _Found:
+        """Whether two with nearly the same words mean the same is for a person or an agent to say."""
+        near = self.store.cache.read_apart(lambda db: queries.neighbours(db, _TYPES, db.manifest.memories))
         opposed = {frozenset((one.id, other.id)) for one, other in self._opposed}
-        for alike, one, other in duplicates.duplicates(self.store, self.live):
-            # Work to be done is no copy of the fact that calls for it, and a rule must not give way to a remark.
-            if frozenset((one.id, other.id)) not in opposed and (one.type == "todo") == (other.type == "todo"):
-                rules = [each for each in (one, other) if each.type in RULE_TYPES]
-                reason = f"They share {alike:.0%} of their words."
-                yield from _pair((one, other), reason, rules[0] if len(rules) == 1 else None)
+        pairs = [ids for ids in sorted(near) if self.live.keys() >= set(ids) and frozenset(ids) not in opposed]
+        scored = [(_alike(self.live[a], self.live[b]), a, b) for a, b in tracked("Comparing", pairs)]
+        paired: Counter[str] = Counter()
+        for alike, a, b in sorted(scored, key=lambda each: -each[0]):
+            if alike and max(paired[a], paired[b]) < _MOST_FOR_ONE:  # many copies are paired off a few at a time
+                paired.update((a, b))
+                pair = self.live[a], self.live[b]
+                rules = [each for each in pair if each.type in RULE_TYPES]  # a rule must not give way to a remark
+                yield from _pair(pair, f"They share {alike:.0%} of their words.", rules[0] if len(rules) == 1 else None)
 
     def stale(self) -> _Found:
         for memory in sorted((each for each in self._checked if each.stale), key=_weight, reverse=True):
@@ -119,7 +135,7 @@ class _Survey:
                 reason = f"{'; '.join(changes)}. Confirm it if it still holds; otherwise update or delete it."
                 yield [memory], reason, f"mem confirm {memory.id}"
 
-    def dead_citations(self) -> _Found:
+    def dead_citation(self) -> _Found:
         citing = [each for each in self._checked if (each.files or each.stale) and each.scope != "global"]
         not_there = absent(self.store, {file for memory in citing for file in memory.files})
         renamed = renamed_citations(CitedFiles(self.store), citing)
@@ -173,18 +189,7 @@ class _Survey:
                 yield [memory], reason, f"mem delete {memory.id}"
 
 
-_FINDERS: dict[str, Callable[[_Survey], _Found]] = {
-    "contradiction": _Survey.contradictions,
-    "duplicate": _Survey.duplicates,
-    "stale": _Survey.stale,
-    "dead_citation": _Survey.dead_citations,
-    "over_budget": _Survey.over_budget,
-    "untouched": _Survey.untouched,
-    "overridden": _Survey.overridden,
-    "unrouted": _Survey.unrouted,
-    "never_shown": _Survey.never_shown,
-}
-FINDING_KINDS = tuple(_FINDERS)
+FINDING_KINDS = tuple(name for name in vars(_Survey) if not name.startswith("_"))
 
 
 def _pair(pair: tuple[Memory, Memory], reason: str, kept: Memory | None = None) -> _Found:
@@ -207,7 +212,7 @@ def _dead_citations(memory: Memory, not_there: set[str], renamed: dict[str, str]
     missing = [each for each in memory.stale if each.change == "missing"]
     moved = {each.file: each.now for each in missing if each.now}
     gone = [each.file for each in missing if not each.now]
-    never_there = [file for file in memory.files if file in not_there and file not in anchors_of(memory)]
+    never_there = [file for file in memory.files if file in not_there and file not in watches_of(memory)]
     dead = [file for file in dict.fromkeys(gone + never_there) if file not in renamed]
     kept = [renamed.get(file, file) for file in memory.files if file not in dead]
     options = [f"--file={file}" for file in kept or [""]] if kept != memory.files else []
@@ -229,6 +234,21 @@ def _weight(memory: Memory) -> int:
     return 2 * (memory.pinned or memory.severity == "high") + (memory.type in RULE_TYPES)
 
 
-def _id(kind: str, memories: Sequence[Memory]) -> str:
-    parts = [kind, *(f"{memory.id} {memory.version}" for memory in memories)]
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()[:10]
+def _alike(one: Memory, other: Memory) -> float:
+    """Return their likeness, or 0 if it is too little. The passages of one file were written to stand side by side."""
+    ours, theirs = _text(one), _text(other)
+    alike = likeness(ours, theirs)
+    are_passages = all((each.key or "").startswith("rule:") for each in (one, other))
+    if are_passages and origin_file(one.origin) == origin_file(other.origin):
+        return 0
+    if (one.type == "todo") != (other.type == "todo"):  # work to be done is no copy of the fact that calls for it
+        return 0
+    if min(len(terms(ours)), len(terms(theirs))) >= _SHORT:
+        return alike if alike >= _ALIKE_IF_LONG else 0
+    have_one_subject = share_ground(one, other) and not name_other_code(ours, theirs)
+    return alike if alike >= _ALIKE_IF_SHORT and have_one_subject else 0
+
+
+def _text(memory: Memory) -> str:
+    """An imported title starts with its heading, which it shares with every other under that."""
+    return f"{memory.title.removeprefix(f'{memory.topic}: ')} {memory.body[:_MOST_READ]} {memory.why[:_MOST_READ]}"

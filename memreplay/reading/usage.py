@@ -1,23 +1,21 @@
-"""Noting what an agent asked for, and summing up the record of use: for a memory, and by day."""
+"""What agents were given: what each one has had, whether a hook told it or it asked, and the record of their use."""
 
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
-from typing import TypeVar
 
 import msgspec
 
-from memreplay.context import record as had
-from memreplay.context.pack import Pack
-from memreplay.store import uses
-from memreplay.store.sessions import DETAIL, TITLE
+from memreplay.context.pack import Pack, Page
+from memreplay.store import sessions, uses
+from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest
 from memreplay.store.store import Store
-from projections.memory import Memory
+from memreplay.text.lines import gist, texts
+from projections.memory import M, Memory
 from projections.queries import by_ids
-
-M = TypeVar("M", bound=Memory)
 
 LATELY = 7  # days
 _MOST_NOTED = 200  # of one answer, so that listing everything does not push out the rest of the record
@@ -88,21 +86,21 @@ def packed(store: Store, pack: Pack) -> Pack:
 
 def found(store: Store, memories: list[M]) -> list[M]:
     _note(store, [(memory.id, "search", "title", memory.version, "", "") for memory in memories])
-    give(store, memories[:_MOST_NOTED], TITLE)
+    tell(store, memories[:_MOST_NOTED], TITLE)
     return memories
 
 
 def opened(store: Store, memory: M) -> M:
     _note(store, [(memory.id, "id", "opened", memory.version, "", "")])
-    give(store, [memory], DETAIL)
+    tell(store, [memory], DETAIL)
     return memory
 
 
-def give(store: Store, memories: Sequence[Memory], tier: int) -> None:
+def tell(store: Store, memories: Sequence[Memory], tier: int) -> None:
     """Put these in the record of what the calling agent has had, so that no hook tells it again."""
-    with had.of_caller(store) as reader:
+    with of_caller(store) as reader:
         for memory in (each for each in memories if each.state == "live"):
-            had.give(reader, memory, tier)
+            give(reader, memory, tier)
 
 
 def of_memory(store: Store, memory: Memory) -> Usage:
@@ -136,15 +134,10 @@ def record(store: Store, mentioning: str = "") -> list[uses.Noted]:
     return [] if store.commit else uses.read(store.places, mentioning)
 
 
-def tally(record: Iterable[uses.Noted]) -> dict[str, int]:
+def tally(record: Sequence[uses.Noted]) -> dict[str, int]:
     """Return the fields of a Tally. A call that several memories held is one call."""
-    forms: Counter[str] = Counter()
-    calls = set()
-    for use in record:
-        if use.form in uses.SHOWN:
-            forms[use.form] += 1
-        else:
-            calls.add((use.session, use.time, use.form))
+    forms = Counter(use.form for use in record if use.form in uses.SHOWN)
+    calls = {(use.session, use.time, use.form) for use in record if use.form in uses.HOLDING}
     forms.update(form for _, _, form in calls)
     counts = {form: forms[form] for form in ("opened", *uses.HOLDING)}
     return {"titles": forms["title"], "details": forms["detail"], **counts}
@@ -166,3 +159,30 @@ def _note(store: Store, shown: Sequence[uses.Row]) -> None:
     caller = store.caller
     if shown and (caller.session or caller.via == "mcp") and not store.commit:
         uses.note(store.places, caller.session or _THIS_SERVER, caller.client or "", shown[:_MOST_NOTED])
+
+
+@contextmanager
+def of_caller(store: Store) -> Iterator[Reader]:
+    """Only a hook can say which of a session's agents calls. Any other caller has had nothing, and is not recorded."""
+    if store.caller.session is None or store.caller.agent is None or store.commit:
+        yield Reader()
+        return
+    with sessions.opened(store.places, store.caller.session) as session:
+        yield session.reader(store.caller.agent)
+
+
+def give(reader: Reader, memory: Memory, tier: int) -> None:
+    reader.give(memory.id, memory.version, said(memory, tier), tier)
+
+
+def give_page(reader: Reader, page: Page) -> None:
+    """A title is all there is to a memory that says nothing more, unless it was only listed among many."""
+    for item in page.items:
+        memory = page.memories[item.id]
+        whole = item.detail or not (texts(memory) or item.text.endswith("…"))
+        give(reader, memory, LISTED if item.id in page.listed and not item.detail else DETAIL if whole else TITLE)
+
+
+def said(memory: Memory, tier: int) -> str:
+    """Return a digest of what a reader has of the memory, by which to tell a correction from any other edit."""
+    return gist(memory) if tier == DETAIL else digest(memory.title)

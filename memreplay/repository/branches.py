@@ -1,15 +1,30 @@
-"""Branches, and what git is in the middle of. The pre-commit step imports this, so it stays light."""
+"""A clone's branches, stashes and worktrees, and how far each memory has travelled along its branches.
 
+That goes by event ids and not by commits, so a squash merge or a cherry-pick counts like any merge.
+"""
+
+import functools
 import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from eventlog import git
+from eventlog.errors import StorageError
+from eventlog.events import good_lines
+from eventlog.logs import RevisionLog, all_files
 from memreplay.store.places import Places
+from memreplay.store.store import Store
+from projections import queries
+from projections.cache import Snapshot
+from projections.memory import GitState, M
 
-_UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
+Lines = Sequence[tuple[str, str, str]]  # the memory, event and file of each
 
 
-def usual_default(root: Path) -> str | None:
+def default(root: Path) -> str | None:
     """Return the branch that work is merged into, where no setting names it."""
     if remote_head := git.ask(root, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"):
         return remote_head.removeprefix("refs/remotes/origin/")
@@ -20,20 +35,10 @@ def usual_default(root: Path) -> str | None:
     return git.ask(root, "branch", "--show-current") if len(refs) <= 1 else None
 
 
-def local_branches(root: Path) -> set[str]:
-    return set((git.ask(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split())
-
-
-def is_rebasing(places: Places) -> bool:
-    return any(os.path.exists(f"{places.git_folder}/{folder}") for folder in ("rebase-merge", "rebase-apply"))
-
-
-def unfinished(places: Places) -> str | None:
-    """Return the git command that has stopped halfway here, if one has. With reftable, no file says so."""
-    if is_rebasing(places):
-        return "rebase"
-    root = Path(places.root)
-    return next((name for ref, name in _UNFINISHED.items() if git.ask(root, "rev-parse", "--verify", "-q", ref)), None)
+def features(root: Path, named_default: str) -> set[str]:
+    """Return the local branches other than the default."""
+    local = (git.ask(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads") or "").split()
+    return set(local) - {named_default or default(root)}
 
 
 def stashes(root: Path) -> list[str]:
@@ -48,5 +53,58 @@ def worktrees(places: Places) -> list[Places]:
     listing = os.fsdecode(git.run(Path(places.root), "worktree", "list", "--porcelain"))
     tops = [line.removeprefix("worktree ") for line in listing.split("\n") if line.startswith("worktree ")]
     inside = os.path.relpath(places.root, places.top)
-    others = [Places(os.path.realpath(os.path.join(top, inside)), places.why) for top in tops]
+    others = [Places(os.path.realpath(os.path.join(top, inside))) for top in tops]
     return [places, *(each for each in others if each.common_folder == places.common_folder and each.top != places.top)]
+
+
+def with_git_state(store: Store, read: Callable[[Snapshot], Sequence[M]]) -> list[M]:
+    """Return the memories that `read` finds. Git is asked once the cache is free again."""
+
+    def with_lines(db: Snapshot) -> tuple[Sequence[M], Lines]:
+        memories = read(db)
+        ids = [memory.id for memory in memories if memory.scope == "project"]
+        return memories, queries.files_of(db, ids) if ids else []
+
+    memories, lines = store.read(with_lines)
+    states = _states(store, lines)
+    return [msgspec.structs.replace(memory, git_state=states.get(memory.id)) for memory in memories]
+
+
+def git_states(store: Store) -> dict[str, GitState]:
+    """Return the state of every project memory."""
+    return _states(store, store.read(lambda db: queries.files_of(db, None)))
+
+
+def _states(store: Store, lines: Lines) -> dict[str, GitState]:
+    """A memory's state is that of the event which has travelled least."""
+    if not lines or not ((head := store.head()) or store.tree.has_git()):
+        return {}
+    name = store.config.default_branch or default(store.root)
+    refs = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"] if name else []
+    tips = (git.ask(store.root, "for-each-ref", "--format=%(objectname)", *refs) or "").split() if refs else []
+    on_default = {event for tip in set(tips) for event in _events_in(store, tip, lines)}
+    on_head = _events_in(store, head, lines) if head and head not in tips else set()
+    states: dict[str, GitState] = {memory: "default" for memory, _, _ in lines}
+    for memory, event, _ in lines:
+        if event not in on_default and states[memory] != "uncommitted":
+            states[memory] = "branch" if event in on_head else "uncommitted"
+    return states
+
+
+def _events_in(store: Store, commit: str, lines: Lines) -> set[str]:
+    """Return at least those events of `lines` that the commit has."""
+    files = _files_in(store.root, commit)
+    events = {event for _, event, file in lines if file in files}
+    if files and any(event not in events for _, event, _ in lines):
+        # Files do not change, so only one that we do not have can hold an event under another name.
+        ours = store.read(queries.log_files)
+        others = [stamp.split()[1] for file, stamp in files.items() if file not in ours]
+        with suppress(StorageError):  # a partial clone lacks them
+            for content in git.blobs(store.root, others, git.OFFLINE):
+                events |= {line.event.id for line in good_lines(content)}
+    return events
+
+
+@functools.lru_cache(maxsize=4)
+def _files_in(root: Path, commit: str) -> dict[str, str]:
+    return all_files(RevisionLog(root, commit))

@@ -1,7 +1,7 @@
 """`mem check`: what is wrong with the project's log, and what a change to the code should take note of."""
 
 import functools
-from collections import defaultdict
+import re
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any, Literal
 
@@ -9,23 +9,23 @@ import msgspec
 from msgspec.structs import replace
 
 from eventlog import git
-from eventlog.codec import Line, Problem
 from eventlog.errors import InvalidInputError
+from eventlog.events import Fields, Line, Problem
 from eventlog.logs import PROJECT_LOG
 from eventlog.progress import tracked
 from memreplay.folder import disk, layout
 from memreplay.folder.survey import TAKE_UP, survey
-from memreplay.repository.concerns import Concern, concerns
-from memreplay.repository.diff import commit_named, merge_base
-from memreplay.repository.forbidden import Forbidden, forbidden
-from memreplay.repository.versions import Changed, Version, compare
+from memreplay.repository.diff import Changed, Comparison, Concern, Version, commit_named, concerns, merge_base
+from memreplay.shell import parse
 from memreplay.staleness.anchors import with_staleness
 from memreplay.store.config import SHARED
+from memreplay.store.locating import fixed_part
 from memreplay.store.places import MARKER
 from memreplay.store.store import Store
 from memreplay.text.secrets import redact
-from projections import queries
-from projections.citations import split_lines, with_folders
+from memreplay.triggers.extract import is_ban, phrases_of
+from memreplay.triggers.match import Phrase, in_change, in_command, keys_of, tokens
+from projections.citations import covers, split_lines
 from projections.memory import Memory
 
 Kind = Literal["bad line", "secret", "conflict", "purged text", "altered", "dropped", "setting", "folder", "review"]
@@ -33,6 +33,10 @@ Kind = Literal["bad line", "secret", "conflict", "purged text", "altered", "drop
 _CHECKED_BY_FORMAT = ("id", "op", "time", "kind", "memory", "replaces")
 _APPROVE = "Have it approved; only --strict fails on it."
 _OBJECT = msgspec.json.Decoder(dict[str, Any], float_hook=str)
+_RIVAL = "another line has the same event id and different content; the bytewise smaller one counts"
+# Files whose lines a shell runs, and what stands before the command on such a line.
+_RUNS_LINES = re.compile(r"(?i)(?:makefile|justfile|dockerfile|\.mk|\.ya?ml)\Z")
+_LEAD_IN = re.compile(r"\A\s*(?:- +)?(?:run: +|RUN +|[@-]+(?=\w))?")
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -44,6 +48,16 @@ class Failure(msgspec.Struct, frozen=True):
     id: str | None
     problem: str
     fix: str
+
+
+class Forbidden(msgspec.Struct, frozen=True):
+    """A phrase that a file has gained, and the memory that forbids it. Line 0 is the whole file."""
+
+    file: str
+    line: int
+    phrase: str
+    id: str
+    title: str
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -69,12 +83,13 @@ def check(store: Store, base: str | None = None, strict: bool = False) -> Check:
         raise InvalidInputError("A strict check needs a base to compare with.", "Add --base, such as --base main.")
     now = Version(store)
     if base is None:
-        failures = [*_failures(now, now.disputed(), now.lines).values(), *_folder(now, None, ())]
+        failures = [*_failures(now, now.events, now.lines).values(), *_folder(now, None, ())]
         return Check(not failures, failures)
     tip = commit_named(store, base)
     fork = merge_base(store, tip, store.commit or commit_named(store, "HEAD"))
     then = Version(store.at(fork), like=now)
-    touched, changed = now.differing(then), store.tree.changed_since(fork)
+    comparison = Comparison(then, now)
+    touched, changed = comparison.touched, store.tree.changed_since(fork)
     inherited = {line.raw for line in then.lines}
     found = _failures(now, touched, [line for line in now.lines if line.raw not in inherited])
     # After a squash merge the base's tip has part of this branch, and so may have its faults.
@@ -85,21 +100,18 @@ def check(store: Store, base: str | None = None, strict: bool = False) -> Check:
             found = {identity: failure for identity, failure in found.items() if identity not in old}
     unstaged = git.paths(store.root, "ls-files", "--others", "--exclude-standard", "--", layout.FOLDER)
     failures = [*found.values(), *_not_kept(then, now, fork), *_folder(now, [*changed, *unstaged], touched)]
-    comparison = compare(then, now, touched)
-    to_review = concerns(now, comparison)
+    to_review = concerns(comparison)
     lost = {line.event.memory for id, line in then.counted.items() if id not in now.counted} - _purged(now)
     gone = [comparison.changed(id) for id in comparison.before if id in lost]
     failures += _unreviewed(then, now, to_review) if strict else []
     code = [path for path in changed if path.isprintable() and path.split("/")[0] != MARKER]
-    applies, stale = _bearing_on_change(then, now, code, touched)
-    added = list(forbidden(then, now, fork, code))
+    applies, stale = _bearing_on_change(comparison, code)
+    added = list(_forbidden(then, now, fork, code))
     for each in added if strict else ():
         failures.append(Failure("review", each.file, each.line, each.id, f"{each.id} forbids this.", _APPROVE))
     # CI logs are read by more people than the repository is, and outlive a purge.
-    quoted = _redacted(
-        msgspec.to_builtins({"applies": applies, "stale": stale, "review": to_review, "gone": gone, "forbidden": added})
-    )
-    return replace(msgspec.convert({"ok": not failures, "failures": []} | quoted, Check), failures=failures)
+    quoted = _redacted(msgspec.to_builtins(Check(not failures, [], applies, stale, to_review, gone, added)))
+    return replace(msgspec.convert(quoted, Check), failures=failures)
 
 
 def _folder(now: Version, paths: Collection[str] | None, ids: Collection[str]) -> Iterator[Failure]:
@@ -124,8 +136,7 @@ def _unreviewed(then: Version, now: Version, found: list[Concern]) -> Iterator[F
     for each in found:
         version = now if each.memory.id in now.events else then
         line = version.counted[max(event.id for event in version.events[each.memory.id])]
-        problem = f"{each.subject.capitalize()} {each.change}: {each.memory.id}."
-        yield _failure("review", line, problem, _APPROVE)
+        yield _failure("review", line, f"{each.label}: {each.memory.id}.", _APPROVE)
 
 
 def _redacted(value: Any) -> Any:
@@ -136,46 +147,71 @@ def _redacted(value: Any) -> Any:
     return redact(value)[0] if isinstance(value, str) else value
 
 
-def _bearing_on_change(
-    then: Version, now: Version, changed: list[str], touched: set[str]
-) -> tuple[list[Memory], list[Memory]]:
+def _bearing_on_change(comparison: Comparison, changed: list[str]) -> tuple[list[Memory], list[Memory]]:
     """Return the constraints and decisions on the changed files, and the memories that are newly stale."""
-    tree = now.store.tree
-    covering = {each for path in changed for each in with_folders(path)}
-    citing = defaultdict(set)
-    for line in now.counted.values():
-        if fields := line.event.set:
-            for citation in (*(fields.files or ()), *(fields.files_changed or ())):
-                citing[split_lines(citation)[0]].add(line.event.memory)
-            if fields.type == "verified_command" and changed:
-                citing[""].add(line.event.memory)  # it cites no file, but any may have been its script
+    then, now = comparison.then, comparison.now
     # What is not a file here is a folder, a glob, or a file that may have moved to one that changed.
-    unaffected = {*tree.files()} - covering if changed else citing.keys()
-    ids = touched.union(*(memories for path, memories in citing.items() if path not in unaffected))
+    unaffected = {*now.store.tree.files()}.difference(changed)
 
-    def chosen(memories: list[Memory]) -> list[Memory]:
-        return [memory for memory in memories if memory.id in ids]
+    def is_near(fields: Fields) -> bool:
+        """A command cites no file, but any may have been its script."""
+        cited = {split_lines(citation)[0] for citation in fields.files or ()}
+        return fields.type == "verified_command" or not cited <= unaffected
 
-    governing, anchored = now.read(ids, lambda db: (queries.governing(db, changed), queries.anchored(db)))
-    stale = [memory for memory in with_staleness(now.store, chosen(anchored)) if memory.stale]
-    before = with_staleness(then.store, chosen(then.read([m.id for m in stale], queries.anchored))) if stale else []
+    @functools.cache
+    def is_changed(citation: str) -> bool:
+        start = fixed_part(citation)
+        return any(path.startswith(start) and covers(citation, path) for path in changed)
+
+    near = {memory.id: memory for memory in (now.live(is_near) if changed else ())} | comparison.after
+    checked = with_staleness(now.store, [memory for memory in near.values() if memory.state == "live"])
+    rules = [m for m in checked if m.type in ("constraint", "decision") and any(map(is_changed, m.files))]
+    stale = [memory for memory in checked if memory.stale]
+    earlier = then.memories({memory.id for memory in stale}).values()
+    before = with_staleness(then.store, [memory for memory in earlier if memory.state == "live"])
     were_stale = {(m.id, each.file, each.change, *each.names) for m in before for each in m.stale}
     newly = [m for m in stale if any((m.id, each.file, each.change, *each.names) not in were_stale for each in m.stale)]
-    return with_staleness(now.store, chosen(governing)), newly
+    return sorted(rules, key=lambda memory: (memory.type, memory.id)), newly
 
 
-def _failures(version: Version, contested: set[str], scanned: Sequence[Line]) -> dict[Hashable, Failure]:
+def _forbidden(then: Version, now: Version, fork: str, changed: Sequence[str]) -> Iterator[Forbidden]:
+    """Yield the forbidden phrases that the change adds, matched as a hook matches an agent's call."""
+    memories = now.live(lambda fields: fields.forbids or is_ban(fields.title or "")) if changed else []
+    bans = [(phrase, keys_of(phrase), memory) for memory in memories for phrase in phrases_of(memory) if phrase.bans]
+    if not bans:
+        return
+    renames = git.renames(now.store.root, "diff", fork, now.store.commit or "--cached")
+    was = {new: old for old, new in renames.items()}
+    olds = then.store.tree.read([was.get(path, path) for path in changed])
+    for path, old, new in zip(changed, olds, now.store.tree.read(changed), strict=True):
+        before, after = ((content or b"").decode(errors="replace") for content in (old, new))
+        known, words = set(before.splitlines()), {"", *tokens(after)}
+        added = [(number, line) for number, line in enumerate(after.splitlines(), start=1) if line not in known]
+        for phrase, keys, memory in bans if "\0" not in after else ():
+            if keys & words:
+                lines = [number for number, line in added if _is_run(phrase, path, line)]
+                if not lines and in_change(phrase, path, before, after):
+                    lines = [number for number, line in added if in_change(phrase, path, "", line)] or [0]
+                yield from (Forbidden(path, line, phrase.text, memory.id, memory.title) for line in lines[:1])
+
+
+def _is_run(phrase: Phrase, path: str, line: str) -> bool:
+    applies = not phrase.folders or any(covers(folder, path) for folder in phrase.folders)
+    return applies and bool(_RUNS_LINES.search(path)) and in_command(phrase, parse.steps(_LEAD_IN.sub("", line)))
+
+
+def _failures(version: Version, contested: Collection[str], scanned: Sequence[Line]) -> dict[Hashable, Failure]:
     """Return each failure under an identity that it keeps from one version to the next.
 
     Conflicts are looked for among the `contested` memories, and secrets in the `scanned` lines.
     """
-    rivals, conflicts = version.read(contested, lambda db: (queries.problems(db), queries.conflicts(db)))
     found: dict[Hashable, Failure] = {
         fault: Failure("setting", SHARED, 0, None, fault.problem, fault.fix)
         for fault in version.store.settings.faults
         if fault.where == SHARED
     }
-    problems = [*version.problems, *(Problem(each.file, each.line, each.cause) for each in rivals)]
+    rivals = (line for line in version.lines if line.raw != version.counted[line.event.id].raw)
+    problems = [*version.problems, *(Problem(line.file, line.number, _RIVAL) for line in rivals)]
     rows = {
         file: content.split(b"\n")
         for file in {problem.file for problem in problems}
@@ -197,12 +233,11 @@ def _failures(version: Version, contested: set[str], scanned: Sequence[Line]) ->
             id = line.event.memory
             problem = f"{id} holds a secret ({', '.join(sorted(kinds))})."
             found["secret", line.raw] = _failure("secret", line, problem, f"Revoke it, and run `mem purge {id}`.")
-    for dispute in conflicts:
-        if dispute.id in contested:
-            problem = f"{dispute.id} has an open conflict on {dispute.field}."
-            sides = frozenset(side.event for side in dispute.sides)
-            shown = version.counted[dispute.sides[0].event]
-            found[dispute.field, sides] = _failure("conflict", shown, problem, "Settle it with `mem conflicts`.")
+    for dispute in version.conflicts(contested):
+        problem = f"{dispute.id} has an open conflict on {dispute.field}."
+        sides = frozenset(side.event for side in dispute.sides)
+        shown = version.counted[dispute.sides[0].event]
+        found[dispute.field, sides] = _failure("conflict", shown, problem, "Settle it with `mem conflicts`.")
     return found
 
 

@@ -1,19 +1,20 @@
 """Committing the memory on its own, with the user's staged work left as it was."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 import msgspec
 
 from eventlog import git
-from eventlog.codec import good_lines
 from eventlog.errors import InvalidInputError, StorageError
+from eventlog.events import good_lines
 from memreplay.folder import disk, layout, updating
 from memreplay.folder.survey import summary, survey
-from memreplay.repository import branches, readable, staging
-from memreplay.repository.versions import Version
+from memreplay.repository import staging
+from memreplay.repository.diff import Version
 from memreplay.store.store import Store
-from projections import queries
+
+_UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
 class Committed(msgspec.Struct, frozen=True):
@@ -32,7 +33,7 @@ def commit(store: Store, message: str | None, take_up: Callable[[Store, Collecti
     if message is not None and not (message.strip() and "\0" not in message):
         raise InvalidInputError("The commit message is blank or not text.", "Give one, or leave the option out.")
     require_ready(store)
-    if ignored := store.worktree.ignores_log():
+    if ignored := store.tree.ignores_log():
         raise InvalidInputError(ignored.problem, ignored.fix)
     pending = staging.changes(store.places).items()
     edited = {path for path, status in pending if status[0] in "?A" or not staging.is_log_file(store.root, path)}
@@ -40,15 +41,14 @@ def commit(store: Store, message: str | None, take_up: Callable[[Store, Collecti
     listed = staging.changes(store.places)
     changes = {path: status for path, status in listed.items() if staging.is_log_file(store.root, path)}
     untracked = [path for path, status in changes.items() if status == "??"]
-    left_out = {
-        path: f"saved on {branch}" for path, branch in staging.from_other_branches(store.places, untracked).items()
-    }
+    elsewhere = staging.from_other_branches(store.places, untracked)
+    left_out = {path: f"saved on {branch}" for path, branch in elsewhere.items()}
     removed = [path for path, status in changes.items() if status in (" D", "D ")]
     left_out |= dict.fromkeys(_not_purged(store, removed), "deleted, but not by a purge")
     left_out |= {path: "edited" for path, status in changes.items() if status[0] != "A" and "M" in status}
     files = sorted(path for path, status in changes.items() if path not in left_out and status != "AD")
     files += folder_files(store, {*edited, *files} - left_out.keys(), left_out)
-    if waiting := readable.glance(store):  # those of earlier commits, which may not be this user's to vouch for
+    if waiting := updating.glance(store):  # those of earlier commits, which may not be this user's to vouch for
         store.warn(summary(waiting))
     return Committed(commit_files(store, files, message or "Update project memory"), files, left_out)
 
@@ -57,7 +57,9 @@ def require_ready(store: Store) -> None:
     store.require_writable()
     if not store.places.top:
         raise InvalidInputError(f"{store.root} is not in a git repository.", "Run `git init` first.")
-    if command := branches.unfinished(store.places):
+    # Git is asked, since with reftable no file says that one of these has stopped halfway.
+    stopped = (name for ref, name in _UNFINISHED.items() if git.ask(store.root, "rev-parse", "--verify", "-q", ref))
+    if command := "rebase" if staging.is_rebasing(store.places) else next(stopped, None):
         raise InvalidInputError(f"Git is in the middle of a {command}.", "Finish or abort it, then try again.")
 
 
@@ -91,7 +93,7 @@ def folder_files(store: Store, paths: Collection[str], left_out: Collection[str]
         return []
     version = Version(store)
     behind = memories_in(version, left_out)
-    updating.write(store, version.events, survey(store, version.events, paths, memories_in(version, paths)).outdated)
+    disk.write(store, survey(store, version.events, paths, memories_in(version, paths)).outdated)
     changed = staging.changes(store.places, staging.hooks_index())
     found = survey(store, version.events, changed)
     unsettled = {each.file for each in found.proposals} | found.outdated.keys()
@@ -107,14 +109,8 @@ def memories_in(version: Version, paths: Collection[str]) -> set[str]:
     return {line.event.memory for line in version.lines if f"{staging.LOG}/{line.file}" in paths}
 
 
-def _not_purged(store: Store, removed: Sequence[str]) -> list[str]:
-    if not removed:
-        return []
-    contents = git.blobs(store.root, [f"HEAD:./{path}" for path in removed])
-    held = {
-        path: {line.event.memory for line in good_lines(content)}
-        for path, content in zip(removed, contents, strict=True)
-    }
-    memories = store.read(lambda db: queries.by_id_or_content(db, "project", set().union(*held.values())))
-    purged = {memory.id for memory in memories if memory.state == "purged"}
-    return [path for path in removed if purged.isdisjoint(held[path])]
+def _not_purged(store: Store, removed: Sequence[str]) -> Iterator[str]:
+    purged = store.read(lambda db: db.manifest.purged) if removed else ()
+    for path, content in zip(removed, git.blobs(store.root, [f"HEAD:./{path}" for path in removed]), strict=True):
+        if not any(line.event.memory in purged for line in good_lines(content)):
+            yield path

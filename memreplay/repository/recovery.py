@@ -9,14 +9,12 @@ from pathlib import Path
 import msgspec
 
 from eventlog import git
-from eventlog.append import append
-from eventlog.codec import Line, good_lines
 from eventlog.errors import InvalidInputError, StorageError
-from eventlog.ids import keyed_id
-from eventlog.logs import PROJECT_LOG, FolderLog, parse
+from eventlog.events import Line, good_lines, keyed_id
+from eventlog.logs import PROJECT_LOG, FolderLog, Log, append, parse
 from memreplay.folder import disk, layout, updating
 from memreplay.repository import branches, committing
-from memreplay.store import id_sets, naming, places
+from memreplay.store import naming, places, traces
 from memreplay.store.store import Store
 from projections import queries
 from projections.cache import Snapshot
@@ -25,7 +23,7 @@ from projections.memory import Memory
 
 _DISMISSED = "dismissed"
 _MOST_PATHS = 100  # on one command line; past that, git is asked about their months
-_MOST_STASHES = 20  # the newest; each takes two processes
+_MOST_STASHES = 20  # the newest; each takes a process
 
 
 class Missing(msgspec.Struct, frozen=True):
@@ -74,7 +72,7 @@ def recover(store: Store, ids: Sequence[str]) -> Recovered:
     store.require_writable()
     found, contents = _missing(store)
     chosen = [pick(found, id) for id in ids]
-    commits = bool(store.places.top) and not store.worktree.ignores_log()
+    commits = bool(store.places.top) and not store.tree.ignores_log()
     if commits:
         committing.require_ready(store)
         for each in _located(store, chosen):
@@ -105,7 +103,7 @@ def recover(store: Store, ids: Sequence[str]) -> Recovered:
 
 def rewritten(store: Store) -> list[Missing]:
     """Return the memories whose files, written by this clone, were since rewritten or emptied, unless dismissed."""
-    dismissed = id_sets.read(store.places, _DISMISSED)
+    dismissed = traces.ids_in(store.places, _DISMISSED)
     return [each for each in _missing(store)[0] if each.damaged and not dismissed.issuperset(each.events)]
 
 
@@ -114,7 +112,7 @@ def dismiss(store: Store, ids: Sequence[str]) -> list[Missing]:
     store.require_writable()
     found = missing(store)
     chosen = [pick(found, id) for id in ids]
-    id_sets.put(store.places, _DISMISSED, [event for each in chosen for event in each.events])
+    traces.put_ids(store.places, _DISMISSED, [event for each in chosen for event in each.events])
     return chosen
 
 
@@ -144,7 +142,7 @@ def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing]
         return [], {}
     in_log, problems = store.read(lambda db: (queries.log_files(db), queries.problems(db)))
     suspects = {problem.file for problem in problems if problem.scope == "project"} if only_notable else in_log
-    damaged = _damaged(private, store.worktree.log, written & suspects)
+    damaged = _damaged(private, store.tree.log, written & suspects)
     wanted = dict.fromkeys((written - in_log) | damaged, "")
     lines = [line for line in parse(private.read(wanted)) if isinstance(line, Line)]
     if not lines:
@@ -157,7 +155,7 @@ def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing]
     memories, present = store.read(read)
     here = {memory.id: memory for memory in memories}
     present -= {line.event.id for line in lines if line.file in damaged}
-    present |= id_sets.read(store.places, _DISMISSED) if only_notable else set()
+    present |= traces.ids_in(store.places, _DISMISSED) if only_notable else set()
     by_memory, by_file = defaultdict(list), defaultdict(list)
     for line in lines:
         # A teammate's purge has not reached this clone's private copy, which must not bring the text back.
@@ -171,7 +169,7 @@ def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing]
     return found, {file: b"".join(raws) for file, raws in by_file.items()}
 
 
-def _damaged(private: FolderLog, log: FolderLog, files: Collection[str]) -> set[str]:
+def _damaged(private: FolderLog, log: Log, files: Collection[str]) -> set[str]:
     """Return those of these files that no longer have every line of their copy. Other line ends are no damage."""
     return {
         file
@@ -197,64 +195,47 @@ def _described(id: str, lines: Sequence[Line], here: Memory | None, damaged: set
 
 
 def _located(store: Store, found: list[Missing]) -> list[Missing]:
-    if not found or not store.worktree.has_git():
+    if not found or not store.tree.has_git():
         return found
-    holders = _holders(store, {file for each in found for file in each.files})
-    return [
-        each  # a file's name says nothing of what a branch has under it
-        if each.damaged
-        else msgspec.structs.replace(
-            each,
-            found_on=sorted(set.intersection(*(holders[file] for file in each.files))),
-            lost=not all(holders[file] for file in each.files),
-        )
-        for each in found
-    ]
+    holders = _holders(store, {f"{PROJECT_LOG}/{file}" for each in found for file in each.files})
+    located = []
+    for each in found:
+        # A damaged file's name says nothing of what a branch has under it.
+        having = [set() if each.damaged else holders[f"{PROJECT_LOG}/{file}"] for file in each.files]
+        located.append(msgspec.structs.replace(each, found_on=sorted(set.intersection(*having)), lost=not all(having)))
+    return located
 
 
-def _holders(store: Store, files: Collection[str]) -> dict[str, set[str]]:
+def _holders(store: Store, paths: Collection[str]) -> dict[str, set[str]]:
     """Return the branches, local or remote, the stashes and the other worktrees that have each log file."""
-    holders: dict[str, set[str]] = {file: set() for file in files}
-    names_of = defaultdict(list)
+    holders: dict[str, set[str]] = defaultdict(set)
     fields = "--format=%(tree) %(refname:lstrip=2) %(symref)"
-    for ref in (git.ask(store.root, "for-each-ref", fields, "refs/heads", "refs/remotes") or "").splitlines():
-        if len(words := ref.split()) == 2:
-            names_of[words[0]].append(words[1])
+    refs = (git.ask(store.root, "for-each-ref", fields, "refs/heads", "refs/remotes") or "").splitlines()
+    trees = {words[1]: words[0] for words in map(str.split, refs) if len(words) == 2}
 
     # One process lists which of the files HEAD has, and then only how each branch differs from that.
-    wanted = files if len(files) <= _MOST_PATHS else {file.partition("/")[0] for file in files}
+    wanted = paths if len(paths) <= _MOST_PATHS else set(map(os.path.dirname, paths))
     empty = git.ask(store.root, "hash-object", "-t", "tree", "--stdin")
     head = git.ask(store.root, "rev-parse", "--verify", "--quiet", "HEAD^{tree}") or empty
-    pairs = [f"{empty} {head}", *(f"{head} {tree}" for tree in names_of)]
-    options = ("--stdin", "-r", "--name-status", "--no-renames", "--diff-filter=AD", "--relative")
-    paths = (f"{PROJECT_LOG}/{each}" for each in wanted)
-    output = git.run(store.root, "diff-tree", *options, "--", *paths, stdin="\n".join([*pairs, ""]).encode())
+    pairs = "".join([f"{empty} {head}\n", *{f"{head} {tree}\n" for tree in trees.values()}])
+    options = ("--stdin", "-r", "--name-only", "--no-renames", "--diff-filter=AD", "--relative")
     toggled: dict[str, set[str]] = defaultdict(set)
-    pair = ""
-    for row in output.decode(errors="replace").splitlines():
-        if "\t" not in row:
+    for row in os.fsdecode(git.run(store.root, "diff-tree", *options, "--", *wanted, stdin=pairs.encode())).split("\n"):
+        if "/" not in row:
             pair = row
-        elif (file := row[2:].removeprefix(f"{PROJECT_LOG}/")) in holders:
-            toggled[pair].add(file)
-    for tree, names in names_of.items():
-        for file in toggled[pairs[0]] ^ toggled[f"{head} {tree}"]:
-            holders[file].update(names)
+        elif row in paths:
+            toggled[pair].add(row)
+    for name, tree in trees.items():
+        for path in toggled[f"{empty} {head}"] ^ toggled[f"{head} {tree}"]:
+            holders[path].add(name)
 
+    # A stash would add the files that its second parent has as staged, and its third as untracked.
+    added = ("show", "--ignore-missing", "--format=", "--name-only", "--diff-filter=A", "--relative")
     for number, stash in enumerate(branches.stashes(store.root)[:_MOST_STASHES]):
-        for file in _stashed(store, stash) & holders.keys():
-            holders[file].add(f"stash@{{{number}}}")
+        for path in (git.ask(store.root, *added, f"{stash}^2", f"{stash}^3", "--", *wanted) or "").split():
+            holders[path].add(f"stash@{{{number}}}")
     for worktree in branches.worktrees(store.places)[1:]:
-        for file, names_so_far in holders.items():
-            if not names_so_far and Path(worktree.project_log, file).is_file():
-                names_so_far.add(f"worktree {worktree.top}")
+        for path in paths:
+            if not holders[path] and Path(worktree.root, path).is_file():
+                holders[path].add(f"worktree {worktree.top}")
     return holders
-
-
-def _stashed(store: Store, stash: str) -> set[str]:
-    """Return the log files that a stash would add: those that were staged, and in its third parent the untracked."""
-    options = ("--name-only", "-r", "--root", "--no-commit-id", "--diff-filter=A", "--relative")
-    listed = (
-        git.ask(store.root, "diff-tree", *options, *commits, "--", PROJECT_LOG) or ""
-        for commits in ((f"{stash}^", stash), (f"{stash}^3",))
-    )
-    return {path.removeprefix(f"{PROJECT_LOG}/") for paths in listed for path in paths.splitlines()}

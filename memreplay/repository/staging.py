@@ -10,7 +10,6 @@ from pathlib import Path
 
 from eventlog import git
 from eventlog.errors import StorageError
-from memreplay.repository import branches
 from memreplay.store.places import MARKER, Places
 
 LOG = f"{MARKER}/log"
@@ -19,10 +18,14 @@ OWN_COMMIT = "MEMREPLAY_COMMIT"  # set while mem commits files that it has chose
 
 def may_stage(places: Places) -> bool:
     """`git commit PATH` is left alone, unless a person has named a file of the Markdown folder."""
-    if not (places.top and os.path.isdir(os.path.join(places.root, MARKER))) or branches.is_rebasing(places):
+    if not (places.top and os.path.isdir(os.path.join(places.root, MARKER))) or is_rebasing(places):
         return False
     named = () if OWN_COMMIT in os.environ or not _is_partial() else changes(places, hooks_index()).items()
     return not _is_partial() or any(path.startswith(f"{MARKER}/memories/") and how[0] in "AMD" for path, how in named)
+
+
+def is_rebasing(places: Places) -> bool:
+    return any(os.path.exists(f"{places.git_folder}/{folder}") for folder in ("rebase-merge", "rebase-apply"))
 
 
 def _is_partial() -> bool:
@@ -52,19 +55,15 @@ def changes(places: Places, env: Mapping[str, str] | None = None) -> dict[str, s
 def pre_commit(places: Places) -> dict[str, str]:
     """Stage the project's untracked log files. Return those that were left out, each with its branch."""
     root, env = Path(places.root), hooks_index()
-    listed = git.run(root, "ls-files", "-z", "--others", "--exclude-standard", "--", LOG, env=env)
-    new = [path for path in os.fsdecode(listed).split("\0") if is_log_file(root, path)]
-    if not new and _has_ignored_files(root):
+    untracked = ("ls-files", "--others", "--exclude-standard")
+    new = [path for path in git.paths(root, *untracked, "--", LOG, env=env) if is_log_file(root, path)]
+    ignored = [] if new else git.paths(root, *untracked, "--ignored", "--", LOG)
+    # A project of which nothing is tracked is private by choice.
+    if any(is_log_file(root, path) for path in ignored) and git.paths(root, "ls-files", "--", MARKER):
         raise StorageError("Git ignores them.", "`mem status` names the rule.")
     left_out = from_other_branches(places, new)
     stage(root, [path for path in new if path not in left_out])
     return left_out
-
-
-def _has_ignored_files(root: Path) -> bool:
-    """A project of which nothing is tracked is private by choice."""
-    ignored = git.paths(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--", LOG)
-    return any(is_log_file(root, path) for path in ignored) and bool(git.paths(root, "ls-files", "--", MARKER))
 
 
 def is_log_file(root: Path, path: str) -> bool:
@@ -84,10 +83,10 @@ def from_other_branches(places: Places, paths: Collection[str]) -> dict[str, str
     elsewhere = {path: branch for path in paths if (branch := _saved_on(root / path)) not in ("", current)}
     if not elsewhere:
         return {}
-    from memreplay.store import config
+    from memreplay.repository import branches
+    from memreplay.store.config import Settings
 
-    named = config.from_file(places.project_config).config.default_branch
-    others = branches.local_branches(root) - {named or branches.usual_default(root)}
+    others = branches.features(root, Settings(places).config.default_branch)
     return {path: branch for path, branch in elsewhere.items() if branch in others}
 
 

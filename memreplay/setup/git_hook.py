@@ -9,8 +9,8 @@ from typing import Literal
 import msgspec
 
 from eventlog import git
-from eventlog.errors import StorageError
-from memreplay.store.atomic import write_whole
+from eventlog.errors import StorageError, trying_to
+from memreplay.store.atomic import patiently, write_whole
 from memreplay.store.store import Store
 
 _NEW_SCRIPT = b"#!/bin/sh\n# Created by mem.\n"
@@ -19,6 +19,7 @@ _MANAGERS = {
     rb"hook-impl|pre.commit run|prek": (".pre-commit-config.y*ml", "prek.toml"),
     rb"lefthook": ("lefthook*.*", ".lefthook*.*", ".config/lefthook*.*"),
 }
+_ENDING = re.compile(rb"(?m)^(?:exit\b|exec +[^\s<>\d]).*")  # unindented, and not an `exec` that only redirects
 _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k|a)?sh(?:[ \t][^\n]*)?\r?\n")
 
 
@@ -44,7 +45,8 @@ def inspect(store: Store) -> GitHook:
     runs = re.compile(rb"(?m)^(?![ \t]*#).*%b(?! *[\w./'])" % re.escape(_command(store).encode()))
     names = [name for sign, names in _MANAGERS.items() if re.search(sign, _content(entry) + content) for name in names]
     managers = (file for name in names for file in Path(store.places.top).glob(name))
-    if not disabled and any(runs.search(text) for text in (content, *map(_content, managers))):
+    reached = content[: ending.end()] if (ending := _ENDING.search(content)) else content
+    if not disabled and any(runs.search(text) for text in (reached, *map(_content, managers))):
         if not entry.exists():  # git ignores husky's folder, so a new worktree lacks it
             return GitHook("manual", str(script), advice="Run `npx husky`: until then, git runs no hook here.")
         return GitHook("installed", str(script))
@@ -146,13 +148,11 @@ def _content(file: Path) -> bytes:
 
 def _write(script: Path, content: bytes | None) -> None:
     """Replace the script in one step, keeping its mode; None deletes it."""
-    try:
+    with trying_to(f"change {script}", "Check its folder's permissions."):
+        was_empty = not _content(script)
         if content is None:
-            script.unlink()
+            patiently(os.remove, script)
         else:
-            was_empty = not _content(script)
             write_whole(script, content, durable=True)
-            if was_empty:
-                script.chmod(0o755)
-    except OSError as error:
-        raise StorageError(f"Cannot change {script}: {error.strerror}.", "Check its folder's permissions.") from error
+        if content and was_empty:
+            script.chmod(0o755)

@@ -10,19 +10,18 @@ import msgspec
 
 from eventlog import git
 from eventlog.logs import PROJECT_LOG
-from memreplay.folder import disk
+from memreplay.folder import disk, updating
 from memreplay.folder.layout import FOLDER
-from memreplay.folder.survey import summary, survey
+from memreplay.folder.survey import summary
 from memreplay.repository import recovery
-from memreplay.repository.git_state import git_states
-from memreplay.repository.versions import Version
-from memreplay.setup import git_hook, program
+from memreplay.repository.branches import git_states
 from memreplay.store.places import left_out
 from memreplay.store.store import Store
 from memreplay.text.sanitise import counted
 from projections import queries
 from projections.cache import Snapshot
 
+State = Literal["ok", "note", "fault"]
 _MOST_PROBLEMS = 3
 # Builds that take every file that git tracks: the files that set one up, what in them shows such a build, what shows
 # that its author chose the files or publishes nothing, and the way out.
@@ -38,14 +37,14 @@ _BUILDS = (
     (("pyproject.toml", "MANIFEST.in"), r"setuptools.scm", _SDIST, "Add `prune .mem` to MANIFEST.in."),
     (("Cargo.toml",), r"\[package\]", r"(?m)^(?:publish *= *false|include *=)", 'Add `exclude = [".mem"]` there.'),
 )
-_REWRITING = ("filter", "working-tree-encoding", "ident")
+_REWRITING = ("filter", "working-tree-encoding", "ident")  # the attributes by which git stores other bytes, as LFS does
 
 
 class Diagnosis(msgspec.Struct, frozen=True):
     """A note needs no repair. `fixable` marks what `mem status --fix` puts right."""
 
     name: str
-    state: Literal["ok", "note", "fault"]
+    state: State
     detail: str
     fix: str = ""
     fixable: bool = False
@@ -62,10 +61,22 @@ def essentials(store: Store) -> list[Diagnosis]:
     return [*_settings(store), *_obstacles(store)]
 
 
-def advice(store: Store) -> list[Diagnosis]:
+def advice(store: Store) -> Iterator[Diagnosis]:
     """Where the memory would travel wrongly. A session need not hear of it, so it is not among the essentials."""
-    notes = [Diagnosis("tools", "note", *each) for each in (*publishers(store), *fixers(store))]
-    return [*(Diagnosis("git", "fault", problem, fix) for problem, fix in filters(store)), *notes]
+    samples = (f"{PROJECT_LOG}/2000-01/0.jsonl", f"{FOLDER}/a.md")
+    fields = (git.ask(store.root, "check-attr", "-z", *_REWRITING, "--", *samples) or "").split("\0")
+    attributes = zip(fields[1::3], fields[2::3], strict=False)
+    for name in sorted({name for name, value in attributes if value not in ("unspecified", "unset")}):
+        detail = f"Git's `{name}` attribute changes how .mem is stored."
+        yield Diagnosis("git", "fault", detail, f"Put a line `* !{name}` in .mem/.gitattributes.")
+    for names, builds, chosen, fix in _BUILDS:
+        text = b"\n".join(filter(None, store.tree.read(names))).decode(errors="replace")
+        if re.search(builds, text) and not re.search(rf"{chosen}|\.mem\b", text):
+            yield Diagnosis("tools", "note", f"A package built from {names[0]} would publish .mem.", fix)
+    [config] = store.tree.read([".pre-commit-config.yaml"])
+    if config and b".mem" not in config:
+        detail = "If .pre-commit-config.yaml fixes spelling, it rewrites the log."
+        yield Diagnosis("tools", "note", detail, r"Add `exclude: (^|/)\.mem/` there.")
 
 
 def _folder(store: Store) -> list[Diagnosis]:
@@ -75,28 +86,12 @@ def _folder(store: Store) -> list[Diagnosis]:
         return [Diagnosis("folder", "fault", f"{link} is a symbolic link, which mem does not follow.", "Remove it.")]
     if disk.is_lacking(store):
         return [Diagnosis("folder", "note", f"There is no {FOLDER} for readers without mem.", "Run `mem init`.", True)]
-    proposals, outdated = survey(store, Version(store).events)
+    proposals, outdated = updating.review(store)
     found = [Diagnosis("folder", "note", summary(proposals))] if proposals else []
     if outdated:
         detail = f"{FOLDER} is behind the log in {counted(len(outdated), 'file')}."
         found.append(Diagnosis("folder", "fault", detail, "Run `mem replay`.", fixable=True))
     return found or [Diagnosis("folder", "ok", f"{FOLDER} agrees with the log.")]
-
-
-def git_hook_step(store: Store) -> Diagnosis:
-    hook = git_hook.inspect(store)
-    if hook.state == "no git":
-        return Diagnosis("git hook", "ok", "There is no git repository, so none is needed.")
-    if hook.state == "installed" and not program.on_path():
-        return Diagnosis("git hook", "note", "It does nothing while `mem` is not on PATH.", "Run `mem commit`.")
-    if hook.state == "installed":
-        return Diagnosis("git hook", "ok", "Commits take new memories along.")
-    if hook.state == "manual" and git_hook.was_installed(store):
-        return Diagnosis("git hook", "fault", "Commits no longer take new memories along.", hook.advice)
-    if hook.state == "manual":
-        return Diagnosis("git hook", "note", "Commits do not take new memories along.", hook.advice)
-    detail = "This clone lacks the pre-commit step, so commits leave new memories behind."
-    return Diagnosis("git hook", "fault", detail, "Run `mem init`.", fixable=True)
 
 
 def is_tracked(folder: Path, path: str) -> bool:
@@ -119,7 +114,7 @@ def _obstacles(store: Store) -> list[Diagnosis]:
     """What keeps the team's memories from this checkout, or its own from the team."""
     if not store.places.top:
         return []
-    errors = (git.refusal(store.root), left_out(store.places), store.worktree.ignores_log())
+    errors = (git.refusal(store.root), left_out(store.places), store.tree.ignores_log())
     return [Diagnosis("git", "fault", error.problem, error.fix) for error in errors if error]
 
 
@@ -172,27 +167,3 @@ def _uncommitted(store: Store) -> Diagnosis:
         detail = f"{counted(count, 'memory has', 'memories have')} uncommitted events."
         return Diagnosis("git", "note", detail, "Commit them with your code, or alone with `mem commit`.")
     return Diagnosis("git", "ok", "Every event is committed.")
-
-
-def publishers(store: Store) -> Iterator[tuple[str, str]]:
-    """Yield a problem and its fix for each package build that would include `.mem`."""
-    for names, builds, chosen, fix in _BUILDS:
-        text = b"\n".join(filter(None, store.tree.read(names))).decode(errors="replace")
-        if re.search(builds, text) and not re.search(rf"{chosen}|\.mem\b", text):
-            yield f"A package built from {names[0]} would publish .mem.", fix
-
-
-def fixers(store: Store) -> Iterator[tuple[str, str]]:
-    """Yield a problem and its fix if the pre-commit framework would run its tools on the memory."""
-    [config] = store.tree.read([".pre-commit-config.yaml"])
-    if config and b".mem" not in config:
-        yield "If .pre-commit-config.yaml fixes spelling, it rewrites the log.", r"Add `exclude: (^|/)\.mem/` there."
-
-
-def filters(store: Store) -> Iterator[tuple[str, str]]:
-    """Yield a problem and its fix if git would store other bytes than mem writes, as Git LFS does."""
-    samples = (f"{PROJECT_LOG}/2000-01/0.jsonl", f"{FOLDER}/a.md")
-    fields = (git.ask(store.root, "check-attr", "-z", *_REWRITING, "--", *samples) or "").split("\0")
-    attributes = zip(fields[1::3], fields[2::3], strict=False)
-    for name in sorted({name for name, value in attributes if value not in ("unspecified", "unset")}):
-        yield f"Git's `{name}` attribute changes how .mem is stored.", f"Put a line `* !{name}` in .mem/.gitattributes."

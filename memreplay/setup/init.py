@@ -6,16 +6,14 @@ from pathlib import Path
 import msgspec
 
 import memreplay
-from memreplay.clients import texts
+from memreplay import semantic
+from memreplay.clients.known import CLIENTS
 from memreplay.clients.site import Site
-from memreplay.folder import disk, layout
-from memreplay.importing.discovery import survey
+from memreplay.folder import disk, layout, updating
+from memreplay.importing.discovery import discover
 from memreplay.render import one_line, plain
-from memreplay.repository import readable
-from memreplay.semantic import embedding
 from memreplay.setup import health, install
-from memreplay.setup.editor import Change
-from memreplay.setup.install import CLIENTS
+from memreplay.setup.steps import Change
 from memreplay.store import places
 from memreplay.text.sanitise import first_few
 
@@ -45,7 +43,7 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     named = named or os.environ.get("MEM_ROOT")
     folder = Path(os.path.realpath(os.path.expanduser(named or places.working_directory())))
     root = folder if here else _root_for(folder, bool(named))
-    if error := places.left_out(places.Places(str(root), "")):
+    if error := places.left_out(places.Places(str(root))):
         raise error  # a new config.toml would stand in the committed one's way
     created = not (root / places.MARKER).is_dir()
     committed = not created and health.is_tracked(root, places.MARKER)
@@ -64,7 +62,7 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
                 report.warnings.append(f"To wire {_titles(others)} too, run `mem setup {' '.join(others)}`.")
         else:
             report = install.add(store, usual)
-    readable.create(store)
+    updating.create(store)
     warnings = report.warnings
     if not created and root != folder:
         warnings.insert(0, "This folder already belongs to that project. `mem init --here` gives it one of its own.")
@@ -73,12 +71,12 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
             warnings.append(warning)
 
     empty = not project.count(scope="project")
-    found, new = survey(store)
+    found, new = discover(store)
     importable, paths = [each.path for each in found], list(dict.fromkeys(each.path for each in new))
     offer = f"Found something to import in {first_few(paths, _MOST_NAMED)}." if paths else ""
     offered = [str(root / path) for path in paths]
-    tip = "" if embedding.is_hybrid(store, None) else _MODEL
-    prompt = texts.SEED_PROMPT if empty else None
+    tip = "" if semantic.is_hybrid(store, None) else _MODEL
+    prompt = "Run `mem seed`, and follow the brief that it prints." if empty else None
     return Started(
         str(root), created, report.clients, report.changes, warnings, importable, prompt, offer, offered, tip
     )
@@ -109,7 +107,7 @@ def _root_for(folder: Path, named: bool) -> Path:
     except memreplay.NotFoundError as error:
         if not folder.is_dir() or isinstance(error, places.LeftOutError):
             raise
-    top, home = places.Places(str(folder), "").top, Path.home().resolve()
+    top, home = places.repository_of(str(folder)), Path.home().resolve()
     if folder == home and not named:
         raise memreplay.InvalidInputError(
             "This is your home folder, where agents' project settings are also your personal ones.",

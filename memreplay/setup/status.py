@@ -1,22 +1,26 @@
 """`mem status`: the checks of agents' set-up beside those of health.py, and the repairs that are safe."""
 
-from collections.abc import Sequence
+import json
+import os
+import re
 from datetime import UTC, datetime
 
 import msgspec
 
 import memreplay
-from memreplay.clients.site import Site, Step
+from memreplay.clients.site import Site
+from memreplay.folder import updating
 from memreplay.folder.layout import FOLDER
 from memreplay.render import counted, one_line
-from memreplay.repository import readable
-from memreplay.setup import health, install, program, remembered
-from memreplay.setup.editor import Change, Editor, is_present
+from memreplay.setup import git_hook, health, install, program
 from memreplay.setup.health import Diagnosis
-from memreplay.setup.install import CLIENTS
-from memreplay.store import faults, traces
+from memreplay.setup.steps import Change, Step, carry_out, is_present
+from memreplay.setup.wirings import WIRINGS
+from memreplay.store import traces
 from memreplay.store.places import Places
 from memreplay.store.store import Caller, Store
+
+_PROGRAM = r"""["']((?:[A-Za-z]:)?/[^"']*?/mem(?:\.exe)?)(?:["']| hook\b)"""
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -33,8 +37,9 @@ class Status(msgspec.Struct, frozen=True):
 def examine(project: memreplay.Project, *, named: bool, fix: bool) -> Status:
     store = project.store
     fixed = repair(store) if fix else []
-    found = everything(store)
-    why = "named by --root or --project" if named else store.places.why
+    found = [*health.checks(store), *Agents(store).checks()]
+    why = "named by MEM_ROOT" if os.environ.get("MEM_ROOT") else "found upward from the working directory"
+    why = "named by --root or --project" if named else why
     logs: dict[str, str] = {scope: store.places.log(scope) for scope in memreplay.SCOPES}
     return Status(str(store.root), why, logs, all(check.state != "fault" for check in found), found, fixed)
 
@@ -52,116 +57,123 @@ def describe(status: Status, fixing: bool) -> str:
     return "\n".join(lines)
 
 
-def everything(store: Store) -> list[Diagnosis]:
-    from memreplay.setup.handshake import handshake
-
-    agents = [*_clients(store), _program(store), handshake(store.root), _hook_faults(store)]
-    return [*health.checks(store), _git_hook(store), *agents]
-
-
-def essentials(store: Store, client: str) -> list[Diagnosis]:
-    """Only what this client cannot do without, so that a session is not told of a matter of taste."""
-    site, known = Site(store.places), remembered.load(store.places)
-    needed = [step for step in _steps(site, client, install.wired(site), known.personal) if install.starts_mem(step)]
-    return [_client(Editor(site, dry_run=True), client, needed), _git_hook(store), *health.essentials(store)]
-
-
 def repair(store: Store) -> list[Change]:
     """Bring the wired clients and the folder up to date. This wires no new client, and touches no memory."""
-    site, personal = Site(store.places), remembered.load(store.places).personal
-    changes = install.add(store, install.wired(site)).changes
-    if personal:
-        changes += install.add(store, personal, personal=True).changes
-    if count := readable.repair(store):
+    agents = Agents(store)
+    changes = install.add(store, agents.wired).changes
+    if agents.personal:
+        changes += install.add(store, agents.personal, personal=True).changes
+    if count := updating.repair(store):
         changes.append(Change(FOLDER, "updated", [f"{counted(count, 'file')} behind the log"]))
-    faults.clear_faults(store.places)
+    traces.clear_faults(store.places)
     return [change for change in changes if change.action in ("created", "updated", "deleted")]
 
 
-def _git_hook(store: Store) -> Diagnosis:
-    """Where no agent is wired either, the user has chosen to do without."""
-    check = health.git_hook_step(store)
-    if check.state == "fault" and not (install.wired(Site(store.places)) or remembered.load(store.places).personal):
-        return msgspec.structs.replace(check, state="note")
-    return check
-
-
-def _clients(store: Store) -> list[Diagnosis]:
-    site, known = Site(store.places), remembered.load(store.places)
-    editor = Editor(site, dry_run=True)
-    wired, usual = install.wired(site), install.usual_clients(site)
-    checks = []
-    for name, client in CLIENTS.items():
-        if steps := _steps(site, name, wired, known.personal):
-            checks.append(_client(editor, name, steps))
-        elif name in usual:
-            skipped = [change for change in editor.add(install.steps_for(site, [name], False)) if change.problem]
-            detail = f"{client.title} is not set up." + "".join(f" {each.path}: {each.problem}" for each in skipped)
-            checks.append(Diagnosis(name, "fault" if skipped else "note", detail, f"Run `mem setup {name}`."))
-    return checks
-
-
-def _steps(site: Site, name: str, wired: Sequence[str], personal: Sequence[str]) -> list[Step]:
-    shared = install.steps_for(site, [name], False) if name in wired else []
-    return shared + (install.steps_for(site, [name], True) if name in personal else [])
-
-
-def _last_fired(site: Site, name: str) -> str:
-    """Hooks that were never approved, or whose folder is not trusted, show in no file."""
-    if (fired := traces.last_event(site.places, name)) is None:
-        return f"Its hooks have not fired in this clone. {CLIENTS[name].advice}"
-    return f"Its hooks last fired at {datetime.fromtimestamp(fired, UTC):%Y-%m-%d %H:%M} UTC."
-
-
-def _client(editor: Editor, name: str, steps: Sequence[Step]) -> Diagnosis:
-    title = CLIENTS[name].title
-    personal = name in remembered.load(editor.site.places).personal
-    again = "`mem status --fix`" if personal else f"`mem setup {name}`"
-    changes = editor.add(steps)
-    if broken := [change for change in changes if change.problem]:
-        detail = " ".join(f"mem cannot use {change.path}. {change.problem}" for change in broken)
-        return Diagnosis(name, "fault", detail, f"Correct that, then run {again}.")
-    if switch := CLIENTS[name].switched_off(editor.site):
-        return Diagnosis(name, "fault", f"{title} is set up, but {switch}.", "Remove that setting.")
-    if fix := CLIENTS[name].lacks(editor.site):
-        return Diagnosis(name, "fault", f"{title} is set up, but has no shell that can start its hooks.", fix)
-    if not (differing := {change.path for change in changes if change.action != "unchanged"}):
-        where = " in your personal settings" if personal else ""
-        return Diagnosis(name, "ok", f"{title} is set up{where}. {_last_fired(editor.site, name)}")
-    behind = [step for step in steps if editor.name(step) in differing and editor.add([step])[0].action != "unchanged"]
-    # Wording that another version of mem wrote still works, but its plugin may not.
-    lacking = [step for step in behind if not (step.part.what in ("instructions", "skill") and is_present(step))]
-    listed = "; ".join(f"{change.path} ({', '.join(change.what)})" for change in editor.add(lacking or behind))
-    if not lacking:
-        return Diagnosis(
-            name, "note", f"{title} has another version's text in {listed}.", f"Run {again}.", fixable=True
-        )
-    if not personal and all(step.reach == "clone" and not is_present(step) for step in lacking):
-        detail = f"This clone lacks its own part of the set-up for {title}: {listed}."
-        return Diagnosis(name, "fault", detail, "Run `mem init`.", fixable=True)
-    return Diagnosis(
-        name, "fault", f"The set-up for {title} is incomplete or out of date: {listed}.", f"Run {again}.", fixable=True
-    )
-
-
-def _program(store: Store) -> Diagnosis:
-    if not (problem := program.path_problem()):
-        return Diagnosis("command", "ok", f"`mem` is {program.on_path()}.")
-    personal = remembered.load(store.places).personal
-    if personal and set(install.wired(Site(store.places))) <= set(personal):
-        return Diagnosis("command", "ok", f"Your personal settings start {program.path()}.")
-    return Diagnosis("command", "note" if program.on_path() else "fault", problem, install.PATH_FIX)
-
-
-def _hook_faults(store: Store) -> Diagnosis:
-    if not (recent := faults.recent_faults(store.places)):
-        return Diagnosis("hooks", "ok", "No hook has failed in the last week.")
-    detail = f"{counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
-    fix = "If it goes on, run `mem replay` for a time-out and report anything else. `--fix` clears the list."
-    return Diagnosis("hooks", "fault", detail, fix, fixable=True)
-
-
 def session_warnings(places: Places, client: str = "claude") -> list[str]:
-    """What a session should hear at its start. It reads a few small files and starts no server."""
-    store = Store(places, Caller("hook"), lambda message: None)
-    return [f"{check.detail} {check.fix}" for check in essentials(store, client) if check.state == "fault"]
+    """What a session should hear at its start: only what its client cannot do without. This starts no server."""
+    agents = Agents(store := Store(places, Caller("hook"), lambda message: None))
+    needed = [step for step in agents.steps(client) if install.starts_mem(step)]
+    checks = [agents.client(client, needed), agents.git_hook(), *health.essentials(store)]
+    return [f"{check.detail} {check.fix}" for check in checks if check.state == "fault"]
+
+
+class Agents:
+    """The checks of what is set up, in committed files or in the user's own settings."""
+
+    def __init__(self, store: Store) -> None:
+        self.store, self.site = store, Site(store.places)
+        self.wired = install.wired(self.site)
+        self.personal = install.remembered(store.places.clone_folder).personal
+
+    def checks(self) -> list[Diagnosis]:
+        in_use = {name: self.steps(name) for name in [*install.usual_clients(self.site), *self.personal]}
+        clients = [self.client(name, steps) if steps else self._unwired(name) for name, steps in in_use.items()]
+        return [self.git_hook(), *clients, self._command(), self._server(), self._hook_faults()]
+
+    def steps(self, name: str) -> list[Step]:
+        shared = install.steps_for(self.site, [name], False) if name in self.wired else []
+        return shared + (install.steps_for(self.site, [name], True) if name in self.personal else [])
+
+    def git_hook(self) -> Diagnosis:
+        hook = git_hook.inspect(self.store)
+        if hook.state == "no git":
+            return Diagnosis("git hook", "ok", "There is no git repository, so none is needed.")
+        if hook.state == "installed" and not program.on_path():
+            return Diagnosis("git hook", "note", "It does nothing while `mem` is not on PATH.", "Run `mem commit`.")
+        if hook.state == "installed":
+            return Diagnosis("git hook", "ok", "Commits take new memories along.")
+        if hook.state == "manual" and not git_hook.was_installed(self.store):
+            return Diagnosis("git hook", "note", "Commits do not take new memories along.", hook.advice)
+        # Where no agent is wired either, the user has chosen to do without.
+        state: health.State = "fault" if self.wired or self.personal else "note"
+        if hook.state == "manual":
+            return Diagnosis("git hook", state, "Commits no longer take new memories along.", hook.advice)
+        detail = "This clone lacks the pre-commit step, so commits leave new memories behind."
+        return Diagnosis("git hook", state, detail, "Run `mem init`.", fixable=True)
+
+    def client(self, name: str, steps: list[Step]) -> Diagnosis:
+        wiring = WIRINGS[name](self.site, "mem" if name in self.wired else program.path())
+        title, again = wiring.client.title, "`mem status --fix`" if name in self.personal else f"`mem setup {name}`"
+        changes = carry_out(steps, dry_run=True)
+        if broken := [f"mem cannot use {change.path}. {change.problem}" for change in changes if change.problem]:
+            return Diagnosis(name, "fault", " ".join(broken), f"Correct that, then run {again}.")
+        if off := [f"{setting} turns its {what} off" for what, setting in wiring.switched_off().items() if setting]:
+            fix = "Change that setting, or ask whoever manages it."
+            return Diagnosis(name, "fault", f"{title} is set up, but {', and '.join(off)}.", fix)
+        if lacked := wiring.lacks():
+            return Diagnosis(name, "fault", f"{title} is set up, but has no shell that can start its hooks.", lacked)
+        if lost := next((each for step in steps for each in self._lost_programs(step)), None):
+            return Diagnosis(name, "fault", lost, f"Put `mem` in its place, or delete that entry and run {again}.")
+        differing = {change.path for change in changes if change.action != "unchanged"}
+        behind = [step for step in steps if step.name in differing and carry_out([step], True)[0].action != "unchanged"]
+        # Wording that another version of mem wrote still works, but its plugin may not.
+        lacking = [step for step in behind if not (step.part.what in ("instructions", "skill") and is_present(step))]
+        listed = "; ".join(f"{each.path} ({', '.join(each.what)})" for each in carry_out(lacking or behind, True))
+        if lacking and name not in self.personal and all(s.reach == "clone" and not is_present(s) for s in lacking):
+            detail = f"This clone lacks its own part of the set-up for {title}: {listed}."
+            return Diagnosis(name, "fault", detail, "Run `mem init`.", fixable=True)
+        if lacking:
+            detail = f"The set-up for {title} is incomplete or out of date: {listed}."
+            return Diagnosis(name, "fault", detail, f"Run {again}.", fixable=True)
+        if behind:
+            return Diagnosis(name, "note", f"{title} has another version's text in {listed}.", f"Run {again}.", True)
+        # Hooks that were never approved, an untrusted folder and a policy from a server show in no file.
+        detail = f"{title} is set up{' in your personal settings' if name in self.personal else ''}"
+        if name not in self.personal and not program.on_path():
+            return Diagnosis(name, "note", f"{detail}, but cannot start mem while that is not on PATH.")
+        if (fired := traces.last_event(self.store.places, name)) is None:
+            return Diagnosis(name, "note", f"{detail}, but its hooks have not fired in this clone yet.", wiring.advice)
+        when = f"{datetime.fromtimestamp(fired, UTC):%Y-%m-%d %H:%M} UTC"
+        return Diagnosis(name, "ok", f"{detail}. Its hooks last fired at {when}.")
+
+    def _lost_programs(self, step: Step) -> list[str]:
+        """Set-up keeps a command that the user adapted, and its path may be a teammate's or of a former install."""
+        entries = step.part.entries(self.site.text(step.path)) if step.reach == "shared" else []
+        paths = re.findall(_PROGRAM, json.dumps(entries, ensure_ascii=False).replace("\\\\", "/"))
+        return [f"{step.name} starts {path}, which is not there." for path in paths if not os.path.isfile(path)]
+
+    def _unwired(self, name: str) -> Diagnosis:
+        changes = carry_out(install.steps_for(self.site, [name], False), dry_run=True)
+        problems = "".join(f" {change.path}: {change.problem}" for change in changes if change.problem)
+        detail = f"{WIRINGS[name].client.title} is not set up.{problems}"
+        return Diagnosis(name, "fault" if problems else "note", detail, f"Run `mem setup {name}`.")
+
+    def _command(self) -> Diagnosis:
+        if not (problem := program.path_problem()):
+            return Diagnosis("command", "ok", f"`mem` is {program.on_path()}.")
+        if self.personal and set(self.wired) <= set(self.personal):
+            return Diagnosis("command", "ok", f"Your personal settings start {program.path()}.")
+        return Diagnosis("command", "note" if program.on_path() else "fault", problem, program.PATH_FIX)
+
+    def _server(self) -> Diagnosis:
+        if problem := program.server_problem(self.store.root):
+            fix = f"Check that {program.on_path() or program.path()} is memreplay's, and install it again if so."
+            return Diagnosis("mcp", "fault", f"`mem mcp` failed: {problem}", fix)
+        return Diagnosis("mcp", "ok", "`mem mcp` started, listed its tools and answered a search.")
+
+    def _hook_faults(self) -> Diagnosis:
+        if not (recent := traces.recent_faults(self.store.places)):
+            return Diagnosis("hooks", "ok", "No hook has failed in the last week.")
+        detail = f"{counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
+        fix = "If it goes on, run `mem replay` for a time-out and report anything else. `--fix` clears the list."
+        return Diagnosis("hooks", "fault", detail, fix, fixable=True)

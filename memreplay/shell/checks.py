@@ -15,8 +15,8 @@ _CHECKERS = (
     "shellcheck swiftlint hadolint clang-tidy xcodebuild"
 )
 _HAVE_GOALS = (
-    "npm pnpm yarn bun deno cargo go dotnet mix swift zig bazel stack cabal composer flutter dart meson turbo nx "
-    "biome playwright vite next ng uv poetry hatch ruff manage.py artisan"
+    "deno cargo go dotnet mix swift zig bazel stack cabal composer flutter dart meson turbo nx biome playwright vite "
+    "next ng uv poetry hatch ruff manage.py artisan"
 )
 _GOAL = r"(?:.*[:_-])?(?:tests?|build|lint|check|type-?check|clippy|vet|verify|compile|nextest|analyze|spec)(?:[:_].+)?"
 _OTHERS = (
@@ -75,7 +75,7 @@ def _check(run: list[str]) -> str:
         return (
             " ".join([program, *goals]) if is_check and (goals or (program in ("make", "ninja") and not words)) else ""
         )
-    if program in _HAVE_GOALS.split() and goals and re.fullmatch(_GOAL, goals[0]):
+    if program in (*_HAVE_GOALS.split(), *programs.PACKAGE_MANAGERS) and goals and re.fullmatch(_GOAL, goals[0]):
         return f"{program} {goals[0]}"
     return program if any("." in word or "-" in word for word in run) and re.match(_OTHERS, " ".join(run)) else ""
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from memreplay.shell import programs
 from memreplay.shell.parse import ShellStep, text_of
 
-_TO_THE_END = 10**9
+TO_THE_END = 10**9  # as the last line of a read
 
 
 class Read:
@@ -46,7 +46,7 @@ def reads(steps: list[ShellStep]) -> list[Read]:
             continue
         text, lines = " ".join(arguments), None
         if program == "sed" and (ranges := re.findall(r"(\d{1,9})(?:,(\d{1,9}|\$))?p", text[:1000])):
-            ends = [_TO_THE_END if last == "$" else int(last or first) for first, last in ranges]
+            ends = [TO_THE_END if last == "$" else int(last or first) for first, last in ranges]
             lines = max(1, min(int(first) for first, _ in ranges)), max(ends)
         elif program == "head":
             lines = 1, int(count[1]) if (count := re.search(r"(?:^| )-(?:n ?)?(\d{1,9})", text)) else 10

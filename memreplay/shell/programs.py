@@ -51,8 +51,18 @@ DATABASES = _set("psql mysql mariadb sqlite3 duckdb mongosh redis-cli")  # what 
 INTERPRETERS = _set("python node bun deno ruby perl php") | DATABASES
 # Each word of theirs is a task to run. For any other program, only the first word says what it does.
 TASK_LISTS = _set("make just task rake rails gradle gradlew mvn mvnw sbt ninja")
+# The files in which each of these finds its tasks. Every package manager reads npm's.
+TASK_FILES = {
+    "npm": ("package.json",),
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+}
+# The package managers, by the lock file that each writes.
+LOCK_FILES = {"package-lock.json": "npm", "pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
+LOCK_FILES |= dict.fromkeys(("bun.lock", "bun.lockb"), "bun")
+PACKAGE_MANAGERS = frozenset(LOCK_FILES.values())
 
-_TAKE_A_FOLDER = _set("git make npm pnpm yarn bun uv poetry")
+_TAKE_A_FOLDER = _set("git make uv poetry") | PACKAGE_MANAGERS
 
 VIEWERS = _set("cat bat nl less more head tail sed awk")
 SEARCHERS = _set("grep egrep rg ag")
@@ -83,6 +93,7 @@ CMDLETS = {
     }.items()
     for name in names.split()
 }
+_PARAMETERS = {"-recurse": "-r", "-force": "-f"}
 _SHORT_VERBS = {
     **dict.fromkeys(("npm i", "npm add", "pnpm i", "bun i", "yarn"), "install"),
     **dict.fromkeys(("npm un", "npm rm", "npm remove"), "uninstall"),
@@ -115,8 +126,12 @@ def spelled_out(run: list[str]) -> list[str]:
     name = run[0].replace("\\", "/").rpartition("/")[2].partition("@")[0]
     if name.lower().endswith((".exe", ".cmd", ".bat")):
         name = name[:-4].lower()
-    if (bare := name.rstrip("0123456789.")) in ("python", "pip"):
+    if (bare := name.lower().rstrip("0123456789.")) in ("python", "pip"):
         name = bare
+    elif name.lower() in RUNNERS:
+        name = name.lower()
+    if name.lower() in CMDLETS or name in ("rm", "cp", "mv"):  # PowerShell has these three too
+        run = [_PARAMETERS.get(word.lower(), word) for word in run]
     at = verb_at([name, *run[1:]])
     if verb := _SHORT_VERBS.get(" ".join([name, *run[at : at + 1]])):
         return [name, *run[1:at], verb, *run[at + 1 :]]

@@ -3,14 +3,14 @@
 import codecs
 import functools
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
+from contextlib import suppress
 
 from eventlog import git
 from eventlog.errors import StorageError
 from memreplay.staleness import renames
-from memreplay.staleness.mentions import Code
-from memreplay.store.store import Store
-from memreplay.store.trees import MAX_BYTES
+from memreplay.staleness.symbols import Code
+from memreplay.store.store import MAX_BYTES, Store
 from projections.citations import split_lines
 
 _MOST_READ = 200
@@ -31,7 +31,8 @@ class CitedFiles:
         self._contents: dict[str, bytes | None] = {}
         self._cut: set[str] = set()
         self._whole: dict[str, bytes] = {}
-        self._sources: dict[str, Code] = {}
+        self.source = functools.cache(lambda path: Code(self.read(path) or b""))
+        self._past: dict[str, bytes | None] = {}
 
     def fetch(self, paths: set[str]) -> None:
         """Read many at once, which for a commit's takes one process."""
@@ -47,10 +48,10 @@ class CitedFiles:
             self.fetch({path})
         return self._contents[path]
 
-    def read_for(self, citation: str, path: str) -> bytes | None:
+    def read_for(self, citation: str, path: str) -> bytes:
         """Return what an anchor describes: of a whole file only the start, but cited lines may be anywhere in it."""
         if self.read(path) is None or path not in self._cut or split_lines(citation)[0] == citation:
-            return self.read(path)
+            return self.read(path) or b""
         if path not in self._whole:
             [content] = self.store.tree.read([path], MAX_CITED_BYTES)
             self._whole[path] = normalised(content or b"")
@@ -58,21 +59,13 @@ class CitedFiles:
                 self.store.warn(f"Only the first {MAX_CITED_BYTES >> 20} MiB of {path} are watched for changes.")
         return self._whole[path]
 
-    def source(self, path: str) -> Code:
-        if path not in self._sources:
-            self._sources[path] = Code(self.read(path) or b"")
-        return self._sources[path]
-
-    def from_history(self, names: Iterable[str]) -> dict[str, bytes]:
-        """Return those of git's blobs that are at hand, normalised. One process reads them all."""
-        wanted = [name for name in dict.fromkeys(names) if name.isprintable()] if self.store.places.top else []
-        try:
-            blobs = git.blobs(self.store.root, wanted, git.OFFLINE)
-        except StorageError:
-            return {}
-        return {
-            name: normalised(blob[:MAX_BYTES]) for name, blob in zip(wanted, blobs, strict=True) if blob is not None
-        }
+    def past(self, name: str) -> bytes | None:
+        """Return the start of one of git's blobs, normalised, if it is at hand."""
+        if name not in self._past and self.store.places.top:
+            self._past[name] = None
+            with suppress(StorageError, KeyError):
+                self._past[name] = normalised(self.store.tree.stored([name], git.OFFLINE)[name][:MAX_BYTES])
+        return self._past.get(name)
 
     def renamed_to(self, path: str) -> str | None:
         """Return where git says that a missing file went."""
@@ -88,10 +81,9 @@ class CitedFiles:
     def possible_copies(self, path: str, blob: str) -> list[str]:
         """Return files that may be a missing one under a name that history does not show: a move not yet staged, or
         one beyond a shallow clone's horizon. `blob` starts the hash of its content."""
-        suffix = os.path.splitext(path)[1]
-        untracked = [other for other in self._untracked if os.path.splitext(other)[1] == suffix]
-        same = [other for name, other in self._tracked if name.startswith(blob)]
-        return same + untracked[:_MOST_READ]
+        tracked, untracked = self._listed
+        alike = [other for other in untracked if os.path.splitext(other)[1] == os.path.splitext(path)[1]]
+        return [entry.partition("\t")[2] for entry in tracked if f" blob {blob}" in entry] + alike[:_MOST_READ]
 
     def _has(self, path: str) -> bool:
         return self.read(path) is not None or (not self.store.commit and (self.store.root / path).is_dir())
@@ -102,13 +94,9 @@ class CitedFiles:
 
     @functools.cached_property
     def _staged_renames(self) -> dict[str, str]:
-        return self.store.tree.staged_renames()
+        return {} if self.store.commit else git.renames(self.store.root, "diff-index", "--cached", "HEAD")
 
     @functools.cached_property
-    def _untracked(self) -> list[str]:
-        return self.store.tree.untracked()
-
-    @functools.cached_property
-    def _tracked(self) -> list[tuple[str, str]]:
-        entries = git.paths(self.store.root, "ls-tree", "-r", self._head) if self._head else []
-        return [(details.split()[2], path) for details, _, path in (entry.partition("\t") for entry in entries)]
+    def _listed(self) -> tuple[list[str], list[str]]:
+        tracked = git.paths(self.store.root, "ls-tree", "-r", self._head) if self._head else []
+        return tracked, self.store.tree.untracked()

@@ -3,11 +3,9 @@
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from eventlog import git
-from eventlog.errors import StorageError
 from projections.citations import with_folders
 
 _MOST_RENAMES = 20  # of one path
@@ -29,29 +27,20 @@ def follow(
     A path that never existed costs a walk through all of history, unless only what is `recent` is asked for.
     """
     trails = {path: path for path in paths if path.isprintable() and {"", ".."}.isdisjoint(path.split("/"))}
-    found: dict[str, str] = {}
-    for _ in range(_MOST_RENAMES):
-        step = {}
-        for path in trails.values():
-            if now := _renamed(path, [file for file in staged if file.startswith(f"{path}/")], staged):
-                step[path] = now
-        if others := {*trails.values()} - step.keys():
-            step |= _last_renames(root, head, others, recent)
-        trails = {path: step[last] for path, last in trails.items() if last in step}
-        found |= {path: now for path, now in trails.items() if exists(now)}
-        trails = {path: last for path, last in trails.items() if path not in found}
-    return found
-
-
-def _last_renames(root: Path, head: str, paths: Collection[str], recent: bool) -> dict[str, str]:
-    """Return the name that each path was given by the last commit to remove it, if that was a rename."""
     horizon = git.ask(root, "rev-list", "-1", f"--skip={_RECENT_COMMITS}", head, "--") if recent else None
     revisions = (*([f"-{_RECENT_REMOVALS}"] if recent else []), head, *([f"^{horizon}"] if horizon else []))
-    wanted, found = sorted(paths), {}
-    for start in range(0, min(len(wanted), _MOST_PATHS) if recent else len(wanted), _MOST_PATHS):
-        for path, (commit, files) in _removals(root, revisions, tuple(wanted[start : start + _MOST_PATHS])).items():
-            if now := _renamed(path, files, _renames_in(root, commit)):
-                found[path] = now
+    found: dict[str, str] = {}
+    for _ in range(_MOST_RENAMES):
+        step = {
+            path: _renamed(path, [file for file in staged if file.startswith(f"{path}/")], staged)
+            for path in trails.values()
+        }
+        others = sorted(path for path, now in step.items() if not now)[: _MOST_PATHS if recent else None]
+        for start in range(0, len(others), _MOST_PATHS):
+            step |= _last_renames(root, revisions, tuple(others[start : start + _MOST_PATHS]))
+        trails = {path: now for path, last in trails.items() if (now := step[last])}
+        found |= {path: now for path, now in trails.items() if exists(now)}
+        trails = {path: last for path, last in trails.items() if path not in found}
     return found
 
 
@@ -65,12 +54,10 @@ def _renamed(path: str, removed: Collection[str], renames: Mapping[str, str]) ->
 
 
 @functools.lru_cache(maxsize=1024)
-def _removals(root: Path, revisions: tuple[str, ...], paths: tuple[str, ...]) -> dict[str, tuple[str, list[str]]]:
-    """Return, for each path, the last commit that removed it or files under it, and those files."""
+def _last_renames(root: Path, revisions: tuple[str, ...], paths: tuple[str, ...]) -> dict[str, str | None]:
+    """Return the name that each path was given by the last commit to remove it or files under it, if it was renamed."""
     options = ("--format=/%H", "--name-only", "--relative", "--diff-filter=D")  # no path starts with a slash
-    fields = []
-    with suppress(StorageError):
-        fields = git.paths(root, "log", *options, *revisions, "--", *paths, env=git.OFFLINE)
+    fields = git.ask_paths(root, "log", *options, *revisions, "--", *paths)
     commit, wanted = "", set(paths)
     commits: dict[str, str] = {}
     files = defaultdict(list)
@@ -80,7 +67,7 @@ def _removals(root: Path, revisions: tuple[str, ...], paths: tuple[str, ...]) ->
         for path in wanted.intersection(with_folders(field)):
             if commits.setdefault(path, commit) == commit:
                 files[path].append(field)
-    return {path: (commit, files[path]) for path, commit in commits.items()}
+    return {path: _renamed(path, files[path], _renames_in(root, commit)) for path, commit in commits.items()}
 
 
 @functools.lru_cache(maxsize=64)

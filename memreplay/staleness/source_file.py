@@ -1,4 +1,4 @@
-"""Whether the file that a memory was imported from still says it. Hooks ask, so this needs only the standard library.
+"""Whether the file that a memory was imported from still says it. Hooks ask, so this imports little.
 
 An import records the anchor `source:MARK,MARK,`. A mark is a hash of one passage of the file with the heading above it,
 so the passage may move within its section, be rewrapped or get another bullet, and any other edit is noticed.
@@ -6,12 +6,14 @@ so the passage may move within its section, be rewrapped or get another bullet, 
 
 import functools
 import hashlib
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from memreplay.store.places import text_in
+
 SOURCE = "source:"
+UNSAID = f"{SOURCE}gone,"  # no file has this mark: it is for a passage that was dropped before it had one
 WHOLE_FILE = 0  # in place of a line's number
 MAX_BYTES = 4 * 2**20  # of a file of prose, or one record of JSON, that an import reads
 
@@ -37,16 +39,11 @@ def says(text: str | None, anchors: Sequence[str]) -> bool | None:
 
 def still_says(root: str, origin: str, anchors: Sequence[str]) -> bool | None:
     """Ask `says` of the working tree. No link is followed out of the project."""
-    if not any(each.startswith(SOURCE) for each in anchors):
-        return None
-    try:
-        path = os.path.realpath(os.path.join(root, origin_file(origin)))
-        if not path.startswith(os.path.join(root, "")) or not os.path.isfile(path):
-            return None
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return says(file.read(MAX_BYTES), anchors)
-    except (OSError, ValueError):
-        return None
+    return says(text_in(root, origin_file(origin), MAX_BYTES), anchors) if is_marked(anchors) else None
+
+
+def is_marked(anchors: Sequence[str]) -> bool:
+    return any(each.startswith(SOURCE) for each in anchors)
 
 
 def origin_file(origin: str) -> str:

@@ -9,18 +9,20 @@ from collections.abc import Callable, Iterator
 
 from memreplay.shell import parse, programs
 
+NEEDS = "needs:"  # opens the anchor that records one
 Read = Callable[[str], bytes | None]
 
+_MANAGER = "|".join(programs.PACKAGE_MANAGERS)
 _KEY = r"""^[ \t]*"NAME"\s*:"""
 _RULE = r"^(?:[\w./-]+ +)*@?NAME(?: [^:\n]*)?:(?!=)|^alias NAME "
 _ENVIRONMENT = r"""^\[(?:testenv:|(?:tool\.tox\.)?env\.)(?:[^\]\n]*[{,])?["']?NAME["']?[\],}]"""
 # How a runner is called, up to its tasks; the files that may define them; and the line that does.
 _RUNNERS = (
-    (r"(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?(?: -s| --silent)? (\S+)", ("package.json",), _KEY),
+    (rf"(?:{_MANAGER})(?: run(?:-script)?)?(?: -s| --silent)? (\S+)", programs.TASK_FILES["npm"], _KEY),
     (r"composer(?: run(?:-script)?)? (\S+)", ("composer.json",), _KEY),
     (r"deno task (\S+)", ("deno.json", "deno.jsonc"), _KEY),
-    (r"make(?: -j ?\d*| -[skB]| \w+=\S*)*((?: \w[\w./-]*(?!\S))+)", ("GNUmakefile", "makefile", "Makefile"), _RULE),
-    (r"just (\S+)", ("justfile", "Justfile", ".justfile"), _RULE),
+    (r"make(?: -j ?\d*| -[skB]| \w+=\S*)*((?: \w[\w./-]*(?!\S))+)", programs.TASK_FILES["make"], _RULE),
+    (r"just (\S+)", programs.TASK_FILES["just"], _RULE),
     (r"task (\S+)", ("Taskfile.yml", "Taskfile.yaml"), r"^ {2,4}NAME:"),
     (r"tox\b.*? -e ?(\S+)", ("tox.ini", "tox.toml", "pyproject.toml", "setup.cfg"), _ENVIRONMENT),
     (r"nox\b.*? (?:-s|--sessions?) (\S+)", ("noxfile.py",), r"""^def NAME\(|\bname=["']NAME["']"""),

@@ -3,8 +3,23 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+
+_IN_USE = (5, 32, 33, 145)  # Windows' errors: access denied, sharing and lock violations, and a folder not yet empty
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
+
+
+def patiently(change: Callable[..., object], *paths: str | os.PathLike[str]) -> None:
+    """Replace or delete files. Windows refuses while another program, such as a virus scanner, has one open."""
+    for pause in (*_PAUSES, None):
+        try:
+            change(*paths)
+            return
+        except OSError as error:
+            if pause is None or getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            time.sleep(pause)
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes, *, durable: bool = False) -> None:
@@ -20,7 +35,7 @@ def write_whole(path: str | os.PathLike[str], content: bytes, *, durable: bool =
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        os.replace(temporary, path)
+        patiently(os.replace, temporary, path)
     finally:
         with suppress(FileNotFoundError):
             os.remove(temporary)

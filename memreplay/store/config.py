@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from memreplay.store.places import user_config
+from memreplay.store.places import Places, user_config
 from memreplay.values.choices import suggestion
 
 MIN_BUDGET, MAX_BUDGET = 50, 100_000
@@ -21,51 +21,40 @@ SHARED = ".mem/config.toml"
 _RETIRED = ("share_commands",)  # a stored file may have these, which now set nothing
 _BUDGET = Meta(ge=MIN_BUDGET, le=MAX_BUDGET)
 # A clone is untrusted, so committed config cannot name a program, a URL or a path, or widen what an agent may reach.
-_PERSONAL = {"personal": True}
+_PERSONAL = object()
 
 
 class Config(msgspec.Struct, frozen=True, kw_only=True):
-    """Every setting, with its default."""
+    """Every setting, with its meaning and its default."""
 
-    secrets: Annotated[
-        Literal["redact", "refuse"], Meta(description="Whether text with a secret is redacted or refused.")
-    ] = "redact"
-    budget: Annotated[int, _BUDGET, Meta(description="Tokens in a context pack or the index.")] = 1500
+    secrets: Annotated[Literal["redact", "refuse"], "Whether text with a secret is redacted or refused."] = "redact"
+    budget: Annotated[int, _BUDGET, "Tokens in a context pack or the index."] = 1500
     default_branch: Annotated[
-        str, Meta(description="The branch that work is merged into; by default origin's HEAD, `main` or `master`.")
+        str, "The branch that work is merged into; by default origin's HEAD, `main` or `master`."
     ] = ""
-    folder: Annotated[bool, Meta(description="`.mem/memories` keeps each memory as a Markdown file.")] = True
-    hook_budget: Annotated[int, _BUDGET, Meta(description="Tokens that a hook adds for a prompt, file or error.")] = 600
-    hold: Annotated[bool, Meta(description="Hooks hold a call once, when a memory forbids it or warns of it.")] = True
-    capture_commands: Annotated[bool, Meta(description="Hooks record test, build and lint commands.")] = True
+    folder: Annotated[bool, "`.mem/memories` keeps each memory as a Markdown file."] = True
+    hook_budget: Annotated[int, _BUDGET, "Tokens that a hook adds for a prompt, file or error."] = 600
+    hold: Annotated[bool, "Hooks hold a call once, when a memory forbids it or warns of it."] = True
+    capture_commands: Annotated[bool, "Hooks record test, build and lint commands."] = True
     capture_summaries: Annotated[
-        bool, Meta(description="Hooks keep a private summary of a session that changed files and left none.")
+        bool, "Hooks keep a private summary of a session that changed files and left none."
     ] = True
-    ask_to_save: Annotated[bool, Meta(description="Hooks suggest a save when a check passes after failing twice.")] = (
-        True
-    )
+    ask_to_save: Annotated[bool, "Hooks suggest a save when a check passes after failing twice."] = True
     search_mode: Annotated[
-        Literal["auto", "keyword", "hybrid"], Meta(description="`auto` is hybrid in a clone where `mem embed` was run.")
+        Literal["auto", "keyword", "hybrid"], "`auto` is hybrid in a clone where `mem embed` was run."
     ] = "auto"
     embedding_model: Annotated[
-        str,
-        Meta(description="A name on Hugging Face or an absolute folder; by default `mem embed`'s.", extra=_PERSONAL),
+        str, "A name on Hugging Face or an absolute folder; by default `mem embed`'s.", _PERSONAL
     ] = ""
-    rerank: Annotated[bool, Meta(description="Searches rerank their best results.", extra=_PERSONAL)] = False
-    rerank_model: Annotated[str, Meta(description="The cross-encoder, by name or folder.", extra=_PERSONAL)] = (
+    rerank: Annotated[bool, "Searches rerank their best results.", _PERSONAL] = False
+    rerank_model: Annotated[str, "The cross-encoder, by name or folder.", _PERSONAL] = (
         "cross-encoder/ms-marco-MiniLM-L6-v2"
     )
-    recall_url: Annotated[
-        str, Meta(description="An OpenAI-compatible API, such as `http://localhost:11434/v1`.", extra=_PERSONAL)
-    ] = ""
-    recall_model: Annotated[str, Meta(description="The model that `mem recall` asks there.", extra=_PERSONAL)] = ""
-    recall_api_key: Annotated[str, Meta(description="Its bearer token, if it needs one.", extra=_PERSONAL)] = ""
-    mcp_global_writes: Annotated[
-        bool, Meta(description="Agents may write global memories over MCP.", extra=_PERSONAL)
-    ] = False
-    mcp_other_projects: Annotated[
-        bool, Meta(description="Agents may reach your other projects over MCP.", extra=_PERSONAL)
-    ] = False
+    recall_url: Annotated[str, "An OpenAI-compatible API, such as `http://localhost:11434/v1`.", _PERSONAL] = ""
+    recall_model: Annotated[str, "The model that `mem recall` asks there.", _PERSONAL] = ""
+    recall_api_key: Annotated[str, "Its bearer token, if it needs one.", _PERSONAL] = ""
+    mcp_global_writes: Annotated[bool, "Agents may write global memories over MCP.", _PERSONAL] = False
+    mcp_other_projects: Annotated[bool, "Agents may reach your other projects over MCP.", _PERSONAL] = False
 
 
 class Fault(msgspec.Struct, frozen=True):
@@ -76,57 +65,38 @@ class Fault(msgspec.Struct, frozen=True):
     fix: str
 
 
-class Settings(msgspec.Struct, frozen=True):
-    config: Config
-    faults: list[Fault]
-
-
-def load(committed: bytes) -> Config:
-    """Return the settings, given the content of the project's file."""
-    return from_bytes(committed).config
-
-
-def from_bytes(committed: bytes) -> Settings:
-    reader = _Reader()
-    reader.add_toml(SHARED, committed)
-    return reader.with_the_users()
-
-
-def from_file(committed: str) -> Settings:
-    reader = _Reader()
-    if os.path.islink(committed):
-        reader.skip(SHARED, "is a symbolic link, which mem does not follow", "Replace it with a file.", refuse=True)
-    else:
-        reader.add_file(SHARED, committed)
-    return reader.with_the_users()
-
-
 def is_personal(name: str) -> bool:
     """Whether only the user's own config or environment may set it."""
-    return any(meta.extra == _PERSONAL for meta in Config.__annotations__[name].__metadata__)
+    return _PERSONAL in Config.__annotations__[name].__metadata__
 
 
-class _Reader:
-    def __init__(self) -> None:
-        self.values: dict[str, Any] = {}
+class Settings:
+    """The `config` that holds in a project, given as its places or its file's content, and the `faults` on the way."""
+
+    def __init__(self, project: Places | bytes = b"") -> None:
+        self._values: dict[str, Any] = {}
         self.faults: list[Fault] = []
-
-    def with_the_users(self) -> Settings:
-        self.add_file(path := user_config(), path)
+        if isinstance(project, bytes):
+            self._add_toml(SHARED, project)
+        elif os.path.islink(project.project_config):
+            self._skip(SHARED, "is a symbolic link, which mem does not follow", "Replace it with a file.", refuse=True)
+        else:
+            self._add_file(SHARED, project.project_config)
+        self._add_file(path := user_config(), path)
         for name in Config.__struct_fields__:
             if text := os.environ.get(variable := f"MEM_{name.upper()}"):
-                self.add(variable, name, text, strict=False)
-        return Settings(Config(**self.values), self.faults)
+                self._add(variable, name, text, strict=False)
+        self.config = Config(**self._values)
 
-    def add_file(self, where: str, path: str) -> None:
+    def _add_file(self, where: str, path: str) -> None:
         try:
-            self.add_toml(where, Path(path).read_bytes())
+            self._add_toml(where, Path(path).read_bytes())
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            self.skip(where, f"cannot be read ({error.strerror})", "Make it a file that you can read.", refuse=True)
+            self._skip(where, f"cannot be read ({error.strerror})", "Make it a file that you can read.", refuse=True)
 
-    def add_toml(self, where: str, content: bytes) -> None:
+    def _add_toml(self, where: str, content: bytes) -> None:
         lines = re.split(r"\r\n?|\n", content.decode("utf-8-sig", errors="replace"))
         if all(line.startswith("#") for line in lines if line.strip()):
             return  # the usual case, which spares every command the parser's import
@@ -136,9 +106,9 @@ class _Reader:
             table = tomllib.loads("\n".join(lines))
         except (ValueError, RecursionError) as error:
             line = re.search(r"at line \d+", str(error))
-            self.values |= {name: False for name in Config.__struct_fields__ if name.startswith("capture_")}
+            self._values |= {name: False for name in Config.__struct_fields__ if name.startswith("capture_")}
             problem = f"is not valid TOML in UTF-8 {line[0] if line else 'at its end'}, and is ignored"
-            self.skip(where, problem, "Correct that line. Until then hooks capture nothing.", refuse=True)
+            self._skip(where, problem, "Correct that line. Until then hooks capture nothing.", refuse=True)
             return
         # Sorted so that what may have meant `secrets = "refuse"` comes after what sets it for sure.
         for name, value in sorted(table.items(), key=lambda pair: pair[0] != "secrets"):
@@ -149,27 +119,27 @@ class _Reader:
                 fix = suggestion(name[:40], Config.__struct_fields__)
                 fix = fix.partition("Use one of")[0] + "Correct it, or upgrade mem if a newer one wrote it."
                 refuse = "refuse" in repr(value).lower()
-                self.skip(where, f"has an unknown setting{shown}", fix, refuse=refuse)
+                self._skip(where, f"has an unknown setting{shown}", fix, refuse=refuse)
             elif where == SHARED and is_personal(name):
-                self.skip(where, f"is shared, so it cannot set {name}", f"Move that line to {user_config()}.")
+                self._skip(where, f"is shared, so it cannot set {name}", f"Move that line to {user_config()}.")
             else:
-                self.add(where, name, value, strict=True)
+                self._add(where, name, value, strict=True)
 
-    def add(self, where: str, name: str, value: object, *, strict: bool) -> None:
+    def _add(self, where: str, name: str, value: object, *, strict: bool) -> None:
         kind = Config.__annotations__[name]
         choices = getattr(kind.__origin__, "__args__", ())
         try:
             value = value.lower() if choices and isinstance(value, str) else value
-            self.values[name] = msgspec.convert(value, kind, strict=strict)
+            self._values[name] = msgspec.convert(value, kind, strict=strict)
         except (msgspec.ValidationError, UnicodeError) as error:
             problem, fix = f"has a bad value for {name}", f"Use {' or '.join(choices)}." if choices else f"{error}."
             if kind.__origin__ is bool:  # each switch lets mem do more, so one that is in doubt is off
-                self.values[name] = False
+                self._values[name] = False
                 problem, fix = f"{problem}, so it is off", "Use true or false."
-            self.skip(where, problem, fix, refuse=name == "secrets")
+            self._skip(where, problem, fix, refuse=name == "secrets")
 
-    def skip(self, where: str, problem: str, fix: str, *, refuse: bool = False) -> None:
+    def _skip(self, where: str, problem: str, fix: str, *, refuse: bool = False) -> None:
         if refuse:
-            self.values["secrets"] = "refuse"
+            self._values["secrets"] = "refuse"
             problem += ", so text with a secret is refused"
         self.faults.append(Fault(where, f"{where} {problem}.", fix))

@@ -1,28 +1,29 @@
 """Taking purged text out of logs and out of all that a clone keeps. This is the only code that deletes log files."""
 
+import os
 import re
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from eventlog.append import append, file_name
-from eventlog.codec import Line, read_lines
-from eventlog.errors import MemError, StorageError
-from eventlog.logs import FolderLog, all_files, parse
-from memreplay.store import id_sets, places, registry, sessions, uses
+from eventlog.errors import MemError, trying_to
+from eventlog.events import Line, read_lines
+from eventlog.logs import FolderLog, all_files, append, file_name, parse
+from memreplay.store import places, registry, sessions, traces, uses
+from memreplay.store.atomic import patiently
 from memreplay.store.naming import private_twins
 from projections import queries
 from projections.cache import Cache, Snapshot
 from projections.memory import Memory
-from projections.selection import Selection
+from projections.queries import Selection
 
 _HEEDED = "heeded-purges"
 
 
 def unheeded(here: places.Places, purged: Collection[str]) -> set[str]:
     """Return those of the project's purges that this clone has not met before."""
-    return set(purged) - id_sets.read(here, _HEEDED)
+    return set(purged) - traces.ids_in(here, _HEEDED)
 
 
 def heed(here: places.Places, cache: Cache, purged: Collection[str]) -> None:
@@ -30,7 +31,7 @@ def heed(here: places.Places, cache: Cache, purged: Collection[str]) -> None:
     if files_with(Path(here.written_log), purged):
         originals, summaries = cache.read(lambda db: leftovers(here, db, purged))
         erase(here, cache, purged, originals + summaries)
-    id_sets.put(here, _HEEDED, purged)
+    traces.put_ids(here, _HEEDED, purged)
 
 
 def leftovers(here: places.Places, db: Snapshot, ids: Collection[str]) -> tuple[list[Memory], list[Memory]]:
@@ -58,7 +59,7 @@ def erase(
     for scope in {memory.scope for memory in private}:
         scrub(Path(here.log(scope)), {memory.id for memory in private})
     sessions.forget_text(here)
-    uses.clear(here)
+    uses.forget(here, {*ids, *(memory.id for memory in private)})
     cache.discard()
     _delete_caches(here, everywhere=everywhere or any(memory.scope == "global" for memory in private))
     scrub(Path(here.written_log), ids)
@@ -122,10 +123,10 @@ def scrub(log: Path, ids: Collection[str]) -> tuple[list[str], list[str]]:
             kept[f"{name.removesuffix('.jsonl')}.kept.jsonl" if _has_more(log / name, line) else name] = line
     append(log, kept)
     for file in doomed:
-        (log / file).unlink()
+        patiently(os.remove, log / file)
     for leftover in () if log.is_symlink() else log.glob(".*.tmp"):
         if leftover.is_file() and _mention(ids).search(leftover.read_bytes()):
-            leftover.unlink()
+            patiently(os.remove, leftover)
     return sorted(doomed), sorted(kept)
 
 
@@ -140,15 +141,9 @@ def _delete_caches(here: places.Places, *, everywhere: bool) -> None:
         with suppress(MemError):
             projects.append(places.find(listed.root))
     for folder in {folder for project in projects for folder in _caches(project)}:
-        try:
-            shutil.rmtree(folder)
-        except FileNotFoundError:
-            continue
-        except OSError as error:
-            raise StorageError(
-                f"Cannot delete {folder}, which may hold the text: {error.strerror}.",
-                "Close programs that use it, and purge again.",
-            ) from error
+        fix = "Close programs that use it, and purge again."
+        with trying_to(f"delete {folder}, which may hold the text", fix), suppress(FileNotFoundError):
+            patiently(shutil.rmtree, folder)
 
 
 def _caches(project: places.Places) -> list[Path]:

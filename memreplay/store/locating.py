@@ -4,11 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from eventlog import git
 from eventlog.errors import MemError
 from memreplay.store.places import MARKER, Places, working_directory
 from memreplay.store.store import Store
@@ -19,7 +18,6 @@ from projections.citations import is_glob, split_lines
 from projections.memory import FIELDS
 
 _MOST_WARNED = 5
-_MOST_WALKED = 20_000
 # ` (lines 5-9)`, `, line 5`, and a line and column as in `(12,5)`.
 _WORDED_LINES = r"(?:,? \(?lines? (\d{1,9})(?:[-–](\d{1,9}))?\)?|\((\d{1,9}), ?\d{1,9}\))\Z"
 
@@ -71,7 +69,10 @@ def warn_of_missing(store: Store, citations: Iterable[str]) -> None:
     root = store.places.root
     paths = dict.fromkeys(split_lines(relative_path(root, each))[0] for each in citations if each.strip())
     missing = [path for path in paths if not _exists(root, path)]
-    known = _known_paths(store) if missing else []
+    known = []
+    with suppress(MemError):  # the memory is saved by now
+        files = store.tree.files(ignored=False) if missing else []
+        known = [path for path in [*files, *set(map(os.path.dirname, files))] if path.split("/")[0] != MARKER]
     for path in missing[:_MOST_WARNED]:
         near = None if is_glob(path) else _nearest(path, known)
         store.warn(one_line(f"There is no {path} in the project. " + (f"Did you mean {near}?" if near else "")))
@@ -99,21 +100,10 @@ def _from_its_root(places: Places, path: str) -> str | None:
     path = os.path.normpath(path)
     if not (path + os.sep).startswith(os.path.join(places.root, "")):
         path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-    root, theirs = places.root, Places(path, places.why)
+    root, theirs = places.root, Places(path)
     if places.top and theirs.top and theirs.common_folder == places.common_folder:
         root = os.path.normpath(os.path.join(theirs.top, os.path.relpath(places.root, places.top)))
     return Path(path).relative_to(root).as_posix() if Path(path).is_relative_to(root) else None
-
-
-def _known_paths(store: Store) -> list[str]:
-    if not store.places.top:
-        return [path.relative_to(store.root).as_posix() for path in islice(store.root.rglob("*"), _MOST_WALKED)]
-    try:
-        files = git.unignored(store.root)
-    except MemError:
-        return []
-    files = [file for file in files if not file.startswith(f"{MARKER}/")]
-    return [*files, *{file.rpartition("/")[0] for file in files}]
 
 
 def _nearest(path: str, known: list[str]) -> str | None:

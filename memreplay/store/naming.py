@@ -7,16 +7,14 @@ from itertools import accumulate
 import msgspec
 
 from eventlog.errors import InvalidInputError, NotFoundError
-from eventlog.events import SCOPES, Event, Scope
-from eventlog.ids import content_id, keyed_id, salted_id
+from eventlog.events import SCOPES, Event, Scope, content_id, keyed_id, salted_id
 from memreplay.text.sanitise import clip, one_line
 from memreplay.values.choices import suggestion
 from projections import queries
 from projections.cache import Snapshot
 from projections.memory import Memory
-from projections.selection import Selection
+from projections.queries import Selection
 
-_MOST_SUGGESTED = 10
 _MOST_NAMED = 5
 _PRIVATE: tuple[Scope, ...] = ("local", "global")
 
@@ -53,6 +51,7 @@ def find_memory(db: Snapshot, name: str) -> Memory:
     found = {memory.id: memory for memory in queries.by_prefix(db, prefix, keyed)}
     holders = [_holder(db, found[id]) for id in keyed if id in found]
     holders = [memory for memory in holders if memory.state != "purged"] or holders
+    holders = [memory for memory in holders if memory.state == "live"] or holders
     moved = shared_as(db, holders) if holders[1:] else {}
     holders = [memory for memory in holders if memory.id not in moved]
     found |= {memory.id: memory for memory in holders}
@@ -126,10 +125,5 @@ def _holder(db: Snapshot, memory: Memory) -> Memory:
 
 def unknown_topic(db: Snapshot, topic: str) -> NotFoundError:
     """Return the error for a topic that no memory has, with the nearest that some do."""
-    import difflib
-
-    names = [each.name for each in queries.topics(db, Selection())]
-    near = difflib.get_close_matches(topic[:100], names, _MOST_SUGGESTED, cutoff=0)
-    return NotFoundError(
-        f"No memory has the topic {topic[:100]!r}.", suggestion(topic, near) if near else "There are no topics yet."
-    )
+    fix = suggestion(topic, [each.name for each in queries.topics(db, Selection())]) or "There are no topics yet."
+    return NotFoundError(f"No memory has the topic {topic[:100]!r}.", fix)

@@ -1,11 +1,13 @@
 """Where a project is, and where its logs, its cache and the user's own files are.
 
-Hooks import this on every tool call, so it uses plain strings and nothing heavier than `os`.
+Hooks import this on every tool call, so it uses plain strings and nothing heavy.
 """
 
 import os
+from contextlib import suppress
 
-from eventlog.errors import NotFoundError, StorageError
+from eventlog.errors import NotFoundError, StorageError, trying_to
+from memreplay.store.atomic import write_whole
 
 MARKER = ".mem"
 
@@ -17,9 +19,8 @@ class LeftOutError(NotFoundError):
 class Places:
     """The folders of one project in one working tree."""
 
-    def __init__(self, root: str, why: str) -> None:
+    def __init__(self, root: str) -> None:
         self.root = root
-        self.why = why  # how the project was chosen, for `mem status`
         self.top = repository_of(root)
         self.git_folder = _git_folder(self.top) if self.top else None
         self.common_folder = _common_folder(self.git_folder) if self.git_folder else None
@@ -55,6 +56,11 @@ class Places:
         return os.path.join(self.clone_folder, "written")
 
     @property
+    def marks_folder(self) -> str:
+        """One server answers for every project in its repository, so they share what hooks leave for it."""
+        return os.path.join(os.path.dirname(self.clone_folder), "calls")
+
+    @property
     def may_be_sparse(self) -> bool:
         return bool(self.git_folder) and os.path.exists(f"{self.git_folder}/info/sparse-checkout")
 
@@ -76,12 +82,7 @@ class Places:
 
 def find(start: str | os.PathLike[str] | None = None) -> Places:
     """Return the project that holds `start`, else `MEM_ROOT`, else the working directory."""
-    if start is not None:
-        why = "named by the caller"
-    elif start := os.environ.get("MEM_ROOT"):
-        why = "named by MEM_ROOT"
-    else:
-        start, why = working_directory(), "found upward from the working directory"
+    start = (os.environ.get("MEM_ROOT") or working_directory()) if start is None else start
     folder = os.path.realpath(os.path.expanduser(start))
     if not os.path.isdir(folder):
         raise NotFoundError(f"{folder} is not a folder.", "Name the project's folder, or one inside it.")
@@ -93,13 +94,14 @@ def find(start: str | os.PathLike[str] | None = None) -> Places:
         if os.path.islink(marker):
             raise StorageError(f"{marker} is a symbolic link, which mem does not follow.", "Replace it with a folder.")
         if os.path.isdir(marker):
-            return Places(candidate, why)
+            return Places(candidate)
         candidates.append(candidate)
         if git_folder := _git_folder(candidate):
-            if _is_bare(git_folder):
+            # A linked worktree's own git folder has no config, so only the top of a repository is bare.
+            if _has_setting(os.path.join(git_folder, "config"), "bare", "true"):
                 raise NotFoundError(f"{candidate} is a bare repository, with no working tree.", "Change to a worktree.")
             # A branch from before `mem init`, or `git clean`, takes .mem away; the clone still knows the project.
-            for places in (Places(known, why) for known in candidates):
+            for places in map(Places, candidates):
                 if os.path.isdir(places.clone_folder):
                     return places
                 if error := left_out(places):
@@ -108,6 +110,13 @@ def find(start: str | os.PathLike[str] | None = None) -> Places:
                 break
             candidates = []
     raise NotFoundError(f"No mem project in {folder} or above it.", "Run `mem init` at the top of the repository.")
+
+
+def project_at(folder: str | None) -> Places | None:
+    """Like `find`, for an agent. Agents work outside projects too, which is no error."""
+    with suppress(NotFoundError):
+        return find(folder)
+    return None
 
 
 def left_out(places: Places) -> LeftOutError | None:
@@ -131,6 +140,34 @@ def left_out(places: Places) -> LeftOutError | None:
         "This sparse checkout leaves out the project's committed memories.",
         f"Run `git sparse-checkout add {folder}` at the top of the repository.",
     )
+
+
+def adopt_private_files(places: Places) -> None:
+    """After `git init` in a plain folder, move the project's private files into the repository's git folder.
+
+    Any number may do this at once: nobody removes a file before they have seen every one arrive.
+    """
+    if not places.top or not os.path.isdir(old := places.folder_without_git):
+        return
+    import shutil
+
+    fix = "Nothing is lost. Free some space or fix the permissions, then try again."
+    with trying_to(f"move your private memories from {old} to {places.clone_folder}", fix):
+        for path in [os.path.join(folder, name) for folder, _, names in os.walk(old) for name in names]:
+            if not os.path.exists(target := os.path.join(places.clone_folder, os.path.relpath(path, old))):
+                with suppress(FileNotFoundError), open(path, "rb") as file:
+                    write_whole(target, file.read(), durable=True)
+    shutil.rmtree(old, ignore_errors=True)
+
+
+def text_in(folder: str, path: str, most: int = 2**20) -> str | None:
+    """Return the start of a file, or None if there is none. No link is followed out of `folder`, unless that is ""."""
+    with suppress(OSError, ValueError):
+        real = os.path.realpath(os.path.join(folder, path))
+        if real.startswith(os.path.join(folder, "")) and os.path.isfile(real):
+            with open(real, encoding="utf-8-sig", errors="replace") as file:
+                return file.read(most)
+    return None
 
 
 def working_directory() -> str:
@@ -178,24 +215,15 @@ def _git_folder(top: str) -> str | None:
     return path if os.path.isfile(os.path.join(path, "HEAD")) else None
 
 
-def _is_bare(git_folder: str) -> bool:
-    """A linked worktree's own git folder has no config, so only the top of the repository is."""
-    try:
-        with open(os.path.join(git_folder, "config"), "rb") as file:
-            return any(line.split() == [b"bare", b"=", b"true"] for line in file)
-    except OSError:
-        return False
-
-
 def _is_submodule(top: str) -> bool:
-    """Whether the repository around this one lists it in .gitmodules."""
-    outer = repository_of(os.path.dirname(top))
-    if not outer or not os.path.isfile(modules := os.path.join(outer, ".gitmodules")):
+    if not (outer := repository_of(os.path.dirname(top))):
         return False
-    wanted = os.path.relpath(top, outer).replace(os.sep, "/")
-    with open(modules, "rb") as file:
-        settings = (os.fsdecode(line).partition("=") for line in file)
-        return any(name.strip() == "path" and value.strip().strip('"') == wanted for name, _, value in settings)
+    return _has_setting(os.path.join(outer, ".gitmodules"), "path", os.path.relpath(top, outer).replace(os.sep, "/"))
+
+
+def _has_setting(path: str, name: str, value: str) -> bool:
+    settings = (line.partition("=") for line in (text_in("", path) or "").splitlines())
+    return any(key.strip() == name and given.strip().strip('"') == value for key, _, given in settings)
 
 
 def _common_folder(git_folder: str) -> str:
@@ -203,8 +231,6 @@ def _common_folder(git_folder: str) -> str:
 
 
 def _first_line(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.readline(4096)).rstrip("\r\n")
-    except OSError:
-        return ""
+    with suppress(OSError), open(path, "rb") as file:
+        return os.fsdecode(file.readline(4096)).rstrip("\r\n")
+    return ""

@@ -1,6 +1,6 @@
 """The user's list of projects: which one a name or a folder means, and whether an agent may reach it.
 
-Each project is one small file in the user's data folder, so registering needs no lock and checking is one `stat`.
+Each project is one small file in the user's data folder, so registering needs no lock.
 """
 
 import hashlib
@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError, MemError, NotFoundError
 from memreplay.store import config, places
-from memreplay.store.adoption import adopt_private_files
 from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
 from memreplay.text.sanitise import one_line
@@ -22,7 +21,6 @@ from memreplay.values.choices import suggestion
 from memreplay.values.fields import MAX_TITLE
 
 _MOST_NAME = 60
-_MOST_LISTED = 20
 
 
 class Registered(msgspec.Struct, frozen=True):
@@ -44,16 +42,12 @@ class _Entry(msgspec.Struct, frozen=True):
 
 def register(project: Places) -> None:
     """Note that the project is in use: list it, unless another of its worktrees is listed. This never fails."""
-    file = _file(project)
     with suppress(OSError, MemError):
-        adopt_private_files(project)
-        if not file.exists():
-            _write(file, _Entry(os.fsencode(_main_root(project))))
-        elif project.git_folder != project.common_folder and _main_root(project) == project.root:
-            # Without a main worktree, the entry names a linked one, which may have been removed since.
-            entry = _read(file)
-            if entry and not os.path.isdir(entry.root):
-                _write(file, replace(entry, root=os.fsencode(project.root)))
+        places.adopt_private_files(project)
+        entry = _read(file := _file(project)) or _Entry(b"")
+        # Without a main worktree, the entry names a linked one, which may have been removed since.
+        if not os.path.isdir(entry.root):
+            write_whole(file, msgspec.json.encode(replace(entry, root=os.fsencode(_main_root(project)))))
 
 
 def projects() -> list[Registered]:
@@ -81,7 +75,7 @@ def describe(project: Places, description: str | None = None, name: str | None =
             if other_file != file and other.name.casefold() == name.casefold():
                 raise InvalidInputError(f"{other.root} is called {other.name}.", "Choose another name, or forget it.")
         entry = replace(entry, name=name)
-    _write(file, entry)
+    write_whole(file, msgspec.json.encode(entry))
     return _listed()[file]
 
 
@@ -117,13 +111,10 @@ def reachable(home: str | None, name: str) -> str:
     It may use its own repository's worktrees, and other projects only if the user's own config allows it.
     A server that was started outside any project has none of its own, so it goes to the folder that it is given.
     """
-    try:
-        own = places.find(home)
-    except NotFoundError:
-        own = None
+    own = places.project_at(home)
     if own and name.strip().casefold() == name_of(own).casefold():
         return own.root  # this worktree, not the main one that the list has
-    if config.load(b"").mcp_other_projects:
+    if config.Settings().config.mcp_other_projects:
         return locate(name, own.root if own else None)
     folder = os.path.join(own.root if own else "", os.path.expanduser(name))
     if os.path.isdir(folder) or os.path.isabs(name):
@@ -144,11 +135,7 @@ def _named(name: str) -> Registered | None:
 
 
 def _unknown(name: str) -> NotFoundError:
-    import difflib
-
-    names = {each.name.casefold(): each.name for each in projects()}
-    near = [names[each] for each in difflib.get_close_matches(name[:100].casefold(), names, _MOST_LISTED, cutoff=0)]
-    fix = suggestion(name, near) if near else "A project is listed once mem has run in it."
+    fix = suggestion(name, [each.name for each in projects()]) or "A project is listed once mem has run in it."
     return NotFoundError(f"No project or folder is called {name[:100]!r}.", fix)
 
 
@@ -215,16 +202,8 @@ def _file(project: Places) -> Path:
 
 
 def _read(file: Path) -> _Entry | None:
-    """A damaged entry is dropped, so that the project's next use writes it again."""
+    """A damaged entry counts as none, so that the project's next use writes it again."""
     try:
         return msgspec.json.decode(file.read_bytes(), type=_Entry)
-    except OSError:
+    except (OSError, ValueError):
         return None
-    except ValueError:
-        with suppress(OSError):
-            file.unlink()
-        return None
-
-
-def _write(file: Path, entry: _Entry) -> None:
-    write_whole(file, msgspec.json.encode(entry))

@@ -12,9 +12,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
-from eventlog.errors import NotFoundError
 from memreplay.store.atomic import locked, write_whole
-from memreplay.store.places import Places, data_folder, find
+from memreplay.store.places import Places, data_folder
 from memreplay.store.uses import Row
 from projections.version import DERIVED
 
@@ -23,23 +22,24 @@ LISTED, TITLE, DETAIL = 0, 1, 2
 
 # The calls of one message reach the hook a moment apart, and a model takes longer than this to write another.
 _ANSWER_SECONDS = 1.5
+_SLACK_SECONDS = 3  # between a client's clock for its last answer and the hook that follows that
 _MOST_HELD, _MOST_TERMS = 500, 40
 _DELEGATED_SECONDS = 300  # a task that no subagent took up by then was refused
+_MARK_SECONDS = 86400
 _SESSION_SECONDS = 30 * 86400  # as long as Claude Code keeps a session to resume
 
 
 class Reader:
     """What one context window holds: the main agent's or a subagent's, until it is compacted."""
 
-    def __init__(self) -> None:
-        self.sent: dict[str, list[str]] = {}  # id: its version, and a digest of what it said
-        self.tiers: dict[str, int] = {}  # of those that were not sent in detail
+    def __init__(self, **stored: object) -> None:
+        self.sent: dict[str, tuple[str, str, int]] = {}  # id: its version, a digest of what it said, and its tier
         self.checked = ""  # the logs' stamp when `sent` was last compared with them
         self.answered: list[str] = []  # digests of the paths that were answered for at that stamp
         self.standing: list[str] = []  # the standing rules at that stamp, whether or not they fitted
         self.greeted = False
         self.owed = False  # the greeting was started and did not arrive
-        self.task = ""  # a subagent's
+        self.task = ""  # a subagent's, or the start of the first prompt
         self.first_terms: list[str] = []  # of the first prompt and the latest, but only words that the log has too
         self.terms: list[str] = []
         self.files: list[str] = []  # the latest that it has read or written
@@ -47,20 +47,17 @@ class Reader:
         self.held: dict[str, bool] = {}  # the digest of each call that was held, and whether it was made again
         self.awaited: dict[str, list[Row]] = {}  # those of this turn that were not made again, with their reasons
         self.holds = [0, 0]  # in this turn: for anything but a ban, and for bans
-        self.unread: dict[str, list[str]] = {}  # as `sent`, for holds that the model may not have read yet
+        self.unread: dict[str, list[str]] = {}  # id: version and digest, for holds that may not have been read yet
         self.held_at = 0.0
         self.due: list[Row] = []  # warnings of calls that were not held, which the client had no way to show
+        vars(self).update(stored)
 
     def has(self, id: str, tier: int) -> bool:
-        return id in self.sent and self.tiers.get(id, DETAIL) >= tier
+        return id in self.sent and self.sent[id][2] >= tier
 
     def give(self, id: str, version: str, gist: str, tier: int) -> None:
-        if self.has(id, tier + 1) and self.sent[id][0] == version:
-            return
-        self.sent[id] = [version, gist]
-        self.tiers.pop(id, None)
-        if tier != DETAIL:
-            self.tiers[id] = tier
+        if not (self.has(id, tier + 1) and self.sent[id][0] == version):
+            self.sent[id] = version, gist, tier
 
     def set_task(self, terms: list[str]) -> None:
         self.first_terms = self.first_terms or terms[:_MOST_TERMS]
@@ -89,11 +86,11 @@ class Reader:
 class SessionState:
     """One session of one client. `readers` are named by their agent's id; the main agent's is ""."""
 
-    def __init__(self) -> None:
+    def __init__(self, **stored: object) -> None:
         self.format = DERIVED
         self.started = time.time()
+        self.answered = 0.0  # when its last turn ended
         self.readers: dict[str, Reader] = {}
-        self.task = ""
         self.files: list[str] = []
         self.shell_wrote = False
         self.failed: dict[str, bool] = {}  # by a command's digest: how its last recorded run went
@@ -104,15 +101,16 @@ class SessionState:
         self.nudges = 0
         self.delegated: list[tuple[float, str, str]] = []  # waiting for subagents: time, task, digest of the kind
         self.file = ""  # where it is kept, unless it is only played
+        vars(self).update(stored)
 
     def reader(self, agent: str) -> Reader:
         return self.readers.setdefault(digest(agent) if agent else "", Reader())
 
     def forget(self, agent: str) -> None:
-        """After compaction the agent has none of what it was sent, and still the same work."""
+        """After compaction the agent has none of what it was sent, and still the same work. It is owed a greeting."""
         reader = self.reader(agent)
         work = {name: getattr(reader, name) for name in ("task", "first_terms", "terms", "files")}
-        vars(reader).update(vars(Reader()), **work)
+        vars(reader).update(vars(Reader()), **work, owed=True)
 
     def can_be_saved(self) -> bool:
         try:
@@ -133,17 +131,9 @@ class SessionState:
         return self.delegated.pop(at)[1] if self.delegated else ""
 
 
-def project_at(folder: str | None) -> Places | None:
-    """Return the project that an agent in `folder` works in. Agents work outside projects too, which is no error."""
-    try:
-        return find(folder)
-    except NotFoundError:
-        return None
-
-
 def opened(places: Places, id: str) -> AbstractContextManager[SessionState]:
     """Hold a session against parallel hooks. Changes are kept only if the block ends without an error."""
-    return _held(os.path.join(_folder(places), _file_name(id)))
+    return _held(os.path.join(_folder(places), f"{re.sub(r'[^A-Za-z0-9-]', '', id[-36:])}-{digest(id)}"))
 
 
 @contextmanager
@@ -156,35 +146,31 @@ def _held(path: str) -> Iterator[SessionState]:
             write_whole(f"{path}.json", after)
 
 
+def forked_from(places: Places, idle: int) -> Reader:
+    """Return what a fork's parent has had. Only the time of its last answer names it, so in doubt that is nothing."""
+    then = time.time() - idle
+    parents = [each for each in map(_load, _paths(places)) if abs(each.answered - then) < _SLACK_SECONDS]
+    return parents[0].reader("") if len(parents) == 1 else Reader()
+
+
 def prune(places: Places) -> None:
-    """Remove old sessions."""
-    remove_older(_folder(places), _SESSION_SECONDS)
-
-
-def remove_older(folder: str, seconds: int) -> None:
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            with suppress(OSError):
-                if time.time() - entry.stat().st_mtime > seconds:
-                    os.remove(entry.path)
+    """Remove old sessions and marks, and the notes of calls that were refused and so never came."""
+    for folder, seconds in ((_folder(places), _SESSION_SECONDS), (places.marks_folder, _MARK_SECONDS)):
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    if time.time() - entry.stat().st_mtime > seconds:
+                        os.remove(entry.path)
 
 
 def forget_text(places: Places) -> None:
     """Drop the tasks, files and commands that sessions hold, since a purge may be about one of them."""
-    with suppress(OSError):
-        for name in os.listdir(_folder(places)):
-            if name.endswith(".json"):
-                path = os.path.join(_folder(places), name)
-                with _held(path.removesuffix(".json")) as session:
-                    session.task, session.files, session.commands, session.delegated = "", [], [], []
-                    for reader in session.readers.values():
-                        reader.task, reader.first_terms, reader.terms, reader.files = "", [], [], []
-                        reader.awaited, reader.due = {}, []
-
-
-def seeding_mark(places: Places) -> str:
-    """The file that says that an agent has been told to offer `mem seed`."""
-    return os.path.join(places.clone_folder, "seeding-offered")
+    for path in _paths(places):
+        with suppress(OSError), _held(path) as session:
+            session.files, session.commands, session.delegated = [], [], []
+            for reader in session.readers.values():
+                reader.task, reader.first_terms, reader.terms, reader.files = "", [], [], []
+                reader.awaited, reader.due = {}, []
 
 
 def digest(*texts: str) -> str:
@@ -197,23 +183,19 @@ def _folder(places: Places) -> str:
     return os.path.join(places.clone_folder if writable else data_folder(), "sessions")
 
 
-def _file_name(id: str) -> str:
-    return f"{re.sub(r'[^A-Za-z0-9-]', '', id[-36:])}-{digest(id)}"
+def _paths(places: Places) -> list[str]:
+    with suppress(OSError), os.scandir(_folder(places)) as entries:
+        return [entry.path.removesuffix(".json") for entry in entries if entry.name.endswith(".json")]
+    return []
 
 
 def _load(path: str) -> SessionState:
     """A missing, damaged or outdated file gives a new session."""
-    new = SessionState()
-    new.file = path
     with suppress(OSError, ValueError, LookupError, TypeError), open(f"{path}.json", "rb") as file:
-        stored = json.load(file)
-        if stored["format"] == DERIVED:
-            session = SessionState()
-            vars(session).update(stored, file=path, readers={name: Reader() for name in stored["readers"]})
-            for name, reader in session.readers.items():
-                vars(reader).update(stored["readers"][name])
-            return session
-    return new
+        if (stored := json.load(file))["format"] == DERIVED:
+            readers = {name: Reader(**state) for name, state in stored["readers"].items()}
+            return SessionState(**stored | {"file": path, "readers": readers})
+    return SessionState(file=path)
 
 
 def _dump(session: SessionState) -> bytes:

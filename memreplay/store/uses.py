@@ -9,9 +9,10 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
+from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
 
 SHOWN = ("title", "detail", "opened")
@@ -26,22 +27,11 @@ Row = tuple[str, str, str, str, str, str]
 
 
 class Noted:
-    """`time` is in seconds since the epoch."""
+    """`time` is in seconds since the epoch. A stored row may lack the last three parts of a `Row`."""
 
-    def __init__(
-        self,
-        time: float,
-        session: str,
-        client: str,
-        id: str,
-        route: str,
-        form: str,
-        version: str = "",
-        phrase: str = "",
-        file: str = "",
-    ) -> None:
+    def __init__(self, time: float, session: str, client: str, *row: str) -> None:
         self.time, self.session, self.client = float(time), session, client
-        self.id, self.route, self.form, self.version, self.phrase, self.file = id, route, form, version, phrase, file
+        self.id, self.route, self.form, self.version, self.phrase, self.file = (*row, "", "", "")[:6]
 
 
 def outcome(held: list[Row], form: str) -> list[Row]:
@@ -81,47 +71,43 @@ def overridden(places: Places, versions: Mapping[str, str]) -> set[str]:
     return {id for id, its in sessions.items() if len(its) >= _OVERRIDING_SESSIONS and lead[id] > 0}
 
 
-def clear(places: Places) -> None:
-    for kind in _FILE_BYTES:
-        for number in _numbers(places, kind):
-            with suppress(FileNotFoundError):
-                os.remove(_file(places, kind, number))
+def forget(places: Places, ids: Collection[str]) -> None:
+    """Drop the uses of purged memories, and the paths in all others, since a purge may be about one of those."""
+    for path in (path for kind in _FILE_BYTES for path in _files(places, kind)):
+        kept = [
+            json.dumps([use.time, use.session, use.client, [[use.id, use.route, use.form, use.version, use.phrase]]])
+            for use in _noted(path)
+            if use.id not in ids
+        ]
+        write_whole(path, "\n".join(kept).encode())
 
 
 def _append(places: Places, kind: str, line: str) -> None:
-    os.makedirs(_folder(places), exist_ok=True)
-    numbers = _numbers(places, kind)
-    last = numbers[-1] if numbers else 0
-    if numbers and os.path.getsize(_file(places, kind, last)) >= _FILE_BYTES[kind]:
-        last += 1
-    with open(_file(places, kind, last), "ab", buffering=0) as file:
+    os.makedirs(folder := os.path.join(places.clone_folder, "uses"), exist_ok=True)
+    paths = _files(places, kind)
+    if not paths or os.path.getsize(paths[-1]) >= _FILE_BYTES[kind]:
+        paths.append(os.path.join(folder, f"{kind}.{int(paths[-1].rpartition('.')[2]) + 1 if paths else 0}"))
+    with open(paths[-1], "ab", buffering=0) as file:
         file.write(f"\n{line}".encode())  # the line end comes first, so a torn line costs only itself
-    for number in numbers:
-        if number <= last - _FILES:
-            os.remove(_file(places, kind, number))
+    for path in paths[:-_FILES]:
+        os.remove(path)
 
 
 def _read(places: Places, kind: str, mentioning: str = "") -> Iterator[Noted]:
-    wanted = mentioning.encode()
-    for number in _numbers(places, kind):
-        with suppress(OSError), open(_file(places, kind, number), "rb") as file:
-            for line in (line for line in file if wanted in line):
-                with suppress(ValueError, TypeError):
-                    when, session, client, rows = json.loads(line)
-                    yield from [Noted(when, session, client, *row) for row in rows]
+    return (use for path in _files(places, kind) for use in _noted(path, mentioning.encode()))
 
 
-def _numbers(places: Places, kind: str) -> list[int]:
-    try:
-        names = [name.partition(".") for name in os.listdir(_folder(places))]
-    except OSError:
-        return []
-    return sorted(int(number) for its_kind, _, number in names if its_kind == kind and number.isdecimal())
+def _noted(path: str, wanted: bytes = b"") -> Iterator[Noted]:
+    with suppress(OSError), open(path, "rb") as file:
+        for line in (line for line in file if wanted in line):
+            with suppress(ValueError, TypeError):
+                when, session, client, rows = json.loads(line)
+                yield from [Noted(when, session, client, *row) for row in rows]
 
 
-def _file(places: Places, kind: str, number: int) -> str:
-    return os.path.join(_folder(places), f"{kind}.{number}")
-
-
-def _folder(places: Places) -> str:
-    return os.path.join(places.clone_folder, "uses")
+def _files(places: Places, kind: str) -> list[str]:
+    """Return the oldest first."""
+    with suppress(OSError), os.scandir(os.path.join(places.clone_folder, "uses")) as entries:
+        numbered = ((entry.name.removeprefix(f"{kind}."), entry.path) for entry in entries)
+        return [path for _, path in sorted((int(number), path) for number, path in numbered if number.isdecimal())]
+    return []

@@ -77,19 +77,15 @@ _COMMON = """
 """
 
 TALK, ROUTINE, COMMON, SUBJECT = 0.0, 0.2, 0.5, 1.0
-
-
-@functools.cache
-def _by_word() -> dict[str, float]:
-    classes = ((_COMMON, COMMON), (_ROUTINE, ROUTINE), (_TALK, TALK))
-    return {word: weight for words, weight in classes for word in words.split()}
+_CLASSES = ((_COMMON, COMMON), (_ROUTINE, ROUTINE), (_TALK, TALK))
+_BY_WORD = {word: weight for words, weight in _CLASSES for word in words.split()}
 
 
 @functools.cache
 def _by_term() -> dict[str, float]:
     """Where words share a stem, the plainest, which is the shortest, speaks for its inflections."""
-    words = sorted(_by_word(), key=len, reverse=True)
-    return dict(zip(stems(words), map(_by_word().__getitem__, words), strict=True)) | dict.fromkeys(STOP_TERMS, TALK)
+    words = sorted(_BY_WORD, key=len, reverse=True)
+    return dict(zip(stems(words), map(_BY_WORD.__getitem__, words), strict=True)) | dict.fromkeys(STOP_TERMS, TALK)
 
 
 def weight(term: str, word: str = "") -> float:
@@ -100,6 +96,6 @@ def weight(term: str, word: str = "") -> float:
     if (term.isdigit() and len(term) < 3) or (len(term) == 1 and term.isascii()):
         return TALK
     for form in (word, word.removesuffix("s")):
-        if form in _by_word():
-            return _by_word()[form]
+        if form in _BY_WORD:
+            return _BY_WORD[form]
     return SUBJECT if word.removesuffix("s").endswith(("tion", "ator", "ness")) else _by_term().get(term, SUBJECT)

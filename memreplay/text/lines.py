@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from memreplay.text.sanitise import clip, for_model, one_line
 from projections.memory import Memory, Staleness
-from projections.passages import passage
+from projections.terms import passage
 
 _MOST_FILES = 3
 _OLD = timedelta(days=180)
@@ -94,12 +94,8 @@ def gist(memory: Memory) -> str:
 
 def _after_title(memory: Memory) -> str:
     """A body often opens with its title as a sentence, which need not be read twice."""
-    title = memory.title.rstrip(".")
-    return (
-        memory.body[len(title) + 1 :].lstrip()
-        if f"{memory.body} ".startswith((f"{title}. ", f"{title}.\n"))
-        else memory.body
-    )
+    rest = memory.body.removeprefix(f"{memory.title.rstrip('.')}.")
+    return rest.lstrip() if rest != memory.body and rest[:1] in ("", " ", "\n") else memory.body
 
 
 def _title(memory: Memory) -> str:

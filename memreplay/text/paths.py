@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Callable
+import unicodedata
 from contextlib import suppress
 
 
@@ -13,34 +13,20 @@ def native(path: str, system: str = sys.platform) -> str:
     return f"{drive[1].upper()}:/{path[drive.end() :]}" if drive else path
 
 
-def respelled(path: str, names_in: Callable[[str], list[str]], system: str = sys.platform) -> str:
-    """Return a path with each name as its folder has it, where they differ only in case or in how accents are made.
+def on_disk(root: str, path: str, system: str = sys.platform) -> str:
+    """Return a path from `root` with each name as its folder has it, if they differ only in case or form of accents.
 
     Git on macOS composes the accents of a name, whatever the disk has.
     """
     found: list[str] = []
     for name in path.split("/"):
-        if name not in (names := names_in("/".join(found))):
-            alike = [each for each in names if _composed(each).lower() == _composed(name).lower()]
-            name = alike[0] if len(alike) == 1 else name
+        with suppress(OSError, ValueError):
+            if name not in (names := os.listdir(os.path.join(root, *found))):
+                alike = [each for each in names if _composed(each).lower() == _composed(name).lower()]
+                name = alike[0] if len(alike) == 1 else name
         found.append(name)
     return _composed("/".join(found)) if system == "darwin" else "/".join(found)
 
 
-def on_disk(root: str, path: str) -> str:
-    """Respell a path from `root` by the folders that are there."""
-
-    def names_in(folder: str) -> list[str]:
-        with suppress(OSError, ValueError):
-            return os.listdir(os.path.join(root, folder))
-        return []
-
-    return respelled(path, names_in)
-
-
 def _composed(text: str) -> str:
-    if text.isascii():
-        return text
-    import unicodedata
-
     return unicodedata.normalize("NFC", text)

@@ -125,11 +125,6 @@ def shortened(text: str, size: int) -> str:
 def tokens(text: str) -> int:
     """Estimate from above what `text` costs a model, with no tokeniser to load."""
     count = sum(len(piece) * 0.8 if len(piece) > 6 else 1 for piece in _PIECE.findall(text))  # hashes split finely
-    if not text.isascii():
-        count += sum(_extra_cost(char) for char in text if char > "\x7f")
+    if not text.isascii():  # a tokeniser may spell a rare character out in bytes
+        count += sum(1 if char <= "\uffff" else 3 for char in text if char >= "\u0800")
     return math.ceil(max(count, len(text) / 4))
-
-
-def _extra_cost(char: str) -> int:
-    """Beyond the first token: a tokeniser may spell a rare character out in bytes."""
-    return 0 if char < "\u0800" else 1 if char <= "\uffff" else 3

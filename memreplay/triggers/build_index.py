@@ -6,7 +6,6 @@ So only the folders that changed are listed, and only the memories of the files 
 
 import functools
 import json
-import os
 import re
 import zlib
 from bisect import bisect_left
@@ -18,11 +17,11 @@ from typing import Any
 
 import msgspec
 
-from eventlog.codec import good_lines
-from eventlog.events import Event
+from eventlog.events import Event, good_lines
 from eventlog.folders import UNSETTLED
 from eventlog.logs import FolderLog, all_files
 from memreplay.staleness.source_file import SOURCE
+from memreplay.staleness.tasks import NEEDS
 from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places, user_config
 from memreplay.text import lines as wording
@@ -32,7 +31,7 @@ from memreplay.triggers.extract import phrases_of
 from memreplay.triggers.index import Index
 from memreplay.triggers.match import keys_of
 from projections.citations import is_glob, split_lines
-from projections.fold import Folded, break_cycles, counted_lines, fold, successors_in
+from projections.fold import Folded, break_cycles, counted_lines, fold, successors
 from projections.memory import RULE_TYPES, from_record, is_current, is_standing
 
 _IN_A_HURRY = 3000  # memories. To fold more than this would make a hook late.
@@ -42,6 +41,7 @@ _IN_A_CYCLE = "~"  # a key: what supersedes this memory is superseded by it, whi
 _MEMORY = re.compile(rb'"memory"\s*:\s*"(\w{10})"')
 _URGENT = re.compile(rb'"(?:pinned|high|triggers|forbids)"|"title"\s*:\s*"[*_]*(?i:never|don|do[^a-z])')
 _RULE, _CITES = re.compile(b'"(?:%b)"' % "|".join(RULE_TYPES).encode()), re.compile(b'"files"')
+_encode = msgspec.json.Encoder().encode
 
 Files = dict[str, tuple[str, str]]  # each file's stamp, and the ids in it
 Folders = dict[str, tuple[str | None, Files]]  # of one log, each with its stamp
@@ -50,12 +50,10 @@ Folders = dict[str, tuple[str | None, Files]]  # of one log, each with its stamp
 def build(places: Places, *, hurried: bool = False) -> Index:
     """If it is `hurried` and there is much to do, only the memories that stand or can hold a call are indexed."""
     stamp = index.stamp(places, wait=True)
-    is_own, is_whole, rows, known = _stored(places)
-    if not (is_whole or hurried):
-        is_whole, rows, known = True, [], {}
+    is_whole, rows, known = _stored(places, hurried)
     cycled = {row.split(b"\t")[1].decode() for row in _starting(rows, _IN_A_CYCLE)}
     for scope in index.SCOPES:
-        log = _Log(scope, FolderLog(places.log(scope), places.git_folder), known.get(scope, {}), is_own)
+        log = _Log(scope, FolderLog(places.log(scope), places.git_folder), known.get(scope, {}))
         known[scope], ids = log.folders, log.touched | {id for id in cycled if id in log.files_of}
         is_whole = is_whole and not (hurried and len(ids) > _IN_A_HURRY)
         new = dict(log.rows(ids if len(ids) <= _IN_A_HURRY or not hurried else log.urgent(ids)))
@@ -68,55 +66,42 @@ def build(places: Places, *, hurried: bool = False) -> Index:
     header = [index.setting(places), logs, stamp, is_whole, user_config(), tokens, zlib.crc32(content), len(content)]
     with suppress(OSError):
         write_whole(index.file(places), b"%b\n%b%b" % (_encode(header), content, _encode(known)))
-    return Index(stamp, is_whole, user_config(), tokens, content)
-
-
-_encode = msgspec.json.Encoder().encode
+    return Index(places, stamp, is_whole, user_config(), tokens, content)
 
 
 def _starting(rows: list[bytes], sign: str) -> list[bytes]:
     return rows[bisect_left(rows, sign.encode()) : bisect_left(rows, bytes([ord(sign) + 1]))]
 
 
-def _stored(places: Places) -> tuple[bool, bool, list[bytes], dict[str, Folders]]:
-    """A new worktree with many files starts from the main one's index, which is not its own and so not whole."""
-    for file in (index.file(places), os.path.join(places.clone_folder, "cache", "index")):
-        with suppress(OSError, ValueError, TypeError, LookupError), open(file, "rb") as stream:
-            (version, root), _, _, is_whole, *_, check, size = json.loads(stream.readline())
-            if version == index.setting(places)[0] and zlib.crc32(content := stream.read(size)) == check:
-                is_own, rows = root == places.root, content.split(b"\n")[:-1]
-                known = msgspec.json.decode(stream.read(), type=dict[str, Folders])
-                if is_own or sum(len(files) for _, files in known["project"].values()) > _IN_A_HURRY:
-                    return is_own, is_own and is_whole, rows, known
-    return True, True, [], {}
+def _stored(places: Places, hurried: bool) -> tuple[bool, list[bytes], dict[str, Folders]]:
+    """Return what to start from. An index that was made in a hurry can only be added to in a hurry."""
+    with suppress(OSError, ValueError, TypeError), open(index.file(places), "rb") as stream:
+        setting, _, _, is_whole, *_, check, size = json.loads(stream.readline())
+        content = stream.read(size)
+        if setting == index.setting(places) and zlib.crc32(content) == check and (is_whole or hurried):
+            return is_whole, content.split(b"\n")[:-1], msgspec.json.decode(stream.read(), type=dict[str, Folders])
+    return True, [], {}
 
 
 class _Log:
-    """One log as it is now. `touched` are the memories of the files that differ from those that were `known`.
+    """One log as it is now. `touched` are the memories of the files that differ from those that were `known`."""
 
-    Unless those are its own, their times say nothing. A log file never changes, so its name and size will do for now.
-    """
-
-    def __init__(self, scope: str, log: FolderLog, known: Folders, is_own: bool) -> None:
-        self.scope, self.log, self._is_own = scope, log, is_own
+    def __init__(self, scope: str, log: FolderLog, known: Folders) -> None:
+        self.scope, self.log = scope, log
         self._contents: dict[str, bytes] = {}
         self.touched: set[str] = set()
         self.folders: Folders = {}
-        top = log.listing("")
-        for folder in {"", *top.folders, *known}:
-            stamp = log.folder_stamp(folder) if folder in top.folders else None
+        loose, months = log.listing("")
+        for folder in {"", *months, *known}:
+            stamp = log.folder_stamp(folder) if folder in months else None
             old_stamp, files = known.get(folder, (None, {}))
             if stamp in (None, UNSETTLED) or stamp != old_stamp:
-                files = self._compare(files, all_files(log, folder) if stamp else {} if folder else top.files)
+                files = self._compare(files, all_files(log, folder) if stamp else {} if folder else loose)
             if files:
                 self.folders[folder] = stamp, files
 
     def _compare(self, known: Files, stamps: dict[str, str]) -> Files:
-        files = {
-            file: (now, ids)
-            for file, (then, ids) in known.items()
-            if (now := stamps.get(file)) == then or (now and not self._is_own and now.split()[0] == then.split()[0])
-        }
+        files = {file: (stamp, ids) for file, (stamp, ids) in known.items() if stamps.get(file) == stamp}
         self.touched.update(id for file in known.keys() - files.keys() for id in known[file][1].split())
         self._read(new := {file: stamp for file, stamp in stamps.items() if file not in files})
         for file, stamp in new.items():
@@ -157,11 +142,10 @@ class _Log:
     def _fold(self, ids: set[str]) -> dict[str, Folded]:
         """Fold these memories, and their successors, since a cycle of those leaves each of them live."""
         events: dict[str, list[Event]] = {}
-        folded: dict[str, Folded] = {}
         while ids:
             events |= (some := self._events(ids))
-            folded |= (more := {id: each for id, its in some.items() if its and (each := fold(self.scope, its))})
-            ids = set(successors_in(more).values()) - events.keys()
+            ids = successors(chain(*some.values())) - events.keys()
+        folded = {id: each for id, its in events.items() if its and (each := fold(self.scope, its))}
         break_cycles(folded, events)
         return folded
 
@@ -197,7 +181,7 @@ def _rows(record: dict[str, Any]) -> Iterator[tuple[str, object]]:
         folder = re.split(r"[*?{]", path)[0].rpartition("/")[0]
         key, glob = (folder, path) if is_glob(path) else (path, "")
         yield index.CITED + key, [glob, binding, path in memory.files]
-    needed = [anchor.removeprefix("needs:") for anchor in memory.anchors if anchor.startswith("needs:")]
+    needed = [anchor.removeprefix(NEEDS) for anchor in memory.anchors if anchor.startswith(NEEDS)]
     for path in {split_lines(file)[0] for file in [*memory.files, *needed] if file and memory.anchors}:
         yield index.WATCHED + path, None
     if stands:

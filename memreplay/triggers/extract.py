@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from memreplay.shell import parse, programs
 from memreplay.triggers import match
-from memreplay.triggers.phrase import CODE, COMMAND, OUTPUT, PLACES, Phrase
+from memreplay.triggers.match import CODE, COMMAND, OUTPUT, PLACES, Phrase
 from projections.citations import is_glob, split_lines
 from projections.memory import PITFALL_TYPES, Memory
 

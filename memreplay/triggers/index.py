@@ -4,6 +4,7 @@ The first line is a header. Then come sorted lines of a key, a memory's id and J
 The rest of the file is for `build_index`. It is current while its stamp is that of the logs.
 """
 
+import functools
 import json
 import os
 import zlib
@@ -11,10 +12,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from eventlog.folders import UNSETTLED, commit_stamp, folder_stamp
-from memreplay.store.atomic import locked
+from memreplay.store.atomic import locked, write_whole
 from memreplay.store.places import Places
 from memreplay.store.sessions import digest
-from memreplay.triggers.phrase import Phrase
+from memreplay.triggers.match import Phrase
 from projections.citations import covers, with_folders
 from projections.version import DERIVED
 
@@ -56,7 +57,8 @@ class Worded:
 class Index:
     """Unless it `is_whole`, it has only the memories that stand or can hold a call."""
 
-    def __init__(self, stamp: str, is_whole: bool, user_config: str, tokens: str, lines: bytes) -> None:
+    def __init__(self, places: Places, stamp: str, is_whole: bool, user_config: str, tokens: str, lines: bytes) -> None:
+        self.places = places
         self.stamp = stamp
         self.is_whole = is_whole
         self.user_config = user_config
@@ -82,9 +84,10 @@ class Index:
         """Return the memories that a change to this file, or the loss of this folder, could make stale."""
         return [id for end in "\t/" for _, id, _ in self._starting(f"{WATCHED}{path}{end}")]
 
-    def cited(self) -> set[str]:
-        """Return the cited files and folders, and the folders that globs start in."""
-        return {key[1:] for key, _, _ in self._starting(CITED)} - {""}
+    def names_of(self, path: str) -> list[str]:
+        """Return a file's path, and then those that it was cited by before it or its folder moved."""
+        moves = self._moves.items()
+        return [path, *(old + path.removeprefix(now) for old, now in moves if f"{path}/".startswith(f"{now}/"))]
 
     def phrases(self, tokens: Iterable[str]) -> list[Phrase]:
         """Return those that are filed under any of these tokens, and those that have none."""
@@ -98,6 +101,21 @@ class Index:
     def standing(self) -> list[Worded]:
         return self.entries(id for _, id, _ in self._starting(STANDING))
 
+    @functools.cached_property
+    def _moves(self) -> dict[str, str]:
+        """Git is asked again only once its index or the logs have changed."""
+        kept, known, moves = os.path.join(self.places.cache_folder, "moves.json"), "", {}
+        with suppress(OSError, ValueError, TypeError), open(kept, "rb") as stream:
+            known, pairs = json.load(stream)
+            moves = dict(pairs)
+        with suppress(OSError):
+            staged = self.places.git_folder and os.stat(f"{self.places.git_folder}/index").st_mtime_ns
+            if staged and known != (now := f"{self.stamp} {staged}"):
+                write_whole(kept, json.dumps([now, moves]).encode())  # so that a slow history makes only one hook late
+                moves = _renamed(self.places.root, {key[1:] for key, _, _ in self._starting(CITED)})
+                write_whole(kept, json.dumps([now, moves]).encode())
+        return moves
+
     def _starting(self, prefix: str) -> Iterator[list[str]]:
         """Find the lines by bisection, so that a hook's time does not grow with the log."""
         lines, wanted, low, high = self._lines, prefix.encode(errors="replace"), 0, len(self._lines)
@@ -110,6 +128,22 @@ class Index:
         while lines.startswith(wanted, low):
             yield lines[low : (end := lines.index(b"\n", low))].decode().split("\t")
             low = end + 1
+
+
+def _renamed(root: str, cited: set[str]) -> dict[str, str]:
+    def exists(path: str) -> bool:
+        return os.path.lexists(os.path.join(root, path))
+
+    if missing := [path for path in cited if not exists(path)]:
+        from pathlib import Path
+
+        from eventlog import git
+        from memreplay.staleness import renames
+
+        if head := git.ask(folder := Path(root), "rev-parse", "--verify", "HEAD"):
+            staged = git.renames(folder, "diff-index", "--cached", head)
+            return renames.follow(folder, head, missing, staged, exists, recent=True)
+    return {}
 
 
 def worded(entries: list[Worded], limit: int) -> tuple[str, list[Worded]]:
@@ -140,7 +174,8 @@ def load(places: Places) -> Index | None:
         its_setting, logs, its_stamp, is_whole, user_config, tokens, check, size = json.loads(stream.readline())
         if its_setting == setting(places) and its_stamp and its_stamp == stamp(places, logs):
             lines = stream.read(size)
-            return Index(its_stamp, is_whole, user_config, tokens, lines) if zlib.crc32(lines) == check else None
+            if zlib.crc32(lines) == check:
+                return Index(places, its_stamp, is_whole, user_config, tokens, lines)
     return None
 
 
@@ -153,8 +188,8 @@ def file(places: Places) -> str:
     return os.path.join(places.cache_folder, "index")
 
 
-def setting(places: Places) -> list[str]:
-    return [digest(str(DERIVED), *(os.environ.get(name, "") for name in _VARIABLES)), places.root]
+def setting(places: Places) -> str:
+    return digest(str(DERIVED), places.root, *(os.environ.get(name, "") for name in _VARIABLES))
 
 
 def stamp(places: Places, logs: list[str] | None = None, *, wait: bool = False) -> str:

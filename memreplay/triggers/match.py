@@ -1,4 +1,4 @@
-"""Whether a command, a change to a file or an output has a phrase.
+"""A phrase, and whether a command, a change to a file or an output has it.
 
 A ban is matched exactly. A trigger's words may stand apart on their line, and in any letter case.
 """
@@ -8,8 +8,9 @@ from itertools import pairwise
 
 from memreplay.shell import parse, programs
 from memreplay.shell.parse import ShellStep
-from memreplay.triggers.phrase import CODE, COMMAND, OUTPUT, Phrase, tokens
 from projections.citations import covers
+
+COMMAND, CODE, OUTPUT = PLACES = ("command", "code", "output")
 
 _HAVE_SHORT_FORMS = ("--force", "--recursive", "--upgrade", "--global", "--all", "--yes", "--write", "--volumes")
 _LONGEST_CLUSTER = 4  # of short flags, such as `-rfv`. Their case matters: `git branch -D` is not `-d`.
@@ -22,6 +23,49 @@ _COMMENTS = (
     r"""|(?<![^\s{(])/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z)|(?<!\S)(?://|#+ |#$)[^\n]*"""
     r"""|^[ \t]*(?:--|\*) [^\n]*)|\"{3}.*?\"{3}|"[^"\n]*"|'[^'\n]*'"""
 )
+
+
+class Phrase:
+    """`bans` says that it is wrong, not merely that the memory matters there.
+
+    In code it counts only in `files`, and in a command only in `folders`, if it has any. `allowed` are the spellings
+    of a banned command that the memory itself offers in its place. A `quoted` one is an error in a pitfall's text.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        text: str,
+        bans: bool,
+        places: list[str],
+        files: list[str],
+        folders: list[str],
+        allowed: list[str],
+        quoted: bool = False,
+    ) -> None:
+        self.id = id
+        self.text = text
+        self.bans = bans
+        self.places = places
+        self.files = files
+        self.folders = folders
+        self.allowed = allowed
+        self.quoted = quoted
+
+    def pieces(self) -> list[str]:
+        """Return its words without what stands for any text. A call stands for that call with any arguments."""
+        text = self.text
+        if "(" in text or "<" in text or "..." in text or "…" in text:
+            text = re.sub(r"(?<!\S)<[\w -]+>|(?<![\w./])\.\.\.|…", " ", re.sub(r"\((?:\.\.\.|…)?\)", "(", text))
+        return text.split()
+
+
+def tokens(text: str) -> set[str]:
+    """Return the runs of ASCII letters and digits, in lower case. The index files each phrase under one of its own."""
+    return set(text.lower().encode("ascii", "replace").translate(_ONLY_TOKENS).decode().split())
+
+
+_ONLY_TOKENS = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 
 
 def command_tokens(steps: list[ShellStep]) -> set[str]:

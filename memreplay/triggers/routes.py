@@ -9,7 +9,7 @@ from memreplay.store.store import Store
 from memreplay.text.sanitise import counted
 from memreplay.triggers import match
 from memreplay.triggers.extract import phrases_of
-from memreplay.triggers.phrase import CODE, COMMAND, OUTPUT, Phrase
+from memreplay.triggers.match import CODE, COMMAND, OUTPUT, Phrase
 from projections.memory import PITFALL_TYPES, RULE_TYPES, Memory, is_current, is_standing, stated
 
 _MANY_FILES = 10
@@ -74,5 +74,5 @@ def _files_with(store: Store, phrase: Phrase) -> int:
     case = [] if phrase.bans else ["-i"]
     words = " ".join(phrase.pieces())
     whole = ["-w"] * words.replace("_", "").isalnum()
-    found = (git.ask(store.root, "grep", "-zlIF", *case, *whole, "-e", words) or "").split("\0")
-    return sum(match.is_code(phrase, path) for path in found if path and not path.startswith(".mem/"))
+    found = git.ask_paths(store.root, "grep", "-lIF", *case, *whole, "-e", words)
+    return sum(match.is_code(phrase, path) for path in found if not path.startswith(".mem/"))

@@ -5,10 +5,10 @@ line ends, and stripping a block that was just put in gives back the text as it 
 """
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from eventlog.errors import InvalidInputError
+from memreplay.values.documents import read_alike
 
 _MARK = re.compile(
     r"^\ufeff?[ ]{0,3}(?:(?P<fence>`{3,}|~{3,})(?P<info>[^\r\n]*)"
@@ -20,7 +20,6 @@ _MARK = re.compile(
 class Marked(NamedTuple):
     """`start` and `end` are offsets that take in both marks. `body` is what is between them, with plain line ends."""
 
-    name: str
     start: int
     end: int
     body: str
@@ -28,20 +27,26 @@ class Marked(NamedTuple):
 
 def find(text: str, name: str | None = None) -> list[Marked]:
     """Return the blocks of that name, or all. Marks that do not pair up raise InvalidInputError."""
-    blocks = []
-    begin = None
-    for mark in _marks(text):
-        if mark["side"] == "begin" and begin is None:
-            begin = mark
-        elif mark["side"] == "end" and begin and begin["name"] == mark["name"]:
-            body = text[begin.end() : mark.start()].replace("\r\n", "\n").strip("\n")
-            blocks.append(Marked(mark["name"], begin.start("mark"), mark.end("mark"), body))
+    blocks, begin, fence = [], None, ""
+    for line in _MARK.finditer(text):
+        if line["fence"] and not begin:  # A mark in a code fence is an example. Within a block, fences are content.
+            if not fence and "`" not in line["info"]:
+                fence = line["fence"]
+            elif line["fence"].startswith(fence) and not line["info"].strip():
+                fence = ""
+        elif line["mark"] and not fence:
+            if not begin and line["side"] == "begin":
+                begin = line
+                continue
+            if not begin or (line["side"], line["name"]) != ("end", begin["name"]):
+                raise _unpaired(text, begin or line)
+            if name in (None, line["name"]):
+                body = text[begin.end() : line.start()].replace("\r\n", "\n").strip("\n")
+                blocks.append(Marked(begin.start("mark"), line.end("mark"), body))
             begin = None
-        else:
-            raise _unpaired(text, begin or mark)
     if begin:
         raise _unpaired(text, begin)
-    return [block for block in blocks if name in (None, block.name)]
+    return blocks
 
 
 def put(text: str, name: str, body: str) -> str:
@@ -55,8 +60,6 @@ def put(text: str, name: str, body: str) -> str:
     first, *copies = found
     for copy in reversed(copies):
         text = cut(text, copy.start, copy.end)
-    from memreplay.values.documents import read_alike  # hooks import this module, and only ever read
-
     if read_alike(first.body, body):
         return text
     return text[: first.start] + marked.replace("\n", line_end(text)) + text[first.end :]
@@ -96,21 +99,6 @@ def line_end(text: str) -> str:
 
 def _without_line_end(text: str) -> str:
     return text.removesuffix("\n").removesuffix("\r")
-
-
-def _marks(text: str) -> Iterator[re.Match[str]]:
-    """A mark in a code fence is an example. Within a block, fences are only content."""
-    fence = ""
-    inside = False
-    for match in _MARK.finditer(text):
-        if match["mark"] and not fence:
-            inside = match["side"] == "begin"
-            yield match
-        elif match["fence"] and not inside:
-            if not fence and "`" not in match["info"]:
-                fence = match["fence"]
-            elif fence and match["fence"].startswith(fence) and not match["info"].strip():
-                fence = ""
 
 
 def _unpaired(text: str, mark: re.Match[str]) -> InvalidInputError:

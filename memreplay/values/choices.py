@@ -28,13 +28,14 @@ _AGE = re.compile(
 )
 _HOURS = {"mi": 1 / 60, "h": 1, "d": 24, "w": 7 * 24, "mo": 30 * 24, "y": 365 * 24}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MOST_LISTED = 40
 
 
 def choose(what: str, word: str, choices: Collection[T]) -> T:
     """Return the choice that `word` spells, in any letter case."""
     spelled = _spelled(word)
     for choice in choices:
-        if choice == spelled:
+        if choice.replace("-", "_") == spelled:
             return choice
     raise InvalidInputError(f"Unknown {what} {str(word)[:40]!r}.", suggestion(spelled, choices))
 
@@ -46,11 +47,13 @@ def memory_type(word: str) -> MemoryType:
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
-    """Return a sentence that lists the choices, led by the nearest."""
-    import difflib
+    """Return a sentence with the likeliest choice and then all, or of many the nearest. Without any it is empty."""
+    from difflib import get_close_matches
 
-    near = difflib.get_close_matches(word[:100], list(choices), n=1)
-    return (f"Did you mean {near[0]}? " if near else "") + f"Use one of: {', '.join(choices)}."
+    word, named = word[:100].casefold(), {each.casefold(): each for each in choices}
+    listed = named if len(named) <= _MOST_LISTED else get_close_matches(word, named, _MOST_LISTED // 3, cutoff=0)
+    lead = "".join(f"Did you mean {named[each]}? " for each in get_close_matches(word, named, n=1))
+    return f"{lead}Use one of: {', '.join(named[each] for each in listed)}." if named else ""
 
 
 def start(what: str, value: str | date) -> datetime:

@@ -9,8 +9,8 @@ from typing import Any
 import msgspec
 
 from eventlog.errors import InvalidInputError
-from eventlog.events import SCOPES, Scope
-from memreplay.values.choices import choose
+from eventlog.events import SCOPES
+from memreplay.values.choices import choose, suggestion
 from projections.memory import FIELDS, Memory, default, stated
 
 # The key that marks an export. Its value is the version of this layout.
@@ -18,8 +18,8 @@ MARK, VERSION = "memreplay", 1
 # Characters of a note's own front matter that are worth parsing: YAML takes 20 s a megabyte.
 MAX_OWN_HEADER = 20_000
 
-DEFAULTS = {name: default(name) for name in FIELDS}
 HEADER_FIELDS = tuple(name for name in FIELDS if name != "body")
+COMMA_LISTS = ("tags", "files")
 
 _KEPT = ("key", "scope", "superseded_by", "deleted")
 EXPORTED = (MARK, "id", *HEADER_FIELDS, *_KEPT, "created", "updated", "author")
@@ -27,20 +27,9 @@ _FRONT_MATTER = re.compile(r"(?:[ \t]*\n)*+---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _DIALECTS: tuple[list[str], ...] = (["table", "strikethrough"], [])  # a formatter may know only CommonMark
 _MOST_NAME_BYTES = 60  # with the id, two of these leave room in Windows' 260 characters for the folder above
+_SIGN = re.compile(r"[^\w ]|_")  # or a mark, which is part of its letter
 # What every version of YAML reads as text without quotes.
 _BARE = re.compile(r"(?i)(?!(?:[yn]|yes|no|true|false|on|off|null|\d[\d_]*(?:e\d+)?|0[box]\w+)\Z)(?:[^\W\d]|\d\w*\Z)")
-
-
-class ReadBack(msgspec.Struct, frozen=True):
-    """An exported memory, read back. `fields` has its type, title and body, and is not yet checked."""
-
-    fields: dict[str, Any]
-    id: str | None = None
-    key: str | None = None
-    scope: Scope = "project"
-    created: str | None = None
-    superseded_by: str | None = None
-    deleted: bool = False
 
 
 def split(text: str) -> tuple[str | None, str]:
@@ -66,6 +55,13 @@ def take(text: str, names: Collection[str]) -> tuple[dict[str, Any], str]:
     if others := "".join(typed for name, _, typed in entries if name not in names):
         body = f"---\n{others.rstrip()}\n---\n\n{body}".rstrip()
     return {name: value for name, value, _ in entries if name in names}, body
+
+
+def refuse_slips(text: str, names: Collection[str], type: str, earlier: str = "") -> None:
+    """A note may have keys of its own. Anywhere else, one that is no field, nor in the `earlier` body, is a slip."""
+    for name in load(split(text)[0] or "") if type != "note" else ():
+        if name not in names and not re.search(rf"(?im)^{re.escape(name)}\s*:", earlier):
+            raise InvalidInputError(f"Unknown field {name[:40]!r}.", suggestion(name, HEADER_FIELDS))
 
 
 def listed(text: str) -> list[str]:
@@ -106,7 +102,7 @@ def file_name(memory: Mapping[str, Any]) -> str:
 def slug(text: str) -> str:
     """Keep the letters and digits of any script, in one case and one Unicode form, with hyphens between the words."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).upper().casefold())
-    words = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in folded).split()
+    words = _SIGN.sub(lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", folded).split()
     start = "-".join([*words, ""]).encode()[: _MOST_NAME_BYTES + 1]
     # It ends with a whole word, unless that costs half of it: some scripts have no spaces.
     end = start.rfind(b"-") if len(start) <= _MOST_NAME_BYTES else start.rfind(b"-", _MOST_NAME_BYTES // 2)
@@ -131,24 +127,23 @@ def is_export(text: str) -> bool:
     return bool(re.search(rf"^{MARK}[ \t]*:", split(text)[0] or "", re.MULTILINE | re.IGNORECASE))
 
 
-def from_markdown(text: str) -> ReadBack:
+def from_markdown(text: str) -> dict[str, Any]:
     header, body = take(text, EXPORTED)
     return from_object(header | {"body": body})
 
 
-def from_object(given: Mapping[str, Any]) -> ReadBack:
-    """Read what `to_object` returned, perhaps edited since."""
+def from_object(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Read what `to_object` returned, perhaps edited since. Its fields are checked when they are saved."""
     if str(given.get(MARK)) != str(VERSION):
         raise InvalidInputError("This export has a layout that this version cannot read.", "Upgrade mem.")
-    return ReadBack(
-        fields=typed({name: given[name] for name in FIELDS if name in given}),
-        id=_id(given, "id"),
-        key=_text(given, "key"),
-        scope=choose("scope", _text(given, "scope") or "project", SCOPES),
-        created=_text(given, "created"),
-        superseded_by=_id(given, "superseded_by"),
-        deleted=_truth(given.get("deleted")) is True,
-    )
+    texts = {name: given.get(name) or None for name in ("id", "key", "created", "superseded_by")}
+    for name, value in texts.items():
+        if value and not isinstance(value, str):
+            raise InvalidInputError(f"{name} must be text.", f"It was given as {type(value).__name__}.")
+        if value and name in ("id", "superseded_by") and not re.fullmatch(r"[0-9a-z]{10}", value):
+            raise InvalidInputError(f"The {name} {value[:40]!r} is not a memory's id.", "Correct it or remove it.")
+    scope = choose("scope", given.get("scope") or "project", SCOPES)
+    return typed(given) | texts | {"scope": scope, "deleted": _truth(given.get("deleted")) is True}
 
 
 def typed(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -157,6 +152,8 @@ def typed(fields: Mapping[str, Any]) -> dict[str, Any]:
     for name in values.keys() & FIELDS:
         if FIELDS[name].shape == "switch":
             values[name] = _truth(values[name])
+        elif name in COMMA_LISTS and isinstance(values[name], str):
+            values[name] = listed(values[name])
         elif FIELDS[name].shape == "number" and isinstance(values[name], str):
             with suppress(ValueError):
                 values[name] = float(values[name])
@@ -170,7 +167,7 @@ def _yaml(value: Any, indent: str = "  ") -> str:
     if not isinstance(value, str):
         return f" {msgspec.json.encode(value).decode()}"
     if value.isprintable():
-        is_bare = _BARE.match(value) and not re.search(r": | #|[: ]\Z", value)
+        is_bare = _BARE.match(value) and not (": " in value or " #" in value or value.endswith((":", " ")))
         return f" {value}" if is_bare else " '" + value.replace("'", "''") + "'"
     if value.replace("\n", "").isprintable() and value == value.strip() and " \n" not in value:
         return " |-" + "".join(f"\n{line and indent}{line}" for line in value.split("\n"))
@@ -216,17 +213,3 @@ def _entries(header: str) -> list[tuple[str, Any, str]]:
 
 def _truth(value: Any) -> Any:
     return _TRUTHS.get(value.strip().lower(), value) if isinstance(value, str) else value
-
-
-def _text(given: Mapping[str, Any], name: str) -> str | None:
-    value = given.get(name)
-    if value is not None and not isinstance(value, str):
-        raise InvalidInputError(f"{name} must be text.", f"It was given as {type(value).__name__}.")
-    return value or None
-
-
-def _id(given: Mapping[str, Any], name: str) -> str | None:
-    value = _text(given, name)
-    if value and not re.fullmatch(r"[0-9a-z]{10}", value):
-        raise InvalidInputError(f"The {name} {value[:40]!r} is not a memory's id.", "Correct it or remove it.")
-    return value

@@ -18,8 +18,6 @@ MAX_TEXT = 4000
 MAX_NOTE_BYTES = 2**20
 MAX_ITEMS = 500
 
-SETTABLE = tuple(FIELDS)
-
 # A line or a range, perhaps with columns: `:12:5`, `#L5-L9`, `#L5C2-L9C4`.
 _PLACE = re.compile(r"(?:#L|(?<!:):L?)(\d{1,9})(?:[:C]\d{1,9})?(?:[-–]L?(\d{1,9})(?:[:C]\d{1,9})?)?:?\Z")
 _QUOTED = r"""\\.|'[^']*+'|"(?:\\.|[^"\\])*+\""""
@@ -35,9 +33,8 @@ class Cleaner:
 
     def values(self, given: Mapping[str, Any], current_type: str | None = None) -> dict[str, Any]:
         """Return the values to write. `current_type` is the memory's, when it exists already."""
-        for name in given:
-            if name not in SETTABLE:
-                raise InvalidInputError(f"Unknown field {name!r}.", suggestion(name, SETTABLE))
+        for name in given.keys() - FIELDS.keys():
+            raise InvalidInputError(f"Unknown field {name!r}.", suggestion(name, FIELDS))
         # An empty choice is one that was left out. Only a kind can be none, so there it clears.
         blank = [name for name in given if given[name] == "" and FIELDS[name].choices and name != "kind"]
         given = {name: value for name, value in given.items() if value is not None and name not in blank}
@@ -45,7 +42,7 @@ class Cleaner:
         values = {}
         for name, value in given.items():
             with about(name):
-                values[name] = self._value(name, value, type)
+                values[name] = type if name == "type" else self._value(name, value, type)
         if "status" in values:
             if type not in STATUSES:
                 raise InvalidInputError(f"A {type} has no status.", f"Only these do: {', '.join(STATUSES)}.")
@@ -53,8 +50,6 @@ class Cleaner:
         return values
 
     def _value(self, name: str, value: Any, type: str | None) -> Any:
-        if name == "type":
-            return type
         field = FIELDS[name]
         if field.shape == "choice":
             return None if name == "kind" and value == "" else choose(name, value, field.choices)

@@ -8,15 +8,10 @@ from eventlog.errors import InvalidInputError
 from eventlog.events import SCOPES, Status
 from memreplay.values.choices import choose, memory_type, start, suggestion
 from memreplay.values.fields import bare_tag, relative_path
-from projections.selection import UNSETTLED, Selection
+from projections.queries import UNSETTLED, Selection
 
 SOURCES = ("manual", "mcp", "hook", "import")
-_STATES = {
-    "live": ["live"],
-    "superseded": ["superseded"],
-    "deleted": ["deleted"],
-    "all": ["live", "superseded", "deleted"],
-}
+_STATES = ("live", "superseded", "deleted")
 
 
 class Filters(TypedDict, total=False):
@@ -46,15 +41,15 @@ def selection(root: str, filters: Filters) -> Selection:
     """Check the filters."""
     for name in filters.keys() - Filters.__annotations__:
         raise InvalidInputError(f"Unknown filter {name!r}.", suggestion(name, Filters.__annotations__))
-    status, scope, source, file = map(filters.get, ("status", "scope", "source", "file"))
-    state, since = filters.get("state"), filters.get("since")
-    if isinstance(status, str) and status.lower() in _STATES:  # a natural way to ask, so it works too
+    status, scope, source, file, state = map(filters.get, ("status", "scope", "source", "file", "state"))
+    if isinstance(status, str) and status.lower() in (*_STATES, "all"):  # a natural way to ask, so it works too
         state, status = status, None
+    state = choose("state", str(state or "live"), (*_STATES, "all"))
     status = choose("status", str(status), [*get_args(Status), "unsettled", "failing"]) if status else None
     waiting = tuple(f"{type} {each}" for type, statuses in UNSETTLED.items() for each in statuses)
     return Selection(
         types=tuple(memory_type(word) for words in listed(filters.get("types")) for word in words.split(",")),
-        states=tuple(_STATES[choose("state", state or "live", _STATES)]),
+        states=_STATES if state == "all" else (state,),
         status=None if status in ("unsettled", "failing") else status,
         failing=status == "failing",
         unsettled=waiting if status == "unsettled" else (),
@@ -65,7 +60,7 @@ def selection(root: str, filters: Filters) -> Selection:
         author=valid_text(filters.get("author")) or None,
         branch=valid_text(filters.get("branch")) or None,
         source=choose("source", str(source), SOURCES) if source else None,
-        since=start("since", since) if since else None,
+        since=start("since", since) if (since := filters.get("since")) else None,
         op=valid_text(filters.get("op")) or None,
         added=valid_text(filters.get("added")) or None,
         imported=valid_text(filters.get("imported")).replace("\\", "/").removeprefix("./").rstrip("/") or None,

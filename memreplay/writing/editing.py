@@ -1,9 +1,9 @@
-"""The operations that write: save, update, delete, restore, resolve and confirm."""
+"""The operations that write: save, update, delete, restore, resolve, confirm and the renaming of a topic."""
 
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -11,28 +11,18 @@ from msgspec.structs import replace
 from eventlog.errors import ChangedError, ExistsError, InvalidInputError, about
 from eventlog.events import SCOPES, STATUSES, Fields
 from memreplay.staleness.anchoring import anchors_after, confirmed
-from memreplay.store.naming import find_memories, find_memory, shared_as
-from memreplay.text.sanitise import clip
+from memreplay.store.locating import warn_of_missing
+from memreplay.store.naming import find_memories, find_memory, shared_as, unknown_topic
+from memreplay.text.sanitise import clip, counted
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TITLE
-from memreplay.values.filters import listed
+from memreplay.values.filters import listed, selection
+from memreplay.writing import saving
 from memreplay.writing.operation import Operation
-from memreplay.writing.replacing import hand_over, inherited, named, reclaim, release, superseded
-from memreplay.writing.saving import (
-    RESTORED,
-    Draft,
-    Outcome,
-    Saved,
-    adds_to,
-    as_recorded,
-    cleared,
-    existing,
-    outgrown,
-    save_drafts,
-    similar_to,
-)
+from memreplay.writing.replacing import give_way, hand_over, inherited, named, reclaim, release, superseded
+from memreplay.writing.saving import RESTORED, Draft, Saved, changed
 from projections import queries
-from projections.memory import Memory, State
+from projections.memory import Memory
 
 
 def draft(
@@ -53,20 +43,19 @@ def save(
     operation: Operation, main: Draft, supersedes: Sequence[str], todos: Sequence[str], exit_code: int | None
 ) -> Saved:
     todo_drafts = [draft(operation, {"type": "todo", "title": todo}, main.scope) for todo in todos]
-    old = [find_memory(operation.db, id) for id in supersedes]
-    there = existing(operation, main) if old else None
+    old = find_memories(operation.db, supersedes)
+    there = saving.existing(operation, main) if old else None
     there = there if there and there.state == "live" else None
     if not there:
         main = main.with_fields(**inherited(main.values, old))
-    saved, *saved_todos = save_drafts(operation, [main, *todo_drafts])
-    changed = [operation.change(memory, superseded(operation, memory, saved)) for memory in old]
-    if there and any(changed):
+    saved, *saved_todos = saving.save_drafts(operation, [main, *todo_drafts])
+    gave_way = [operation.change(memory, superseded(operation, memory, saved)) for memory in old]
+    if there and any(gave_way):
         hand_over(operation, replace(there, **main.values), old, main.values)
-    if exit_code is not None:
-        _verify(operation, saved, main.fields.type == "verified_command", exit_code)
-    if saved.status == "duplicate" and (exit_code is not None or any(changed)):
+    _verify(operation, saved, main.fields.type, exit_code)
+    if saved.status == "duplicate" and (exit_code is not None or any(gave_way)):
         saved = replace(saved, status="updated")
-    similar = similar_to(operation.db, main, saved.id) if saved.status == "created" else []
+    similar = saving.similar_to(operation.db, main, saved.id) if saved.status == "created" else []
     return replace(
         saved,
         redacted=sorted(operation.cleaner.redacted),
@@ -78,59 +67,56 @@ def save(
 
 def refuse_existing(operation: Operation, main: Draft, onto: str | None) -> None:
     """Raise if saving the draft would change a memory that is there, hidden or not, and not at the version `onto`."""
-    there = existing(operation, main)
-    if there and there.version != onto and (there.state != "live" or adds_to(main, there)):
+    there = saving.existing(operation, main)
+    if there and there.version != onto and (there.state != "live" or saving.adds_to(main, there)):
         hidden = "" if there.state == "live" else f", and was {there.state}"
         raise ExistsError(f"{there.id} says this already{hidden}.", "Change that one, or word this anew.", there.id)
 
 
 class Actions(msgspec.Struct, frozen=True):
-    """What an update can do besides setting fields."""
+    """What an update can do besides setting fields. If `resolve` is None, an answer that has words resolves."""
 
     superseded_by: str | None = None
     exit_code: int | None = None
-    resolve: bool = False
+    resolve: bool | None = False
     as_decision: bool = False
     restore: bool = False
     confirm: bool = False
 
 
-class Tagging(NamedTuple):
-    add: Sequence[str]
-    remove: Sequence[str]
-
-
-def update(operation: Operation, id: str, given: Mapping[str, Any], actions: Actions, version: str | None) -> Saved:
+def update(
+    operation: Operation, id: str, given: Mapping[str, Any], actions: Actions | None = None, version: str | None = None
+) -> Saved:
     memory = find_memory(operation.db, id)
     if version is not None and version != memory.version:
         raise ChangedError(f"{memory.id} was changed while you edited it.", "Read it again, and redo your edit.")
-    if actions.restore:
-        _before_restoring(operation, [memory])
-    return _update(operation, memory, given, actions)
+    return _update(operation, memory, given, actions or Actions())
 
 
-def update_each(operation: Operation, ids: Sequence[str], given: Mapping[str, Any], tagging: Tagging) -> list[Saved]:
-    """Give the same values to many memories. If one of them cannot take them, none is changed."""
+def update_each(
+    operation: Operation, ids: Sequence[str], given: Mapping[str, Any], add: Sequence[str], remove: Sequence[str]
+) -> list[Saved]:
+    """Give the same values to many memories, and add and remove tags. If one cannot take them, none is changed."""
     results = []
-    adding, removing = (operation.cleaner.values({"tags": tags}, "note")["tags"] for tags in tagging)
-    unwanted = {tag.lower() for tag in removing}
+    add, remove = (operation.cleaner.values({"tags": listed(tags)}, "note")["tags"] for tags in (add, remove))
+    unwanted = {tag.lower() for tag in remove}
     for memory in distinct(operation, ids):
         values = dict(given)
-        if adding or removing:
+        if add or remove:
             tags = memory.tags if given.get("tags") is None else listed(given["tags"])
-            new = [tag for tag in adding if tag.lower() not in map(str.lower, tags)]
+            new = [tag for tag in add if tag.lower() not in map(str.lower, tags)]
             values["tags"] = [tag for tag in (*tags, *new) if tag.lower() not in unwanted]
         results.append(_update(operation, memory, values, Actions()))
     return results
 
 
 def _update(operation: Operation, memory: Memory, given: Mapping[str, Any], actions: Actions) -> Saved:
-    values = as_recorded(memory, cleaned(operation, given, memory.type))
-    if not values and actions == Actions():
+    values = saving.as_recorded(memory, cleaned(operation, given, memory.type))
+    if not values and actions in (Actions(), Actions(resolve=None)):
         raise InvalidInputError("Nothing to update.", "Give a field to change, such as title, body or status.")
     type = values.get("type", memory.type)
-    values = outgrown(memory, type) | values
-    if actions.resolve or actions.as_decision:
+    values = saving.outgrown(memory, type) | values
+    if actions.resolve or actions.as_decision or (actions.resolve is None and values.get("answer")):
         if type not in STATUSES:
             raise InvalidInputError(f"A {type} cannot be resolved.", "Update, supersede or delete it instead.")
         if type == "decision" and values.get("answer") and "status" not in values:
@@ -139,47 +125,69 @@ def _update(operation: Operation, memory: Memory, given: Mapping[str, Any], acti
     if type == "decision" and "title" not in values and (title := _decided(memory, values)) != memory.title:
         values["title"] = title
     if actions.restore:
+        _before_restoring(operation, [memory])
         values |= RESTORED
     if actions.superseded_by:
-        successor = find_memory(operation.db, actions.superseded_by)
-        values |= superseded(operation, memory, successor)
-        if memory.state == "live" and successor.state == "live":
-            hand_over(operation, successor, [memory])
+        values |= give_way(operation, memory, find_memory(operation.db, actions.superseded_by))
     elif actions.superseded_by == "":
         values["superseded_by"] = None
     values |= anchors_after(operation.store, memory, values)
-    edited = replace(memory, **values)
     if actions.confirm:
-        values |= confirmed(operation.store, edited)
-    decision = _follow(operation, memory, values, decides=actions.as_decision and type != "decision")
-    changed = operation.change(memory, values, always=["anchors"] if actions.confirm else [])
-    emptied = cleared(memory, values) + (
-        ["superseded_by"] if actions.superseded_by == "" and memory.superseded_by else []
-    )
-    saved = replace(
-        _result(
-            operation,
-            edited,
-            changed or bool(decision and decision.status != "duplicate") or actions.exit_code is not None,
-        ),
-        cleared=emptied,
-    )
-    if actions.exit_code is not None:
-        _verify(operation, saved, type == "verified_command", actions.exit_code)
-    return replace(saved, also_saved=[decision.id] if decision else [])
+        values |= confirmed(operation.store, replace(memory, **values))
+        warn_of_missing(operation.store, values.get("files", memory.files) if memory.scope != "global" else ())
+    if not values.keys() & RESTORED:
+        _warn_if_superseded(operation, memory)
+    decisions = _follow(operation, memory, values, decides=actions.as_decision and type != "decision")
+    saved = changed(operation, memory, values, always=["anchors"] if actions.confirm else [])
+    _verify(operation, saved, type, actions.exit_code)
+    if actions.exit_code is not None or any(decision.op for decision in decisions):
+        saved = replace(saved, status="updated", op=operation.id)
+    return replace(saved, also_saved=[decision.id for decision in decisions])
+
+
+def _warn_if_superseded(operation: Operation, memory: Memory) -> None:
+    """A key stays with the memory that had it, so whoever names it may have meant the successor."""
+    if memory.state == "superseded":
+        operation.store.warn(f"{memory.id} is superseded by {memory.superseded_by}, which this does not change.")
 
 
 def set_on_each(operation: Operation, ids: Sequence[str], values: Mapping[str, Any]) -> list[Saved]:
+    """Write values that need no check, such as a side of a conflict."""
     results = []
     for memory in distinct(operation, ids):
         _follow(operation, memory, values)
-        results.append(_result(operation, replace(memory, **values), operation.change(memory, values)))
+        results.append(changed(operation, memory, values))
     return results
 
 
+def rename_topic(operation: Operation, old: str, new: str, scope: str | None, merge: bool) -> list[Saved]:
+    """Move a topic's memories to another, which may exist already, or with "" to none.
+
+    Hidden memories move too, so that restoring one does not bring the old name back. Global memories belong to every
+    project, so they move only when `scope` names them.
+    """
+    if not old.strip():
+        raise InvalidInputError("The topic is blank.", "Name the topic to rename.")
+    db, root = operation.db, operation.store.places.root
+    chosen = selection(root, {"topic": old.strip(), "state": "all", "scope": scope})
+    if not queries.count(db, chosen):
+        raise unknown_topic(db, old)
+    if not (ids := queries.ids(db, chosen)):
+        raise InvalidInputError(f"Only global memories have the topic {old!r}.", "Name that scope to rename it.")
+    name = operation.cleaner.text("topic", new)
+    may_not_exist = name and not merge and name.lower() != old.strip().lower()
+    if may_not_exist and (count := queries.count(db, selection(root, {"topic": name}))):
+        held = counted(count, "memory", "memories")
+        raise ExistsError(f"The topic {name!r} exists, with {held}.", "Merge the two, or choose another name.", name)
+    return set_on_each(operation, ids, {"topic": name})
+
+
 def delete(operation: Operation, ids: Sequence[str]) -> list[Saved]:
-    results = set_on_each(operation, ids, {"deleted": True})
-    release(operation, distinct(operation, [each.id for each in results if each.op]))
+    memories = distinct(operation, ids)
+    results = [changed(operation, memory, {"deleted": True}) for memory in memories]
+    if len(memories) == 1:
+        _warn_if_superseded(operation, *memories)
+    release(operation, [memory for memory, saved in zip(memories, results, strict=True) if saved.op])
     return results
 
 
@@ -196,14 +204,14 @@ def _before_restoring(operation: Operation, memories: Sequence[Memory]) -> None:
     reclaim(operation, memories)
 
 
-def _follow(operation: Operation, memory: Memory, values: Mapping[str, Any], *, decides: bool = False) -> Saved | None:
+def _follow(operation: Operation, memory: Memory, values: Mapping[str, Any], *, decides: bool = False) -> list[Saved]:
     """Bring along the memories that rest on the changed values. Return the decision that has the answer, if any."""
     if "superseded_by" in values and "superseded_by" in memory.disputed:
         sides = {write.value for write in operation.live_writes(memory)["superseded_by"]} - {None}
         rivals = queries.by_id_or_content(operation.db, memory.scope, sides)
         if winner := values["superseded_by"]:
             superseded(operation, memory, find_memory(operation.db, winner))
-        _give_way(operation, [rival for rival in rivals if rival.state == "live" and not rival.superseded_by], winner)
+        _yield_to(operation, [rival for rival in rivals if rival.state == "live" and not rival.superseded_by], winner)
     made = []
     if "answer" in values and (values["answer"] != memory.answer or "answer" in memory.disputed):
         linked = [each for each in queries.backlinks(operation.db, memory.id) if each.scope == memory.scope]
@@ -212,15 +220,15 @@ def _follow(operation: Operation, memory: Memory, values: Mapping[str, Any], *, 
         decision = _decide(operation, replace(memory, **values))
         if not decides:
             operation.store.warn(f"The decision {decision.id} now has this answer.")
-        _give_way(operation, made, decision.id)
-        return decision
+        _yield_to(operation, made, decision.id)
+        return [decision]
     for each in made:
         operation.change(each, {"deleted": True})
         operation.store.warn(f"{named(each)} is deleted, since its answer was taken back.")
-    return None
+    return []
 
 
-def _give_way(operation: Operation, rivals: Sequence[Memory], winner: str | None) -> None:
+def _yield_to(operation: Operation, rivals: Sequence[Memory], winner: str | None) -> None:
     for rival in rivals:
         if not winner:
             operation.store.warn(f"{named(rival)} lost, and is still live. Delete it if it no longer holds.")
@@ -260,17 +268,13 @@ def _decide(operation: Operation, question: Memory) -> Saved:
         "links": [question.id],
     }
     decision = draft(operation, values, question.scope, f"answer:{question.id}")
-    if (there := existing(operation, decision)) and there.state == "live" and there.disputed:
-        operation.change(there, decision.values)  # a save that says what is shown would leave it disputed
-        return Saved(there.id, "updated", there.scope)
-    return save_drafts(operation, [decision])[0]
+    if (there := saving.existing(operation, decision)) and there.state == "live" and there.disputed:
+        return changed(operation, there, decision.values)  # a save that says what is shown would leave it disputed
+    return saving.save_drafts(operation, [decision])[0]
 
 
 def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:
-    return [
-        _result(operation, memory, operation.change(memory, confirmed(operation.store, memory), always=["anchors"]))
-        for memory in distinct(operation, ids)
-    ]
+    return [_update(operation, memory, {}, Actions(confirm=True)) for memory in distinct(operation, ids)]
 
 
 def cleaned(operation: Operation, given: Mapping[str, Any], current_type: str | None) -> dict[str, Any]:
@@ -286,8 +290,10 @@ def _link(operation: Operation, link: str) -> str:
     return find_memory(operation.db, link).id if re.fullmatch(r"[0-9a-z]{1,9}", link) else link
 
 
-def _verify(operation: Operation, saved: Saved, is_command: bool, exit_code: int) -> None:
-    if not is_command:
+def _verify(operation: Operation, saved: Saved, type: object, exit_code: int | None) -> None:
+    if exit_code is None:
+        return
+    if type != "verified_command":
         raise InvalidInputError("Only a command has an exit code.", "Leave it out, or use the type verified_command.")
     if not -(2**31) <= exit_code < 2**32:
         raise InvalidInputError(f"{exit_code} is not an exit code.", "Give the number that the command exited with.")
@@ -300,10 +306,3 @@ def distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
     for scope in SCOPES:
         operation.fetch_histories(scope, [memory.id for memory in memories if memory.scope == scope])
     return memories
-
-
-def _result(operation: Operation, edited: Memory, changed: bool) -> Saved:
-    state: State = "deleted" if edited.deleted else "superseded" if edited.superseded_by else "live"
-    status: Outcome = "updated" if changed else "unchanged"
-    redacted = sorted(operation.cleaner.redacted)
-    return Saved(edited.id, status, edited.scope, state, redacted, op=operation.id if changed else None)

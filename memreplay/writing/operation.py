@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from eventlog.errors import InvalidInputError
-from eventlog.events import FORMAT, SCOPES, Event, Fields, Kind, Scope, Source
-from eventlog.ids import event_id
+from eventlog.events import FORMAT, SCOPES, Event, Fields, Kind, Scope, Source, event_id
 from memreplay.folder import updating
 from memreplay.store.store import Store
 from memreplay.text.sanitise import one_line
@@ -21,17 +20,6 @@ from projections.memory import Memory, from_record
 T = TypeVar("T")
 
 
-class Policy(NamedTuple):
-    """How a writer treats what is there already."""
-
-    defers: bool = False  # nobody asked for this write, so it must not undo an edit, a deletion or a purge
-    anchors: bool = True  # it describes the files as they are now
-
-
-# An import cannot know what the files held when its text was written.
-_POLICIES = {"hook": Policy(defers=True), "import": Policy(defers=True, anchors=False)}
-
-
 class Operation:
     """Plan inside `Store.read`, on a new Operation each time, and `commit` after it: writers hold no lock."""
 
@@ -40,7 +28,9 @@ class Operation:
         self.db = db
         self.cleaner = Cleaner(store.places.root, refuse_secrets=store.config.secrets == "refuse")
         self.source = source
-        self.policy = _POLICIES.get(self.source.via, Policy())
+        # Nobody asked for such a write, so it must not undo an edit, a deletion or a purge.
+        self.defers = source.via in ("hook", "import")
+        self.vouches = source.via != "import"  # an import cannot know what the files held when its text was written
         self.events: dict[Scope, list[Event]] = defaultdict(list)
         self._time = datetime.now(UTC)
         self.id = event_id(self._time)
@@ -103,6 +93,11 @@ class Operation:
         if missing := {id for id in ids if (scope, id) not in self._history}:
             found = queries.events_of(self.db, scope, missing)
             self._history |= {(scope, id): found.get(id, []) for id in missing}
+
+    def memories(self, scope: Scope, ids: Collection[str]) -> dict[str, Memory]:
+        """Return those of these memories that exist, with their histories at hand."""
+        self.fetch_histories(scope, ids)
+        return {memory.id: memory for memory in queries.by_id_or_content(self.db, scope, ids) if memory.id in ids}
 
     def outcome(self, scope: Scope, id: str) -> Memory | None:
         """Return the memory as this operation leaves it, which spares the cache a refresh."""

@@ -7,11 +7,9 @@ from pathlib import Path
 import msgspec
 
 from eventlog import git
-from eventlog.append import file_name
-from eventlog.codec import good_lines
 from eventlog.errors import NotFoundError
-from eventlog.events import SCOPES, Scope
-from eventlog.logs import PROJECT_LOG, FolderLog, all_files
+from eventlog.events import Scope
+from eventlog.logs import PROJECT_LOG, file_name
 from memreplay.folder import layout, updating
 from memreplay.repository import branches, recovery, staging
 from memreplay.store import erasing
@@ -20,7 +18,7 @@ from memreplay.store.store import Store
 from memreplay.text.sanitise import counted, first_few
 from memreplay.writing.operation import Operation, write
 from projections import queries
-from projections.memory import Memory
+from projections.cache import Snapshot
 
 _SHORTEST_QUOTE = 12  # characters; fewer turn up by chance
 _MOST_NAMED = 10
@@ -63,8 +61,8 @@ def purge(store: Store, id: str) -> Purged:
     store.require_writable()
     main = target(store, id)
     copies, summaries = store.read(lambda db: erasing.leftovers(store.places, db, [main.id]))
-    repeats = _repeated_in(store, main, copies + summaries)
-    recorded = _record(store, main)
+    repeats = sorted(store.read(lambda db: _quoting(db, main)) - {main.id, *(m.id for m in copies + summaries)})
+    recorded = write(store, lambda operation: _record(operation, main))
     removed, written = erasing.scrub(Path(store.places.log(main.scope)), [main.id])
     erasing.erase(store.places, store.cache, [main.id], copies + summaries, everywhere=main.scope == "global")
     if count := sum(each.id != main.id for each in summaries):
@@ -83,33 +81,20 @@ def purge(store: Store, id: str) -> Purged:
     return Purged(main.id, main.scope, removed, written + recorded, [each.id for each in copies], history, worktrees)
 
 
-def _repeated_in(store: Store, memory: PurgeTarget, going: list[Memory]) -> list[str]:
-    """Return other memories that quote this one: a shared copy, a question's decision, a summary of its command."""
-    events = store.read(lambda db: queries.events_of(db, memory.scope, [memory.id])).get(memory.id, [])
+def _quoting(db: Snapshot, memory: PurgeTarget) -> set[str]:
+    """Return the memories that quote this one: a shared copy, a question's decision, a summary of its command."""
+    events = queries.events_of(db, memory.scope, [memory.id]).get(memory.id, [])
     texts = [text for e in events if e.set for text in (e.set.title, e.set.body, e.set.why, e.set.answer) if text]
-    quotes = {msgspec.json.encode(text)[1:-1] for text in texts if len(text) >= _SHORTEST_QUOTE}
-    found: set[str] = set()
-    for scope in SCOPES if quotes else ():
-        log = FolderLog(store.places.log(scope))
-        for _, content in log.read(all_files(log)):
-            if isinstance(content, bytes) and any(quote in content for quote in quotes):
-                found |= {
-                    line.event.memory for line in good_lines(content) if any(quote in line.raw for quote in quotes)
-                }
-    return sorted(found - {memory.id, *(each.id for each in going)})
+    return {id for text in set(texts) if len(text) >= _SHORTEST_QUOTE for id in queries.quoting(db, text)}
 
 
-def _record(store: Store, memory: PurgeTarget) -> list[str]:
-    """Write the purge event, unless there is one. Return its file."""
-
-    def plan(operation: Operation) -> list[str]:
-        events = queries.events_of(operation.db, memory.scope, [memory.id]).get(memory.id, [])
-        if any(event.kind == "purge" for event in events):
-            return []
-        operation.add(memory.scope, "purge", memory.id)
-        return [file_name(operation.events[memory.scope][0])]
-
-    return write(store, plan)
+def _record(operation: Operation, memory: PurgeTarget) -> list[str]:
+    """Add the purge event, unless there is one. Return its file."""
+    events = queries.events_of(operation.db, memory.scope, [memory.id]).get(memory.id, [])
+    if any(event.kind == "purge" for event in events):
+        return []
+    operation.add(memory.scope, "purge", memory.id)
+    return [file_name(operation.events[memory.scope][0])]
 
 
 def _stage(store: Store, id: str, removed: list[str], written: list[str]) -> None:

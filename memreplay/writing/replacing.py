@@ -52,10 +52,20 @@ def hand_over(operation: Operation, successor: Memory, old: Sequence[Memory], gi
     operation.change(successor, values | anchors_after(operation.store, successor, values))
 
 
+def give_way(operation: Operation, memory: Memory, successor: Memory) -> dict[str, str]:
+    """Like `superseded`, for a successor that was there already, which takes over what it should."""
+    values = superseded(operation, memory, successor)
+    if memory.state == successor.state == "live":
+        hand_over(operation, successor, [memory])
+    return values
+
+
 def superseded(operation: Operation, memory: Memory, successor: Memory | Saved) -> dict[str, str]:
     """Return the values that make `memory` give way."""
     if memory.id == successor.id:
-        raise InvalidInputError(f"{memory.id} cannot supersede itself.", "Update it, or word the new one differently.")
+        raise InvalidInputError(
+            f"{memory.id} cannot supersede itself.", "Update it, or give the new one another key or title."
+        )
     if memory.scope != successor.scope:
         problem = f"{memory.id} is in {memory.scope} scope, so a {successor.scope} memory cannot supersede it."
         raise InvalidInputError(problem, "Use the same scope.")
@@ -75,9 +85,7 @@ def release(operation: Operation, deleted: Sequence[Memory]) -> None:
     for scope in {memory.scope for memory in deleted}:
         heirs = {memory.id: memory.superseded_by for memory in deleted if memory.scope == scope}
         behind = {id for id, heir in successors(operation.db, scope).items() if heir in heirs and id not in heirs}
-        for memory in queries.by_id_or_content(operation.db, scope, behind):
-            if memory.id not in behind or memory.deleted:
-                continue
+        for memory in (each for each in operation.memories(scope, behind).values() if not each.deleted):
             heir, passed = operation.live_writes(memory)["superseded_by"][-1].value, {memory.id}
             while heir in heirs and heir not in passed:
                 passed.add(heir)
@@ -92,10 +100,9 @@ def reclaim(operation: Operation, restored: Sequence[Memory]) -> None:
     """Take back `release`: a successor that is restored supersedes again what its deletion made live."""
     deletions = {m.id: operation.live_writes(m)["deleted"][-1].event.op for m in restored if m.state == "deleted"}
     written = [each for op in set(deletions.values()) for each in queries.written_by(operation.db, "operation", op)]
-    for scope in {scope for scope, _, _ in written}:
-        others = {id for its_scope, id, _ in written if its_scope == scope} - {memory.id for memory in restored}
-        operation.fetch_histories(scope, others)
-        for memory in queries.by_id_or_content(operation.db, scope, others):
+    for scope in {scope for scope, _ in written}:
+        others = {event.memory for its, event in written if its == scope} - {memory.id for memory in restored}
+        for memory in operation.memories(scope, others).values():
             writes = [e for e in operation.history(memory) if e.set and e.set.superseded_by is not msgspec.UNSET]
             heir = writes[-2].set.superseded_by if writes[1:] and writes[-2].set else None
             if heir and memory.state == "live" and deletions.get(heir) == writes[-1].op:

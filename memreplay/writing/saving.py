@@ -1,27 +1,25 @@
 """Saving: a draft becomes a new memory, an update of the one with its key or content, or nothing."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
-from eventlog.events import UNITED, Fields, Scope
-from eventlog.ids import content_id, keyed_id, salted_id
+from eventlog.events import UNITED, Fields, Scope, content_id, keyed_id, salted_id
 from eventlog.progress import tracked
 from memreplay.staleness.anchoring import anchors_after
 from memreplay.store.places import MARKER
 from memreplay.text.sanitise import for_model
-from memreplay.text.similarity import likeness
+from memreplay.text.similarity import likeness, name_other_code
 from memreplay.writing.operation import Operation
 from projections import queries
 from projections.cache import Snapshot
 from projections.memory import FIELDS, Memory, State, default, stated
+from projections.queries import Selection
 from projections.search import Query, search
-from projections.selection import Selection
 
 Outcome = Literal["created", "updated", "duplicate", "unchanged"]
 Wording = tuple[str, str, str, str]
@@ -112,32 +110,28 @@ def save_drafts(operation: Operation, drafts: Sequence[Draft], narrow: Narrow | 
     `narrow` is given what a draft would change in a live memory, and returns the changes to make.
     """
     targets = _targets(operation, drafts)
-    if len(drafts) > 1:
-        for scope in {draft.scope for draft in drafts}:
-            differing = [m.id for d, (_, m) in zip(drafts, targets, strict=True) if m and _differences(d, m)]
-            operation.fetch_histories(scope, differing)
+    differing = [m.id for draft, (_, m) in zip(drafts, targets, strict=True) if m and _differences(draft, m)]
+    for scope in {draft.scope for draft in drafts}:
+        operation.fetch_histories(scope, differing)
     results: list[Saved] = []
     planned: set[str] = set()
-    first_of: dict[Wording, str] = {}
     for draft, (id, memory) in zip(tracked("Saving", drafts), targets, strict=True):
-        if not memory and (wording := draft.wording()):
-            id = first_of.setdefault(wording, id)
         if id in planned:
             results.append(Saved(id, "duplicate", draft.scope))
         elif memory and memory.state == "live":
             results.append(_update(operation, draft, memory, narrow))
-        elif memory and operation.policy.defers and not _may_return(operation, memory, draft):
+        elif memory and operation.defers and not _may_return(operation, memory, draft):
             results.append(Saved(id, "duplicate", memory.scope, memory.state))
         else:
-            given: dict[str, Any] = {**draft.values, "key": draft.key}
-            values = {field: value for field, value in given.items() if value not in ("", [], None)}
-            if operation.policy.anchors and draft.fields.anchors is msgspec.UNSET:
+            values = {field: value for field, value in draft.values.items() if value not in ("", [], None)}
+            if operation.vouches and draft.fields.anchors is msgspec.UNSET:
                 values |= anchors_after(operation.store, None, values)
             if memory:
                 _start_anew(operation, memory, values)
             else:
-                operation.add(draft.scope, "save", id, set=Fields(**values), created=draft.created)
-            results.append(Saved(id, "created", draft.scope))
+                fields = Fields(**values, key=draft.key or msgspec.UNSET)
+                operation.add(draft.scope, "save", id, set=fields, created=draft.created)
+            results.append(Saved(id, "created", draft.scope, op=operation.id))
         planned.add(id)
     return results
 
@@ -150,12 +144,11 @@ def _may_return(operation: Operation, hidden: Memory, draft: Draft) -> bool:
     return bool(writes) and not hidden.origin and all(event.set == Fields(deleted=True, origin="") for event in writes)
 
 
-def _start_anew(operation: Operation, hidden: Memory, values: Mapping[str, Any]) -> None:
+def _start_anew(operation: Operation, hidden: Memory, values: dict[str, Any]) -> None:
     """A hidden memory is as good as none: the save takes its id, and nothing else of it."""
     blank = {name: default(name, values["type"]) for name in (*stated(hidden), "anchors") if name not in values}
     blank = {name: value for name, value in blank.items() if value is not None} | RESTORED
-    given = {name: value for name, value in values.items() if name != "key"}
-    operation.change(hidden, outgrown(hidden, values["type"]) | blank | {"kind": None} | given)
+    operation.change(hidden, outgrown(hidden, values["type"]) | blank | {"kind": None} | values)
 
 
 def existing(operation: Operation, draft: Draft) -> Memory | None:
@@ -164,40 +157,30 @@ def existing(operation: Operation, draft: Draft) -> Memory | None:
 
 
 def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, Memory | None]]:
-    """Return each draft's id, with the memory that already has it."""
-    first_ids = [draft.first_id() for draft in drafts]
-    targets: list[tuple[str, Memory | None]] = [(id, None) for id in first_ids]
-    waiting = list(range(len(drafts)))
-    while waiting:
-        wanted = defaultdict(set)
-        for at in waiting:
-            wanted[drafts[at].scope].add(targets[at][0])
-        found = [
-            memory for scope, ids in wanted.items() for memory in queries.by_id_or_content(operation.db, scope, ids)
-        ]
-        by_id = {memory.id: memory for memory in found}
-        found.sort(key=lambda memory: memory.state == "live")  # so that a live twin wins over a hidden one
-        by_content = {content_id(m.scope, msgspec.structs.asdict(m)): m for m in found if m.state != "purged"}
-        taken = []
-        for at in waiting:
-            draft, id = drafts[at], targets[at][0]
-            memory = by_id.get(id)
-            if not (draft.key or draft.id) and (twin := by_content.get(first_ids[at])):
-                targets[at] = (twin.id, twin)
-            elif memory and (operation.policy.defers or (draft.key and memory.state != "purged")):
-                targets[at] = (id, memory)
-            elif memory:
-                targets[at] = (salted_id(id), None)
-                taken.append(at)
-        waiting = taken
-    new = {at: wording for at, draft in enumerate(drafts) if not targets[at][1] and (wording := draft.wording())}
-    alike = queries.by_title(operation.db, [drafts[at].fields.title or "" for at in new]) if new else []
-    alike.sort(key=lambda memory: memory.state == "live")
-    by_wording = {_wording(memory.scope, memory.type, memory.title, memory.body): memory for memory in alike}
-    for at, wording in new.items():
-        if twin := by_wording.get(wording):
-            targets[at] = (twin.id, twin)
-    return targets
+    """Return each draft's id, with the memory that already has it. A live twin wins over a hidden one."""
+    db, ids = operation.db, [draft.first_id() for draft in drafts]
+    found = [m for scope in {draft.scope for draft in drafts} for m in queries.by_id_or_content(db, scope, ids)]
+    found.sort(key=lambda memory: memory.state == "live")
+    by_id = {(memory.scope, memory.id): memory for memory in found}
+    by_content = {content_id(m.scope, msgspec.structs.asdict(m)): m for m in found if m.state != "purged"}
+    titles = [d.fields.title or "" for d, id in zip(drafts, ids, strict=True) if id not in by_content and d.wording()]
+    alike = sorted(queries.by_title(db, titles), key=lambda memory: memory.state == "live") if titles else []
+    by_wording: dict[Wording, tuple[str, Memory | None]] = {
+        _wording(m.scope, m.type, m.title, m.body): (m.id, m) for m in alike
+    }
+
+    def target(draft: Draft, id: str) -> tuple[str, Memory | None]:
+        if not (draft.key or draft.id) and (twin := by_content.get(id)):
+            return twin.id, twin
+        memory = by_id.get((draft.scope, id))
+        # The id is taken by one that was reworded or purged.
+        while memory and not (operation.defers or (draft.key and memory.state != "purged")):
+            id = salted_id(id)
+            memory = operation.memories(draft.scope, [id]).get(id)
+        wording = None if memory else draft.wording()
+        return by_wording.setdefault(wording, (id, None)) if wording else (id, memory)
+
+    return list(map(target, drafts, ids))
 
 
 def as_recorded(memory: Memory, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -237,29 +220,34 @@ def outgrown(memory: Memory, type: str) -> dict[str, Any]:
 
 def _update(operation: Operation, draft: Draft, memory: Memory, narrow: Narrow | None) -> Saved:
     values = outgrown(memory, draft.fields.type or memory.type) | _differences(draft, memory)
-    policy = operation.policy
-    if memory.status == "resolved" and not (policy.defers or draft.fields.status):
+    if memory.status == "resolved" and not (operation.defers or draft.fields.status):
         if memory.type != "open_question" and not draft.key:  # the same work has come up again
             values["status"] = "open"
         elif not values:
             operation.store.warn(f"{memory.id} is resolved and stays so. Set its status to open to bring it back.")
     if narrow:
         values = narrow(draft, memory, values)
-    elif policy.defers and values:
+    elif operation.defers and values:
         edited = later_edits(operation, memory)
         values = {field: value for field, value in values.items() if field not in edited}
-    if policy.anchors and draft.fields.anchors is msgspec.UNSET:
+    if operation.vouches and draft.fields.anchors is msgspec.UNSET:
         values |= anchors_after(operation.store, memory, values)
     replaced = memory.title if (draft.key or draft.id) and values.keys() & {"type", "title", "body"} else None
     # Writing its type again tells a handoff that was saved anew, and so is the latest, from one that was edited.
-    anew = {"type": memory.type} if values and memory.type == "task_summary" and operation.policy.anchors else {}
-    status: Outcome = "updated" if operation.change(memory, anew | values, always=anew) else "duplicate"
-    return Saved(memory.id, status, memory.scope, cleared=cleared(memory, values), replaced=replaced)
+    anew = {"type": memory.type} if values and memory.type == "task_summary" and operation.vouches else {}
+    saved = changed(operation, memory, anew | values, always=anew)
+    return replace(saved, status="updated" if saved.op else "duplicate", replaced=replaced)
 
 
-def cleared(memory: Memory, values: Mapping[str, Any]) -> list[str]:
-    """Return the fields that hold something and that `values` empty."""
-    return [name for name in FIELDS if name in values and getattr(memory, name) and not values[name]]
+def changed(operation: Operation, memory: Memory, values: Mapping[str, Any], *, always: Collection[str] = ()) -> Saved:
+    """Change a memory, and say what that did."""
+    op = operation.id if operation.change(memory, values, always=always) else None
+    state, after = memory.state, replace(memory, **values)
+    if values.keys() & RESTORED:
+        state = "deleted" if after.deleted else "superseded" if after.superseded_by else "live"
+    cleared = [name for name in (*FIELDS, "superseded_by") if getattr(memory, name) and not getattr(after, name)]
+    redacted = sorted(operation.cleaner.redacted)
+    return Saved(memory.id, "updated" if op else "unchanged", memory.scope, state, redacted, cleared=cleared, op=op)
 
 
 def later_edits(operation: Operation, memory: Memory) -> set[str]:
@@ -282,12 +270,6 @@ def similar_to(db: Snapshot, draft: Draft, own_id: str) -> list[Similar]:
         for hit in hits
         if hit.id != own_id
         and (hit.type == "task_summary") == (draft.fields.type == "task_summary")  # a handoff replaces no lesson
-        and not _name_other_things(title, hit.title)
+        and not name_other_code(title, hit.title)
         and max(likeness(title, hit.title), likeness(f"{title} {body}", f"{hit.title} {hit.body[:500]}")) >= _ALIKE
     ][:_MOST]
-
-
-def _name_other_things(*titles: str) -> bool:
-    """Two bans share most of their words, and differ in what stands in backticks."""
-    one, other = (set(title.split("`")[1::2]) for title in titles)
-    return bool(one and other) and one.isdisjoint(other)

@@ -1,7 +1,6 @@
 """Reversing an operation, or all that a session wrote, by new events. Nobody's later work is overwritten."""
 
 import heapq
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,8 +11,7 @@ from eventlog.errors import InvalidInputError, NotFoundError
 from eventlog.events import SCOPES, UNITED, Event, Fields
 from memreplay.repository import recovery
 from memreplay.store.naming import find_memory, pick, prefix_of, shared_as
-from memreplay.store.store import Store
-from memreplay.writing.operation import Operation, write
+from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import release
 from projections import queries
 from projections.fold import Write, chronological, live_writes
@@ -53,44 +51,34 @@ class Undone(msgspec.Struct, frozen=True):
         return "Nothing was undone." if not self.op else "Only part was undone." if self.kept else "Undone."
 
 
-def undo(store: Store, op: str | None = None, *, session: str | None = None) -> Undone:
+def undo(operation: Operation, op: str | None, session: str | None) -> Undone:
     """Reverse an operation, a session or, given neither, the last operation made in this clone and not by a hook.
 
     `op` is a unique prefix of an operation's id, or a memory's id or key for the last operation on it.
     """
+    db, warn = operation.db, operation.store.warn
     if op is not None and session is not None:
         raise InvalidInputError("Both an operation and a session were given.", "Give one of them.")
-
-    def plan(operation: Operation) -> Undone:
-        if session is not None:
-            written = queries.written_by(operation.db, "session", _session(operation, session))
-        else:
-            written = queries.written_by(operation.db, "operation", _operation(operation, op))
-        undone: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for scope, id, event in written:
-            undone[scope, id].add(event)
-        outcomes: list[Reversal | Kept] = []
-        deleted = []
-        for scope in SCOPES:
-            ids = [id for its_scope, id in undone if its_scope == scope]
-            operation.fetch_histories(scope, ids)
-            memories = {memory.id: memory for memory in queries.by_id_or_content(operation.db, scope, ids)}
-            for id in ids:
-                if id in memories:
-                    outcomes += (its := _reverse(operation, memories[id], undone[scope, id]))
-                    deleted += [memories[id] for each in its if isinstance(each, Reversal) and each.deleted]
-                else:
-                    outcomes.append(Kept(id, "", "its save is not on this branch"))
-            for twin in shared_as(operation.db, memories.values()).values():
-                store.warn(f"What was shared as {twin.id} stays in the project's log. Only `mem purge` erases it.")
-        release(operation, deleted)
-        return Undone(
-            operation.id if operation.events else None,
-            [each for each in outcomes if isinstance(each, Reversal)],
-            [each for each in outcomes if isinstance(each, Kept)],
-        )
-
-    return write(store, plan)
+    if session is None:
+        written = queries.written_by(db, "operation", _operation(operation, op))
+    else:
+        sessions = dict.fromkeys(queries.named(db, "session", prefix_of(session)), "")
+        written = queries.written_by(db, "session", pick("session", session, sessions, _LISTED))
+    undone = {event.id for _, event in written}
+    reversals, kept, deleted = [], [], []
+    for scope in SCOPES:
+        ids = dict.fromkeys(event.memory for its_scope, event in written if its_scope == scope)
+        memories = operation.memories(scope, ids)
+        kept += [Kept(id, "", "its save is not on this branch") for id in ids if id not in memories]
+        for memory in (memories[id] for id in ids if id in memories):
+            reversal, reasons = _reverse(operation, memory, undone)
+            kept += [Kept(memory.id, memory.title, reason) for reason in reasons]
+            reversals += [reversal] if reversal else []
+            deleted += [memory] if reversal and reversal.deleted else []
+        for twin in shared_as(db, memories.values()).values():
+            warn(f"What was shared as {twin.id} stays in the project's log. Only `mem purge` erases it.")
+    release(operation, deleted)
+    return Undone(operation.id if operation.events else None, reversals, kept)
 
 
 def _operation(operation: Operation, name: str | None) -> str:
@@ -110,26 +98,22 @@ def _operation(operation: Operation, name: str | None) -> str:
         return pick("operation", name, dict.fromkeys(ops, ""), _LISTED)
 
 
-def _session(operation: Operation, name: str) -> str:
-    sessions = queries.named(operation.db, "session", prefix_of(name))
-    return name if name in sessions else pick("session", name, dict.fromkeys(sessions, ""), _LISTED)
-
-
-def _reverse(operation: Operation, memory: Memory, undone: Collection[str]) -> list[Reversal | Kept]:
+def _reverse(operation: Operation, memory: Memory, undone: Collection[str]) -> tuple[Reversal | None, list[str]]:
+    """Return what was put back, and why anything else was not."""
     history = list(operation.history(memory))
     theirs = [event for event in history if event.id in undone]
     if memory.state == "purged":
-        return [Kept(memory.id, memory.title, "it was purged, which is final")]
+        return None, ["it was purged, which is final"]
     live = live_writes(history)
     reasons = []
     if any(event.kind == "save" for event in theirs):
         if memory.deleted:
-            return [Kept(memory.id, memory.title, "it is deleted already")]
+            return None, ["it is deleted already"]
         if not (others := _built_on(memory, live, theirs)):
             # An import that is taken back loses its origin, which tells the next one that no one turned it down.
             is_import = theirs[0].source.via == "import"
             operation.change(memory, {"deleted": True} | ({"origin": ""} if is_import else {}), always=["origin"])
-            return [Reversal(memory.id, memory.title, deleted=True, fields=[])]
+            return Reversal(memory.id, memory.title, deleted=True, fields=[]), []
         reasons.append(f"not deleted, as {_authors(others)} also wrote to it; `mem delete` does that")
     if any(event.kind == "verify" for event in theirs):
         reasons.append("a command's recorded runs stay")
@@ -154,10 +138,9 @@ def _reverse(operation: Operation, memory: Memory, undone: Collection[str]) -> l
         for side in sides:
             operation.add(memory.scope, "update", memory.id, set=Fields(**{field: side}), replaces=replaces)
         values[field] = sides[-1]
-    kept = [Kept(memory.id, memory.title, reason) for reason in reasons]
     if not values:
-        return [*kept] or [Kept(memory.id, memory.title, "it is as it was before")]
-    return [Reversal(memory.id, values.get("title", memory.title), bool(values.get("deleted")), list(values)), *kept]
+        return None, reasons or ["it is as it was before"]
+    return Reversal(memory.id, values.get("title", memory.title), bool(values.get("deleted")), list(values)), reasons
 
 
 def _built_on(memory: Memory, live: dict[str, list[Write]], theirs: Sequence[Event]) -> list[Event]:

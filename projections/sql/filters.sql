@@ -1,22 +1,4 @@
--- Conditions on the `memory` table, one for each attribute of a Selection.
-
--- name: types
-list_contains($types::VARCHAR[], type)
-
--- name: states
-list_contains($states::VARCHAR[], state)
-
--- name: status
-status = $status
-
--- name: unsettled
-list_contains($unsettled::VARCHAR[], type || ' ' || status)
-
--- name: without
-id NOT IN (SELECT unnest($without::VARCHAR[]))
-
--- name: topic
-lower(topic) = lower($topic)
+-- The longer conditions of a Selection, on the `memory` table.
 
 -- name: tags
 -- A log may have a tag with its leading #.
@@ -27,37 +9,21 @@ list_has_all([ltrim(tag, '# ') FOR tag IN from_json(lower(record ->> 'tags'), '[
 doc IN (
     SELECT doc
     FROM cited_path
-    WHERE list_contains($file_and_folders::VARCHAR[], path)
+    WHERE path IN $covering_file
        OR starts_with(path, $file || '/')
-       OR (regex IS NOT NULL AND regexp_full_match($file, regex))
        OR (ends_with(path, '/' || $file) AND NOT EXISTS (FROM cited_path WHERE starts_with(path || '/', $file || '/')))
 )
-
--- name: scope
-scope = $scope
-
--- name: author
-contains(lower(record ->> '$.source.author'), lower($author))
-
--- name: branch
-(record ->> '$.source.branch') = $branch
-
--- name: source
-(record ->> '$.source.via') = $source
-
--- name: since
-updated >= $since::TIMESTAMP
-
--- name: op
-(scope, id) IN (SELECT (scope, memory) FROM log_line WHERE contains(raw, $op) AND (raw ->> 'op') = $op)
 
 -- name: added
 -- Saving what was deleted brings it back by an update.
 (scope, id) IN (
-    SELECT (scope, memory)
-    FROM log_line
-    WHERE contains(raw, $added) AND (raw ->> 'op') = $added
-      AND ((raw ->> 'kind') = 'save' OR (raw ->> '$.set.deleted') = 'false')
+    SELECT (scope, memory) FROM counted
+    WHERE operation = $added AND ((raw ->> 'kind') = 'save' OR (raw ->> '$.set.deleted') = 'false')
+)
+
+-- name: failing
+type = 'verified_command' AND (record ->> 'title', coalesce(record ->> 'folder', '')) IN (
+    SELECT (command, folder) FROM runs WHERE exit_code <> 0
 )
 
 -- name: imported

@@ -1,119 +1,57 @@
--- name: newest
--- `rank` is one of the orders below.
-WITH page AS (
-    SELECT doc, ({rank}) AS rank, updated, id
-    FROM memory
-    WHERE {where}
-    ORDER BY rank DESC, updated DESC, id
-    LIMIT $limit OFFSET $offset
-)
-SELECT record FROM page JOIN memory USING (doc) ORDER BY rank DESC, page.updated DESC, page.id
-
--- name: order_updated
-updated
-
--- name: order_created
-try_cast(record ->> 'created' AS TIMESTAMP)
-
--- name: order_failing
-type = 'verified_command' AND (record ->> 'title', coalesce(record ->> 'folder', '')) IN (
-    SELECT (command, folder) FROM verification GROUP BY command, folder HAVING arg_max(exit_code, (time, event)) <> 0
-)
-
--- name: count
-SELECT count(*) FROM memory WHERE {where}
-
--- name: ids
-SELECT id, scope FROM memory WHERE {where} ORDER BY updated DESC, id
-
--- name: by_prefix
+-- name: memories
+-- The records are fetched last, since they are most of the table.
 SELECT record
 FROM memory
-WHERE doc IN (SELECT doc FROM memory WHERE starts_with(id, $prefix) OR id IN (SELECT unnest($ids::VARCHAR[])) ORDER BY id LIMIT 6)
-ORDER BY id, scope
+WHERE doc IN (SELECT doc FROM memory WHERE {where} ORDER BY {order} LIMIT $limit OFFSET $offset)
+ORDER BY {order}
 
--- name: by_id_or_content
-SELECT record
-FROM memory
-WHERE doc IN (
-    SELECT doc FROM memory WHERE scope = $scope AND id IN (SELECT unnest($ids::VARCHAR[]))
-    UNION
-    SELECT doc FROM memory WHERE scope = $scope AND content_id IN (SELECT unnest($ids::VARCHAR[]))
+-- name: citing
+WITH cited AS (
+    SELECT doc, max(if(is_glob, 0, length(path))) AS narrowness FROM cited_path WHERE path IN $covering GROUP BY doc
+),
+best AS (
+    SELECT doc, row_number() OVER (ORDER BY type <> 'constraint', narrowness DESC, updated DESC, id) AS place
+    FROM cited JOIN current USING (doc)
+    ORDER BY place
+    LIMIT $limit
 )
-ORDER BY id
+SELECT record FROM best JOIN memory USING (doc) ORDER BY place
 
--- name: by_title
-SELECT record
-FROM memory
-WHERE state <> 'purged' AND title_hash IN (SELECT unnest($hashes::BIGINT[]))
-ORDER BY id
+-- name: cited_as
+SELECT DISTINCT path
+FROM cited_path JOIN unnest($names::VARCHAR[]) AS given(name) ON parse_filename(path) = parse_filename(name)
+WHERE ends_with('/' || path, '/' || name) AND NOT is_glob
+ORDER BY path
+
+-- name: is_listed
+state = 'live' AND NOT standing AND type IN $types AND coalesce(status, 'decided') IN ('decided', 'rejected')
+AND NOT ($unrouted AND regexp_matches(record, '"(files|triggers|forbids)":\["'))
+
+-- name: links_to
+contains(record, $id) AND state <> 'deleted'
+AND (superseded_by = $id OR list_contains(from_json(record -> 'links', '["VARCHAR"]'), $id))
+
+-- name: is_imported_from
+-- An import first saved it, and it cites one of these files.
+contains(record, '"origin"') AND (record ->> '$.source.via') = 'import'
+AND regexp_replace(record ->> 'origin', ':[0-9]+$', '') IN $files
 
 -- name: handoffs
 -- Saving one again writes its type again. Before that was so, only hooks saved a summary again as a matter of course.
 WITH summary AS (
-    SELECT doc, scope, id FROM memory WHERE type = 'task_summary' AND {where}
-), written AS MATERIALIZED (  -- or the filter on `parts` is run on every line of the log
-    SELECT doc, id, json_extract_string(raw, ['$.created', '$.time', '$.set.type', '$.source.via']) AS parts
-    FROM summary JOIN log_line ON id = memory AND summary.scope = log_line.scope
+    SELECT doc, scope, id AS memory FROM memory WHERE type = 'task_summary' AND {where}
 ), page AS (
-    SELECT doc, id, max(try_cast(coalesce(parts[1], parts[2]) AS TIMESTAMP)) AS saved
-    FROM written
-    WHERE parts[3] IS NOT NULL OR parts[4] = 'hook'
-    GROUP BY doc, id
+    SELECT doc, memory, max(written) FILTER ((raw ->> '$.set.type') IS NOT NULL OR via = 'hook') AS saved
+    FROM summary JOIN counted USING (scope, memory)
+    GROUP BY doc, memory
     HAVING saved IS NOT NULL
-    ORDER BY saved DESC, id
+    ORDER BY saved DESC, memory
     LIMIT $limit
 )
-SELECT record, saved FROM page JOIN memory USING (doc) ORDER BY saved DESC, page.id
-
--- name: events_of
-SELECT memory, min(raw)
-FROM log_line
-WHERE scope = $scope AND event IN (SELECT event FROM log_line WHERE memory IN (SELECT unnest($ids::VARCHAR[])))
-GROUP BY event, memory
-QUALIFY row_number() OVER (PARTITION BY event ORDER BY min(raw)) = 1
-
--- name: newest_events
-WITH page AS (SELECT DISTINCT scope, event FROM log_line ORDER BY event DESC LIMIT $limit)
-SELECT scope, min(raw) FROM log_line JOIN page USING (scope, event) GROUP BY scope, event
-
--- name: files_of
-SELECT DISTINCT memory, event, file
-FROM log_line
-WHERE scope = 'project' AND ($ids::VARCHAR[] IS NULL OR memory IN (SELECT unnest($ids::VARCHAR[])))
-
--- name: log_files
-SELECT file FROM log_file WHERE scope = 'project'
-
--- name: backlinks
-SELECT record
-FROM memory
-WHERE contains(record, $id)
-  AND state <> 'deleted'
-  AND (superseded_by = $id OR list_contains(from_json(record -> 'links', '["VARCHAR"]'), $id))
-ORDER BY updated DESC, id
-
--- name: verifications
-SELECT command, folder, max(time) FILTER (exit_code = 0), arg_max(exit_code, (time, event))
-FROM verification
-WHERE command IN (SELECT unnest($commands::VARCHAR[]))
-GROUP BY command, folder
-
--- name: conflicts
-SELECT id, scope, title, field, sides FROM open_dispute ORDER BY id, field
-
--- name: problems
-SELECT scope, file, line, cause FROM bad_line ORDER BY scope, file, line
+SELECT record, saved FROM page JOIN memory USING (doc) ORDER BY saved DESC, id
 
 -- name: totals
-SELECT
-    (SELECT count(DISTINCT event) FROM log_line WHERE scope = 'project'),
-    (SELECT count(*) FROM memory WHERE scope = 'project' AND state = 'live'),
-    (SELECT count(*) FROM open_dispute WHERE scope = 'project'),
-    (SELECT count(*) FROM bad_line WHERE scope = 'project')
-
--- name: digest
--- Records have a fixed key order and no detail of this clone, so equal states give equal text.
+-- Records have a fixed key order and no detail of this clone, so equal states give an equal digest.
 WITH part AS (
     SELECT sha256(record) AS hash FROM memory WHERE scope = 'project'
     UNION ALL
@@ -121,32 +59,75 @@ WITH part AS (
     UNION ALL
     SELECT sha256(id || event || exit_code) FROM verification JOIN memory USING (doc) WHERE scope = 'project'
 )
-SELECT sha256(coalesce(string_agg(hash, '' ORDER BY hash), '')) FROM part
-
--- name: imported_from
--- The memories that an import first saved and that cite one of these files.
-SELECT record
-FROM memory
-WHERE contains(record, '"origin"')
-  AND (record ->> '$.source.via') = 'import'
-  AND regexp_replace(record ->> 'origin', ':[0-9]+$', '') IN (SELECT unnest($files::VARCHAR[]))
-ORDER BY id
-
--- name: by_type
-SELECT type, count(*) FROM memory WHERE state = 'live' GROUP BY type
-
--- name: activity
--- An imported memory counts when it was first written. Every time zone's midnight is on a quarter of an hour.
-WITH parsed AS (
-    SELECT event, json_extract_string(raw, ['$.created', '$.time', '$.source.via']) AS parts FROM log_line
-), timed AS (
-    SELECT event, try_cast(coalesce(parts[1], parts[2]) AS TIMESTAMP) AS time, parts[3] AS via FROM parsed
-)
-SELECT time_bucket(INTERVAL 15 MINUTE, time), via, count(DISTINCT event)
-FROM timed
-WHERE time BETWEEN $start::TIMESTAMP AND $end::TIMESTAMP
-GROUP BY ALL
+SELECT
+    (SELECT count(*) FROM counted WHERE scope = 'project'),
+    (SELECT count(*) FROM memory WHERE scope = 'project' AND state = 'live'),
+    (SELECT count(*) FROM open_dispute WHERE scope = 'project'),
+    (SELECT count(*) FROM problem WHERE scope = 'project'),
+    (SELECT sha256(coalesce(string_agg(hash, '' ORDER BY hash), '')) FROM part)
 
 -- name: topics
 -- Topics that differ only in letter case are one, as they are to the filter.
 SELECT min(topic), count(*) FROM memory WHERE {where} AND topic <> '' GROUP BY lower(topic) ORDER BY lower(topic)
+
+-- name: neighbours
+-- Each memory is paired only with a few neighbours under each of its most telling terms, so the work grows with the
+-- number of memories. `signature` puts the alike ones side by side.
+WITH open AS (
+    SELECT doc, id FROM memory
+    WHERE state = 'live' AND status IS DISTINCT FROM 'resolved' AND type IN $types
+),
+rarity AS (
+    SELECT term, count(*) AS memories, ln(1 + ($memories + 100) / count(*)) AS idf
+    FROM posting SEMI JOIN open USING (doc)
+    WHERE term NOT IN (SELECT hash(unnest($ignored::VARCHAR[])))
+    GROUP BY term
+),
+summary AS MATERIALIZED (
+    SELECT doc, arg_max(term, ((idf * weight)::FLOAT, term), 8) AS telling, min(term) AS signature
+    FROM posting SEMI JOIN open USING (doc) JOIN rarity USING (term)
+    WHERE memories > 1
+    GROUP BY doc
+),
+neighbours AS (
+    SELECT id, [lead(id) OVER near, lead(id, 2) OVER near, lead(id, 3) OVER near] AS others, terms
+    FROM (SELECT doc, id, signature, unnest(telling) AS term, len(telling) AS terms FROM summary JOIN open USING (doc))
+    WINDOW near AS (PARTITION BY term ORDER BY signature, id)
+)
+SELECT id, other
+FROM (SELECT id, unnest(others) AS other, terms FROM neighbours)
+WHERE other IS NOT NULL
+GROUP BY id, other
+HAVING count(*) >= least(2, min(terms))
+
+-- name: activity
+-- Every time zone's midnight is on a quarter of an hour.
+SELECT time_bucket(INTERVAL 15 MINUTE, written), via, count(*) FROM counted WHERE written BETWEEN $start AND $end GROUP BY ALL
+
+-- name: last_operation
+-- The private logs are all the user's own; of the project's, only the events in $ours are.
+SELECT operation FROM counted WHERE (scope <> 'project' OR event IN $ours) AND via <> 'hook' ORDER BY event DESC LIMIT 1
+
+-- name: operations
+-- An operation's id starts with its time.
+SELECT operation, count(DISTINCT event)
+FROM counted
+WHERE ($via IS NULL OR via = $via) AND ($session IS NULL OR session = $session) AND ($before IS NULL OR time < $before)
+GROUP BY operation
+ORDER BY operation DESC
+LIMIT $limit OFFSET $offset
+
+-- name: events_in
+SELECT scope, raw
+FROM counted
+WHERE operation IN $ops
+QUALIFY row_number() OVER (PARTITION BY operation ORDER BY event, scope) BETWEEN $offset + 1 AND $offset + $limit
+ORDER BY event, scope
+
+-- name: saved_types
+-- Only Claude Code tells the MCP server its session, so a call without one counts if it came after this one began.
+SELECT DISTINCT type FROM memory WHERE id IN (
+    SELECT memory FROM counted
+    WHERE time >= $started AND via IN ('mcp', 'manual') AND coalesce(session = $session, via = 'mcp')
+      AND (raw ->> 'kind') IN ('save', 'update')
+)

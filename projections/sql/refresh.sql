@@ -1,84 +1,40 @@
--- name: manifest
-SELECT json FROM manifest
+-- name: forget
+-- Of `files`, those that are not `outdated` keep their lines.
+DELETE FROM log_file WHERE scope = $scope AND file IN $files;
+DELETE FROM bad_line WHERE scope = $scope AND file IN $outdated;
+DELETE FROM log_line WHERE scope = $scope AND file IN $outdated RETURNING event, memory
 
--- name: set_manifest
-UPDATE manifest SET json = $json
+-- name: shared_ids
+-- A new line is taken to count, which is right unless another has its event id, or had.
+SELECT event FROM log_line WHERE scope = $scope AND event IN $events
+GROUP BY event HAVING count(*) > 1 OR bool_or(role <> 'counts')
 
--- name: files_in_folders
-SELECT file, stamp, checksum FROM log_file WHERE scope = $scope AND folder IN (SELECT unnest($folders::VARCHAR[]))
-
--- name: forget_files
-DELETE FROM log_file WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[]))
-
--- name: forget_bad_lines
-DELETE FROM bad_line WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[]))
-
--- name: forget_lines
-DELETE FROM log_line WHERE scope = $scope AND file IN (SELECT unnest($files::VARCHAR[])) RETURNING event, memory
-
--- name: add_files
-INSERT INTO log_file FROM loaded
-
--- name: restamp_files
-UPDATE log_file SET stamp = new.stamp
-FROM loaded AS new(scope, file, stamp)
-WHERE log_file.scope = new.scope AND log_file.file = new.file
-
--- name: add_lines
-INSERT INTO log_line FROM loaded
-
--- name: add_bad_lines
-INSERT INTO bad_line FROM loaded
-
--- name: memories_of_events
-SELECT DISTINCT memory FROM log_line WHERE scope = $scope AND event IN (SELECT unnest($events::VARCHAR[]))
-
--- name: lines_of_memories
--- With every other line that has one of their event ids, since the smallest of those counts.
-SELECT file, line, raw
-FROM log_line
-WHERE scope = $scope
-  AND event IN (SELECT event FROM log_line WHERE memory IN (SELECT unnest($memories::VARCHAR[])))
-
--- name: forget_rivals
-DELETE FROM bad_line WHERE scope = $scope AND event IN (SELECT unnest($events::VARCHAR[]))
-
--- name: stored_memories
-SELECT doc, id, superseded_by FROM memory WHERE scope = $scope AND id IN (SELECT unnest($memories::VARCHAR[]))
-
--- name: successors
-SELECT id, superseded_by FROM memory WHERE scope = $scope AND superseded_by IS NOT NULL
-
--- name: forget_docs
-DELETE FROM {table} WHERE doc IN (SELECT unnest($docs::INTEGER[]))
-
--- name: add_memories
-INSERT INTO memory FROM loaded
+-- name: settle_roles
+UPDATE log_line SET role = judged.role
+FROM (
+    SELECT file, line, CASE
+        WHEN row_number() OVER same_id = 1 THEN 'counts' WHEN raw = first(raw) OVER same_id THEN 'copy' ELSE 'rival'
+    END AS role
+    FROM log_line
+    WHERE scope = $scope AND event IN $events
+    WINDOW same_id AS (PARTITION BY event ORDER BY raw, file, line)
+) AS judged
+WHERE scope = $scope AND log_line.file = judged.file AND log_line.line = judged.line
+RETURNING event, memory
 
 -- name: add_postings
--- A row is one field of a memory: doc, whether it is the title, what each occurrence adds, and the terms.
+-- Each entry of the lists is one field of a memory: its doc, what each occurrence adds, and its terms.
 -- The sum saturates with k1 = 2. Rows go in term order, so that a search skips nearly every block.
 INSERT INTO posting
-SELECT hash(term) AS hashed, doc, 10000 * sum(share) / (sum(share) + 2000), bool_or(in_title)
+SELECT hash(term) AS hashed, doc, 10000 * sum(share) / (sum(share) + 2000)
 FROM (
-    SELECT doc, in_title, share, unnest(string_split(terms, ' ')) AS term
-    FROM loaded AS field(doc, in_title, share, terms)
+    SELECT doc, share, unnest(string_split(terms, ' ')) AS term
+    FROM (SELECT unnest($docs) AS doc, unnest($shares) AS share, unnest($terms) AS terms)
 )
 WHERE term <> ''
 GROUP BY hashed, doc
 ORDER BY hashed
 
--- name: add_paths
-INSERT INTO cited_path FROM loaded
-
--- name: add_disputes
-INSERT INTO dispute FROM loaded
-
--- name: add_verifications
-INSERT INTO verification FROM loaded
-
--- name: count_problems
-SELECT count(*) FROM bad_line
-
--- name: purged
-SELECT id FROM memory WHERE state = 'purged' AND scope = 'project'
+-- name: summary
+SELECT count(*), (SELECT count(*) FROM problem), coalesce(list(id) FILTER (state = 'purged' AND scope = 'project'), [])
+FROM memory

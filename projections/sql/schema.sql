@@ -14,18 +14,22 @@ CREATE TABLE log_file (
     checksum VARCHAR USING COMPRESSION uncompressed
 );
 
--- Every valid line, copies and rivals included.
+-- Every valid line. Of those with one event id, the bytewise smallest `counts`, and any other is a `copy` or a `rival`.
 CREATE TABLE log_line (
     scope VARCHAR,
     file VARCHAR USING COMPRESSION uncompressed,
     line INTEGER,
+    role VARCHAR,
     event VARCHAR USING COMPRESSION uncompressed,
     memory VARCHAR USING COMPRESSION uncompressed,
+    operation VARCHAR USING COMPRESSION uncompressed,
+    time TIMESTAMP,
+    via VARCHAR,
+    session VARCHAR,
     raw VARCHAR USING COMPRESSION uncompressed
 );
 
--- `event` is set for a line that lost to another with the same id.
-CREATE TABLE bad_line (scope VARCHAR, file VARCHAR, line INTEGER, cause VARCHAR, event VARCHAR);
+CREATE TABLE bad_line (scope VARCHAR, file VARCHAR, line INTEGER, cause VARCHAR);
 
 -- One row a memory: all of it in `record`, and beside that what filters and ranking need.
 -- `doc` numbers a version of a memory; the tables below refer to it.
@@ -38,20 +42,19 @@ CREATE TABLE memory (
     status VARCHAR,
     topic VARCHAR,
     updated TIMESTAMP,
-    confidence DOUBLE,
     standing BOOLEAN,
     content_id VARCHAR USING COMPRESSION uncompressed,
     superseded_by VARCHAR,
     text_hash VARCHAR USING COMPRESSION uncompressed,
-    title_hash BIGINT,
+    plain_title VARCHAR USING COMPRESSION uncompressed,
     record VARCHAR USING COMPRESSION uncompressed
 );
 
 -- The inverted index. `term` is the hash of a stem, and `weight` its BM25F weight in the memory, in ten-thousandths.
-CREATE TABLE posting (term UBIGINT, doc INTEGER, weight SMALLINT, in_title BOOLEAN);
+CREATE TABLE posting (term UBIGINT, doc INTEGER, weight SMALLINT);
 
--- The files that a memory cites or changed, without line numbers. A glob also has its regex.
-CREATE TABLE cited_path (doc INTEGER, path VARCHAR, regex VARCHAR);
+-- The files that a memory cites or changed, without line numbers.
+CREATE TABLE cited_path (doc INTEGER, path VARCHAR, is_glob BOOLEAN);
 
 CREATE TABLE dispute (doc INTEGER, field VARCHAR, sides VARCHAR);
 
@@ -65,6 +68,28 @@ CREATE TABLE verification (
     exit_code BIGINT,
     session VARCHAR
 );
+
+-- Each event once. An imported one was `written` before its time.
+CREATE VIEW counted AS
+SELECT *, coalesce(try_cast(raw ->> 'created' AS TIMESTAMP), time) AS written FROM log_line WHERE role = 'counts';
+
+CREATE VIEW problem AS
+FROM bad_line UNION ALL
+SELECT scope, file, line, 'another line has the same event id and different content; the bytewise smaller one counts'
+FROM log_line WHERE role = 'rival';
+
+-- Each command's record. `exit_code` is the latest run's.
+CREATE VIEW runs AS
+SELECT
+    command,
+    folder,
+    count(*) FILTER (exit_code = 0) AS passes,
+    count(*) FILTER (exit_code <> 0) AS failures,
+    max(time) FILTER (exit_code = 0) AS verified,
+    max(time) AS last_run,
+    arg_max(exit_code, (time, event)) AS exit_code
+FROM verification
+GROUP BY command, folder;
 
 -- What may be put before an agent unasked.
 CREATE VIEW current AS

@@ -1,4 +1,4 @@
--- A search is `WITH` the parts that it needs, each adding rows to `signal`, then `ranked` or a pack's `matching`.
+-- A search is `WITH` the parts that it needs, each adding rows to `signal`, then `ranked` or `matching`.
 -- Words and files are scaled by their best score, so that a weighted sum of signals means the same on any log.
 
 -- name: words
@@ -22,16 +22,9 @@ by_words AS (
 
 -- name: files
 -- Sharing a file that few memories cite says more than sharing one that most do.
-shared AS (
-    SELECT doc, path FROM cited_path WHERE path IN (SELECT unnest($paths::VARCHAR[]))
-    UNION ALL
-    SELECT doc, path
-    FROM cited_path
-    WHERE regex IS NOT NULL AND EXISTS (FROM unnest($files::VARCHAR[]) AS given(file) WHERE regexp_full_match(file, regex))
-),
 file_score AS (
     SELECT doc, sum(idf) AS score
-    FROM (SELECT doc, ln(1 + $memories / count(*) OVER (PARTITION BY path)) AS idf FROM shared)
+    FROM (SELECT doc, ln(1 + $memories / count(*) OVER (PARTITION BY path)) AS idf FROM cited_path WHERE path IN $covering)
     GROUP BY doc
 ),
 by_files AS (
@@ -56,9 +49,6 @@ signal AS (
     SELECT doc, sum(words) AS words, sum(files) AS files, sum(meaning) AS meaning FROM ({parts}) GROUP BY doc
 )
 
--- name: words_alone
-signal AS (FROM by_words)
-
 -- name: ranked
 -- Scores are rounded because a parallel sum's last digits vary, and the order must not.
 , best AS (
@@ -70,16 +60,33 @@ signal AS (FROM by_words)
 )
 SELECT record, score FROM best JOIN memory USING (doc) ORDER BY score DESC, best.updated DESC, best.id
 
+-- name: matching
+-- What packs choose from. Recency counts from the newest memory, so that the same log gives the same pack.
+, best AS (
+    SELECT doc, id, meaning, updated, round(words + meaning, 6) AS score
+    FROM signal JOIN current USING (doc)
+    WHERE type IN $types
+    ORDER BY score DESC, updated DESC, id
+    LIMIT $limit
+),
+shared AS (
+    SELECT doc, list((word, weight / 10000)) AS words
+    FROM posted SEMI JOIN best USING (doc) JOIN unnest($terms::VARCHAR[]) AS asked(word) ON term = hash(word)
+    GROUP BY doc
+)
+SELECT record, shared.words, meaning, pow(0.5, date_diff('day', best.updated, (SELECT max(updated) FROM memory)) / 180)
+FROM best JOIN memory USING (doc) LEFT JOIN shared USING (doc)
+ORDER BY score DESC, best.id
+
 -- name: named
 SELECT record
 FROM memory
-WHERE doc IN (
-    SELECT doc FROM memory
-    WHERE (id IN (SELECT unnest($ids::VARCHAR[])) OR starts_with(id, $prefix)) AND {where}
-    ORDER BY id
-    LIMIT 10
-)
+WHERE doc IN (SELECT doc FROM memory WHERE (id IN $ids OR starts_with(id, $prefix)) AND {where} ORDER BY id LIMIT 10)
 ORDER BY id
+
+-- name: frequencies
+WITH asked AS (SELECT unnest(string_split($terms, ' ')) AS word)
+SELECT word, count(*) FROM asked JOIN posting ON term = hash(word) GROUP BY word
 
 -- name: completions
 -- The index has only hashes, so words are read from the first memories that have them, without the names of their

@@ -22,7 +22,7 @@ SELECT
     status,
     coalesce(m.pinned, false) AS pinned,
     standing,
-    confidence,
+    coalesce(m.confidence, 1) AS confidence,
     coalesce(m.alternatives, []) AS alternatives,
     m.severity,
     coalesce(m.folder, '') AS folder,
@@ -58,7 +58,7 @@ FROM (
         "severity": "VARCHAR", "folder": "VARCHAR", "purpose": "VARCHAR", "task": "VARCHAR", "outcome": "VARCHAR",
         "files_changed": ["VARCHAR"], "commands_run": ["VARCHAR"], "resume": "VARCHAR", "plan": "VARCHAR",
         "kind": "VARCHAR", "raised_by": "VARCHAR", "answer": "VARCHAR", "origin": "VARCHAR", "disputed": ["VARCHAR"],
-        "triggers": ["VARCHAR"], "forbids": ["VARCHAR"], "created": "TIMESTAMPTZ",
+        "triggers": ["VARCHAR"], "forbids": ["VARCHAR"], "created": "TIMESTAMPTZ", "confidence": "DOUBLE",
         "source": {"via": "VARCHAR", "client": "VARCHAR", "session": "VARCHAR", "author": "VARCHAR",
                    "branch": "VARCHAR", "commit": "VARCHAR"}
     }') AS m
@@ -76,22 +76,11 @@ FROM cache.verification AS v JOIN cache.memory USING (doc);
 COMMENT ON VIEW verifications IS 'Each recorded run of a command.';
 
 CREATE VIEW commands AS
-WITH runs AS (
-    SELECT
-        command,
-        folder,
-        count(*) FILTER (exit_code = 0) AS passes,
-        count(*) FILTER (exit_code <> 0) AS failures,
-        max(time) FILTER (exit_code = 0) AS verified,
-        max(time) AS last_run,
-        arg_max(exit_code, (time, event)) AS exit_code
-    FROM verifications
-    GROUP BY command, folder
-)
 SELECT
     id, title AS command, m.folder, purpose, scope,
-    coalesce(passes, 0) AS passes, coalesce(failures, 0) AS failures, verified, last_run, exit_code
-FROM memories AS m LEFT JOIN runs ON command = title AND runs.folder = m.folder
+    coalesce(passes, 0) AS passes, coalesce(failures, 0) AS failures,
+    verified::TIMESTAMPTZ AS verified, last_run::TIMESTAMPTZ AS last_run, exit_code
+FROM memories AS m LEFT JOIN cache.runs ON command = title AND runs.folder = m.folder
 WHERE type = 'verified_command'
 QUALIFY row_number() OVER (PARTITION BY title, m.folder ORDER BY scope DESC, id) = 1;
 COMMENT ON VIEW commands IS 'One row a command, with its runs from every scope. exit_code is the latest run''s.';
@@ -105,8 +94,8 @@ COMMENT ON VIEW open_questions IS 'Questions that are not resolved.';
 CREATE VIEW events AS
 SELECT
     event AS id,
-    raw ->> 'op' AS op,
-    (raw ->> 'time')::TIMESTAMPTZ AS time,
+    operation AS op,
+    time::TIMESTAMPTZ AS time,
     raw ->> 'kind' AS kind,
     memory,
     scope,
@@ -115,16 +104,15 @@ SELECT
     END AS fields,
     coalesce(from_json(raw -> 'replaces', '["VARCHAR"]'), []) AS replaces,
     (raw ->> 'exit_code')::BIGINT AS exit_code,
-    raw ->> '$.source.via' AS source,
+    via AS source,
     raw ->> '$.source.client' AS client,
-    raw ->> '$.source.session' AS session,
+    session,
     raw ->> '$.source.author' AS author,
     raw ->> '$.source.branch' AS branch,
     raw ->> '$.source.commit' AS commit,
     file,
     line
-FROM cache.log_line
-QUALIFY row_number() OVER (PARTITION BY scope, event ORDER BY raw, file, line) = 1;
+FROM cache.counted;
 COMMENT ON VIEW events IS 'Each event once. fields is what it sets, as JSON; file is relative to its log.';
 
 CREATE VIEW conflicts AS
@@ -134,15 +122,13 @@ SELECT id, scope, title, field, from_json(sides, '[{
 FROM cache.open_dispute;
 COMMENT ON VIEW conflicts IS 'One row a disputed field. The first side is the one shown.';
 
-CREATE VIEW problems AS SELECT scope, file, line, cause FROM cache.bad_line;
+CREATE VIEW problems AS SELECT scope, file, line, cause FROM cache.problem;
 COMMENT ON VIEW problems IS 'Lines of a log that are skipped. Line 0 is the whole file.';
 
 CREATE VIEW uses AS
 SELECT to_timestamp(time) AS time, session, client, memory, route, form FROM _use;
 COMMENT ON VIEW uses IS 'What agents in this clone were given, and what became of the calls that were held.';
 
-CREATE MACRO search(words) AS TABLE
-SELECT m.* EXCLUDE (triggers, forbids), score, snippet, triggers, forbids
-FROM _searched AS s JOIN memories AS m USING (id, scope)
-WHERE s.text = words
-ORDER BY score DESC, id;
+CREATE VIEW _hits AS
+SELECT text AS _text, m.* EXCLUDE (triggers, forbids), score, snippet, triggers, forbids
+FROM _searched JOIN memories AS m USING (id, scope);

@@ -77,6 +77,11 @@ def test_outside_a_project_it_says_how_to_start_one(home):
     assert (result.code, "mem init" in result.err) == (1, True)
 
 
+def test_help_names_each_value_and_says_what_repeats(repo):
+    said = " ".join(repo.mem("update", "--help").out.split())
+    assert "--scope SCOPE In this scope" in said and "--tag NAME Labels to filter by. Repeatable." in said
+
+
 def test_bad_usage_exits_2(repo):
     assert [repo.mem(*arguments).code for arguments in (["save"], ["nonsense"], ["list", "--nope"], ["delete"])] == [
         2

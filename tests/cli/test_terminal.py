@@ -70,7 +70,7 @@ def test_recorded_text_is_never_coloured_as_ours(repo, project, monkeypatch, tit
 @pytest.mark.parametrize("columns", [30, 80])
 def test_a_bar_stays_on_one_line_and_is_wiped(monkeypatch, capfd, columns):
     monkeypatch.setattr(os, "get_terminal_size", lambda descriptor: os.terminal_size((columns, 24)))
-    call = Call(None, None, None)
+    call = Call()
     for done in range(3):
         call.draw_bar("Reading the folder", done, 2)
     bar, wiped, _ = capfd.readouterr().err.split("\r")

@@ -12,9 +12,10 @@ from fastmcp import Client
 from helpers import Repo, titles
 
 from mcp_server.server import build
-from memreplay.clients import commands, known, tool_calls
+from memreplay.clients import known, payloads
 from memreplay.clients.events import After, Before, Delegate, Edit, MemCall, Prompt, Read, Run, Start, Stop
 from memreplay.clients.payloads import Payload
+from memreplay.setup.steps import either, posix, powershell
 
 STORY = Path(__file__).parents[2] / "fixtures" / "payloads" / "story"
 RULE = "Tabs, not spaces"
@@ -39,7 +40,7 @@ def transcript(repo):
     shutil.copy(STORY / "codex-transcript.jsonl", repo.path.parent)
 
 
-@pytest.fixture(params=known.NAMES)
+@pytest.fixture(params=known.CLIENTS)
 def name(request, monkeypatch):
     monkeypatch.delenv("COPILOT_CLI", raising=False)
     if request.param == "copilot":
@@ -54,12 +55,12 @@ def story(name, repo):
 
 def moments(name, repo):
     """Return each payload of the main agent with its meaning."""
-    events = [(payload, known.client(name).parse(Payload(payload))) for payload in story(name, repo)]
+    events = [(payload, known.CLIENTS[name].parse(Payload(payload))) for payload in story(name, repo)]
     return [(payload, event.moment) for payload, event in events if event and not event.agent]
 
 
 def actions(name, repo, when, what):
-    return [(p, m) for p, m in moments(name, repo) if isinstance(m, when) and isinstance(m.action, what)]
+    return [(p, m) for p, m in moments(name, repo) if isinstance(m, when) and isinstance(getattr(m, "action", m), what)]
 
 
 def hook(name, repo, payload):
@@ -81,18 +82,19 @@ def test_the_story_is_read_whole(name, repo):
 
     reads = [(Path(m.action.path).name, m.action.lines) for _, m in actions(name, repo, After, Read)]
     assert reads == ([] if name == "codex" else [("app.py", (2, 3))])
-    assert [m.action.command for _, m in actions(name, repo, Before, Run)][-2:] == ["make lint", "make test"]
+    assert [run.command for _, run in actions(name, repo, Before, Run)][-2:] == ["make lint", "make test"]
     *_, lint, test = [moment for _, moment in actions(name, repo, After, Run)]
     assert (lint.exit_code, test.exit_code) == ((None, None) if name == "vscode" else (2, 0))
     assert lint.output.strip() == "ECONNREFUSED 127.0.0.1:6379\nmake: *** [Makefile:4: lint] Error 1"
     assert test.output.strip() == "fine"
     for when in (Before, After):
-        changes = [change for _, moment in actions(name, repo, when, Edit) for change in moment.action.changes]
+        edits = [getattr(moment, "action", moment) for _, moment in actions(name, repo, when, Edit)]
+        changes = [change for edit in edits for change in edit.changes]
         assert [(Path(each.path).name, each.old, each.new.strip(), each.whole) for each in changes] == [
             ("app.py", "limit = 1", "limit = pickle.loads(raw)", False),
             ("new.py", "", "x = 1", True),
         ]
-    assert [moment.action.task for _, moment in actions(name, repo, Before, Delegate)] == ["Survey the queue"]
+    assert [moment.task for _, moment in actions(name, repo, Before, Delegate)] == ["Survey the queue"]
 
 
 def test_the_story_is_answered_in_the_clients_form(name, repo, project):
@@ -111,7 +113,7 @@ def test_the_story_is_answered_in_the_clients_form(name, repo, project):
     assert titles(passed) == ([] if name == "vscode" else ["make test"])
     [summary] = project.memories(types=["task_summary"])
     assert list(summary.files_changed) == ["src/app.py", "src/new.py"]
-    assert summary.source.client == known.client(name).caller
+    assert summary.source.client == known.CLIENTS[name].caller
     assert faults(repo) == []
 
 
@@ -134,7 +136,7 @@ def test_a_warning_that_is_not_held_still_arrives_once(name, repo, project, monk
 
 
 def test_a_payload_is_read_whatever_the_type_of_any_field(name, repo):
-    client = known.client(name)
+    client = known.CLIENTS[name]
 
     def damaged(value):
         yield from (None, [7], "\ud83d", -1, {})
@@ -163,14 +165,14 @@ async def test_a_call_of_mems_tool_goes_to_the_agents_worktree_and_session(name,
     if name == "cursor":
         pytest.skip("its hooks do not say which server a call is for")
     repo.git("worktree", "add", "-q", "../tree")
-    tree, client = Repo(repo.path.parent / "tree"), known.client(name)
+    tree, client = Repo(repo.path.parent / "tree"), known.CLIENTS[name]
     [(payload, moment)] = actions(name, tree, Before, MemCall)
     saving = json.dumps(payload).replace("get_context", "save_memory").replace('"task":', '"type": "note", "title":')
     hook(name, tree, json.loads(saving))
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "of-the-servers-start")
     monkeypatch.chdir(repo.path)
     async with Client(build(None)) as server:
-        meta = {client.call_id_key: moment.action.id} if client.call_id_key else None
+        meta = {client.call_id_key: moment.id} if client.call_id_key else None
         await server.call_tool("save_memory", {"type": "note", "title": "another's"})
         await server.call_tool("save_memory", {"title": "jobs", "type": "note"}, meta=meta)
     [saved] = tree.open().memories()
@@ -202,7 +204,7 @@ def test_a_subagent_of_copilots_is_greeted_and_ends_no_turn(repo, project, monke
 
 def test_the_words_of_codexs_editor_are_not_the_prompt():
     prompt = "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\nAdd a job"
-    moment = known.client("codex").parse(Payload({"hook_event_name": "UserPromptSubmit", "prompt": prompt})).moment
+    moment = known.CLIENTS["codex"].parse(Payload({"hook_event_name": "UserPromptSubmit", "prompt": prompt})).moment
     assert moment.text.strip() == "Add a job"
 
 
@@ -230,14 +232,16 @@ def test_an_unknown_client_gets_silence(repo):
 )
 def test_gemini_proves_a_pass_only_by_a_command_that_ended(result, exit_code):
     call = {"tool_name": "run_shell_command", "tool_response": {"llmContent": result}}
-    assert known.client("gemini").parse(Payload({"hook_event_name": "AfterTool", **call})).moment.exit_code == exit_code
+    assert (
+        known.CLIENTS["gemini"].parse(Payload({"hook_event_name": "AfterTool", **call})).moment.exit_code == exit_code
+    )
 
 
 def test_a_patch_gives_a_change_for_each_hunk_of_each_file():
     hunks = "*** Move to: b.py\n@@ def f():\n keep\n-old\n+new\n@@\n+more\n*** End of File\n"
     patch = f"*** Begin Patch\n*** Update File: a b.py\n{hunks}*** Delete File: c.py\n*** End Patch\n"
     for text in (patch, patch.replace("\n", "\r\n")):
-        assert [(each.path, each.old, each.new, each.gone) for each in tool_calls.patch(text).changes] == [
+        assert [(each.path, each.old, each.new, each.gone) for each in payloads.patch(text).changes] == [
             ("a b.py", "keep\nold", "keep\nnew", False),
             ("a b.py", "", "more", False),
             ("a b.py", "", "", True),
@@ -249,7 +253,7 @@ def test_a_patch_gives_a_change_for_each_hunk_of_each_file():
 @pytest.mark.posix
 @pytest.mark.parametrize(
     ("shell", "spelling"),
-    [("sh", commands.posix), ("sh", commands.either), ("pwsh", commands.powershell), ("pwsh", commands.either)],
+    [("sh", posix), ("sh", either), ("pwsh", powershell), ("pwsh", either)],
 )
 def test_a_hooks_command_passes_its_input_on_and_is_silent_without_mem(tmp_path, shell, spelling):
     if not (program := shutil.which(shell)):

@@ -19,7 +19,7 @@ from helpers import fake_key, mem_process, titles
 from cli import hook
 from memreplay.hooks import cache_warmup
 from memreplay.store import places, sessions
-from memreplay.store.faults import clear_faults
+from memreplay.store.traces import clear_faults
 from memreplay.triggers import index
 
 RECORDED = sorted((Path(__file__).parents[2] / "fixtures" / "payloads").glob("*.jsonl"))
@@ -119,15 +119,15 @@ def test_a_hook_that_is_held_up_gives_up_and_the_cache_is_built_anyway(repo):
 @pytest.mark.parametrize(
     ("event", "stuck", "said"),
     [
-        ("SessionStart", "hook.Hook.look_up", "Tabs, not spaces"),
-        ("SessionStart", "hook.index.current", "get_context"),
-        ("PreToolUse", "hook.index.current", "not checked"),
+        ("SessionStart", "main.Hook.look_up", "Tabs, not spaces"),
+        ("SessionStart", "main.index.current", "get_context"),
+        ("PreToolUse", "main.index.current", "not checked"),
     ],
 )
 def test_a_start_or_a_call_that_runs_out_of_time_is_not_silent(repo, project, event, stuck, said):
     project.save("preference", "Tabs, not spaces", pinned=True)
     index.current(places.find(repo.path))
-    program = f"import time; from memreplay.hooks import hook, main; {stuck} = lambda *_: time.sleep(60)"
+    program = f"import time; from memreplay.hooks import main; {stuck} = lambda *_: time.sleep(60)"
     program += "; main._SECONDS_IF_IT_MATTERS = 2; import cli.hook; cli.hook.main([])"
     payload = json.dumps(Agent(repo).payload(event, tool_name="Bash", tool_input={"command": "make"}))
     printed = subprocess.check_output([sys.executable, "-c", program], input=payload, text=True)
@@ -270,6 +270,17 @@ def test_the_server_takes_the_older_handshake_after_a_probe_that_was_given_up(re
         server.stdin.flush()
         answer = next(each for each in map(json.loads, server.stdout) if each["id"] == 2)
     assert answer["result"]["protocolVersion"] == "2025-11-25"
+
+
+def test_the_server_answers_each_request_of_a_batch_and_a_line_that_is_not_json(repo):
+    hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "old", "version": "1"}}
+    start = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    batch = [{"jsonrpc": "2.0", "id": id, "method": "ping"} for id in (2, 3)]
+    with subprocess.Popen(["mem", "mcp"], cwd=repo.path, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        server.stdin.write(f'{json.dumps(start)}\n{{"id": 4, "meth\n\n{json.dumps(batch)}\n'.encode())
+        server.stdin.flush()
+        answers = [json.loads(server.stdout.readline()) for _ in range(4)]
+    assert {each["id"]: "error" in each for each in answers} == {1: False, None: True, 2: False, 3: False}
 
 
 @pytest.mark.anyio

@@ -31,4 +31,4 @@ def test_other_files_are_none(path):
 
 
 def test_clients_load_only_kinds_that_exist():
-    assert {name for client in known.everyone() for name in client.loads} <= {kind.name for kind in KINDS}
+    assert {name for client in known.CLIENTS.values() for name in client.loads} <= {kind.name for kind in KINDS}

@@ -2,10 +2,11 @@
 
 import pytest
 
-from memreplay.clients.claude import git_bashes
+from memreplay.setup.wirings import git_bashes
 from memreplay.shell import checks, effects
 from memreplay.shell.parse import steps
-from memreplay.text.paths import native, respelled
+from memreplay.text.paths import native, on_disk
+from memreplay.triggers.match import Phrase, in_command
 
 COMPOSED, DECOMPOSED = "caf\u00e9.py", "cafe\u0301.py"
 DISK = {"": ["src", "Makefile", "makefile"], "src": ["pay.py", DECOMPOSED]}
@@ -31,8 +32,10 @@ def test_a_drive_is_read_from_a_path_only_on_windows(path, on_windows):
         ("MAKEFILE", "linux", "MAKEFILE"),
     ],
 )
-def test_a_path_takes_the_spelling_that_git_has(typed, system, found):
-    assert respelled(typed, lambda folder: DISK.get(folder, []), system) == found
+def test_a_path_takes_the_spelling_that_git_has(typed, system, found, monkeypatch):
+    with monkeypatch.context() as patch:  # not every disk can hold these names
+        patch.setattr("os.listdir", lambda folder: DISK.get(folder, []))
+        assert on_disk("", typed, system) == found
 
 
 def test_a_citation_is_stored_as_its_file_is_spelled(repo, project):
@@ -79,3 +82,15 @@ def test_git_bash_is_sought_where_it_is_named_installed_or_beside_git(git):
     found = git_bashes([None, r"E:\bash.exe"], git)
     assert found[:2] == [r"E:\bash.exe", r"C:\Program Files\Git\bin\bash.exe"]
     assert (r"D:\Git\bin\bash.exe" in found) == bool(git)
+
+
+@pytest.mark.parametrize(
+    ("ban", "command"),
+    [
+        ("Remove-Item -Recurse", "remove-item x -recurse"),
+        ("rm -rf", "Remove-Item -Recurse -Force x"),
+        ("git push --force", "Git push --force"),
+    ],
+)
+def test_a_ban_holds_however_powershell_spells_it(ban, command):
+    assert in_command(Phrase("", ban, True, ["command"], [], [], []), steps(command, powershell=True))

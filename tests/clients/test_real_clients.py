@@ -1,5 +1,6 @@
 """One story through each real client, in a repository that is set up for them all. Run by `make clients`."""
 
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,8 @@ from agent import faults
 from helpers import Repo, mem_process, titles
 from mock_api import SUBAGENT_MARK, Full
 from real_clients import CLIENTS, FOLDER, PowerShell
+
+from memreplay.setup.status import session_warnings
 
 pytestmark = pytest.mark.skipif(not FOLDER, reason="run by `make clients`")
 each_client = pytest.mark.parametrize("client", CLIENTS, ids=str)
@@ -171,6 +174,13 @@ def test_claude_code_runs_a_hook_once_beside_an_earlier_releases_copy(tmp_path):
     assert (tmp_path / "hook").read_text().count('"UserPromptSubmit"') == 1
 
 
+def test_a_fork_of_a_claude_session_has_the_rules_once(origin):
+    CLAUDE.session(origin.path, "Begin", CLAUDE.run("true"))
+    model = CLAUDE.session(origin.path, "Go on", CLAUDE.run("true"), options=["--continue", "--fork-session"])
+    assert "Begin" in model.requests[-1]
+    assert model.requests[-1].count(RULE) == 1
+
+
 def test_codex_reads_the_instructions_where_a_file_overrides_agents_md(origin):
     origin.write("AGENTS.override.md", "Mine.\n")
     succeed(origin.path, "status", "--fix")
@@ -227,3 +237,24 @@ def test_copilot_has_the_tools_of_a_server_that_starts_slowly(origin, tmp_path):
     save = COPILOT.call("save_memory", type="note", title="Late")
     COPILOT.session(origin.path, "Take a note", save, env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
     assert titles(origin.open().memories(types=["note"])) == ["Late"]
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "settings"),
+    [
+        (CLAUDE, ".claude/settings.json", {"deniedMcpServers": [{"serverName": "mem"}]}),
+        (CLAUDE, ".claude/settings.json", {"allowedMcpServers": [{"serverName": "mem"}]}),
+        (CLAUDE, ".claude/settings.json", {"allowedMcpServers": [{"serverName": "mem"}, {"serverCommand": ["x"]}]}),
+        (CLAUDE, ".claude.json", {"projects": {"ROOT": {"disabledMcpServers": ["mem"]}}}),
+        (GEMINI, ".gemini/mcp-server-enablement.json", {"mem": {"enabled": False}}),
+        (GEMINI, ".gemini/settings.json", {"mcp": {"allowed": ["other"]}}),
+        (GEMINI, ".gemini/settings.json", {"mcp": {"allowed": []}}),
+    ],
+    ids=str,
+)
+def test_the_server_is_said_to_be_turned_off_exactly_when_the_client_lacks_it(client, name, settings, origin, home):
+    client.start("", home, origin.path, "")
+    present = json.loads((home / name).read_text()) if (home / name).exists() else {}
+    client.write(home / name, json.dumps(present | settings).replace("ROOT", str(origin.path)))
+    has_tools = "query_memory" in client.session(origin.path, "Look around").requests[0]
+    assert bool(session_warnings(origin.open().store.places, client.name)) != has_tools

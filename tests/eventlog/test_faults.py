@@ -17,9 +17,9 @@ from helpers import event, titles
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eventlog.append import append, pack_files
-from eventlog.codec import Line, Problem, decode, read_lines
 from eventlog.errors import StorageError
+from eventlog.events import Line, Problem, decode, read_lines
+from eventlog.logs import append, pack_files
 from mcp_server.server import build
 from memreplay import TYPES
 

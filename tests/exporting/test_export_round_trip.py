@@ -13,10 +13,11 @@ import memreplay
 from memreplay.importing import formats
 from memreplay.importing.sources import SourceFile
 from memreplay.values import documents
-from memreplay.values.fields import SETTABLE, Cleaner
+from memreplay.values.fields import Cleaner, as_one_command
 from memreplay.writing import editing
 from memreplay.writing.operation import write
 from memreplay.writing.saving import save_drafts
+from projections.memory import FIELDS, default
 
 AWKWARD = [
     "---", "\n---\n", "...", "\n", "\n\n", "  ", "\t", ": ", " #", "- ", "*.rs", "'", '"', "\\", "no", "null", "1.10",
@@ -39,13 +40,15 @@ def fields(draw):
     if type in memreplay.STATUSES:
         optional["status"] = st.sampled_from(memreplay.STATUSES[type])
     title = texts.map(lambda text: f"{text}t")
+    if type == "verified_command":  # any other cannot be saved at all
+        title = title.filter(as_one_command)
     return draw(st.fixed_dictionaries({"type": st.just(type), "title": title, "body": texts}, optional={
         name: strategy for name, strategy in optional.items() if name != "body"
     }))  # fmt: skip
 
 
 def state(project):
-    kept = (*SETTABLE, "key", "scope", "state", "superseded_by", "created")
+    kept = (*FIELDS, "key", "scope", "state", "superseded_by", "created")
     return {m.id: {name: getattr(m, name) for name in kept} for m in project.memories(limit=0, state="all")}
 
 
@@ -62,7 +65,7 @@ def test_a_file_gives_back_the_fields_that_it_was_made_from(tmp_path, given):
         source=memreplay.Source("manual"),
         **values,
     )
-    defaults = {name: documents.DEFAULTS[name] for name in SETTABLE}
+    defaults = {name: default(name) for name in FIELDS}
     written = {"a.md": documents.to_markdown(memory).encode(), "a.jsonl": json.encode(documents.to_object(memory))}
     for name, content in written.items():
         (tmp_path / name).write_bytes(content)

@@ -8,10 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import memreplay
-from eventlog.ids import keyed_id
-from memreplay.folder import layout
+from eventlog.events import keyed_id
+from memreplay.folder import layout, updating
 from memreplay.hooks.pre_commit import before_commit
-from memreplay.repository import readable
 from memreplay.setup import git_hook, health
 from memreplay.text.sanitise import plain
 
@@ -218,7 +217,7 @@ def test_a_deleted_file_is_a_proposal_but_one_that_was_never_written_is_not(repo
 
 
 def test_a_file_can_be_moved_or_deleted_whichever_log_file_has_its_save(repo, project, monkeypatch):
-    monkeypatch.setattr("eventlog.append.EVENTS_PER_FILE", 2)
+    monkeypatch.setattr("eventlog.logs.EVENTS_PER_FILE", 2)
     for title in "ABCD":
         repo.write(f".mem/memories/{title}.md", f"# {title}")
     project.take_up()
@@ -292,7 +291,7 @@ def test_a_file_that_git_took_for_a_deleted_one_is_not_proposed_for_deletion(rep
 
 @pytest.mark.parametrize("change", ["edit", "move", "delete"])
 def test_the_overview_names_what_changed_since_it_last_found_the_folder_right(repo, project, rule, monkeypatch, change):
-    monkeypatch.setattr(readable, "_COARSEST_CLOCK", 0.02)
+    monkeypatch.setattr(updating, "_COARSEST_CLOCK", 0.02)
     path = file_of(repo, rule)
     assert "Proposed" not in project.resume().text
     if change == "edit":
@@ -553,4 +552,4 @@ def test_where_the_memory_would_travel_wrongly_the_fix_that_is_named_works(repo,
     [found] = health.advice(project.store)
     assert line.split("\n")[-2 if line.endswith("\n") else -1] in found.fix
     repo.write(cure, line)
-    assert not health.advice(project.store)
+    assert not list(health.advice(project.store))

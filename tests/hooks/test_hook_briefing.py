@@ -28,6 +28,20 @@ def test_a_resumed_session_gets_only_what_is_new(project, agent):
     assert not any(text in again for text in ("Tabs", "mailer", "handoff", "cron"))
 
 
+@pytest.mark.parametrize(("idle", "sessions", "again"), [(0, "a", False), (600, "a", True), (0, "ab", True)])
+def test_a_fork_is_not_told_again_if_only_one_session_can_be_its_parent(repo, project, idle, sessions, again):
+    project.save("preference", "Tabs, not spaces", pinned=True)
+    project.save("constraint", "Keep this module small", files=["app.py"])
+    for parent in (Agent(repo, name) for name in sessions):
+        assert "Tabs" in parent.start() and "small" in parent.read("app.py")
+    project.save("preference", "Table names are plural", pinned=True)
+    for name in sessions:
+        Agent(repo, name).stop()
+    fork = Agent(repo, "fork")
+    told = fork.fire("SessionStart", source="fork", seconds_since_last_response=idle) + fork.read("app.py")
+    assert ("Tabs" in told, "small" in told, "plural" in told) == (again, again, True)
+
+
 def test_a_prompt_gets_its_matches_once_until_compaction(project, agent):
     project.save("decision", "Use BullMQ for background jobs")
     assert "BullMQ" in agent.prompt("add background jobs for email")

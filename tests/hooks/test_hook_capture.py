@@ -115,6 +115,18 @@ def test_many_runs_add_few_events_and_the_last_outcome_stands(repo, project, age
     assert project.log(limit=0) == before
 
 
+def test_the_commands_of_a_turn_that_never_ended_are_recorded_when_any_other_does(repo, project, agent):
+    agent.run("mypy")
+    agent.run("pytest")
+    later = Agent(repo, "two")
+    later.fail("pytest")
+    later.stop()
+    assert commands(project) == [("mypy", "local", 0), ("pytest", "local", 1)]
+    assert {memory.source.session for memory in project.memories()} == {"one"}
+    agent.stop()
+    assert commands(project) == [("mypy", "local", 0), ("pytest", "local", 1)]
+
+
 def test_a_deleted_command_is_not_recorded_again(repo, project, agent):
     turn(agent, "mypy")
     project.delete(project.memories()[0].id)

@@ -13,10 +13,10 @@ import pytest
 from agent import Agent, faults, fire
 from helpers import Repo, mem_process
 
+from memreplay import semantic
 from memreplay.hooks import socket_client
-from memreplay.hooks.hook import Hook
+from memreplay.hooks.main import Hook
 from memreplay.hooks.socket_server import answering_hooks
-from memreplay.semantic import embedding
 from memreplay.store import places
 
 pytestmark = pytest.mark.posix
@@ -128,7 +128,7 @@ def test_a_server_embeds_for_the_worktree_that_asks_after_its_own_is_removed(rep
     repo.commit()
     repo.git("worktree", "add", "-q", side := (tmp_path / "side").resolve())
     roots = SimpleQueue()
-    monkeypatch.setattr(embedding, "make_ready", lambda store: roots.put(store.root))
+    monkeypatch.setattr(semantic, "make_ready", lambda store: roots.put(store.root))
     with answering_hooks(str(side)):
         assert roots.get(timeout=30) == side
         repo.git("worktree", "remove", side)

@@ -258,6 +258,12 @@ def test_a_bad_line_costs_that_line_only(repo):
     assert all(cause in each["cause"] for cause, each in zip(causes, result["problems"], strict=True))
 
 
+@pytest.mark.parametrize("slip", ['"a" 1', '"\\ud800": 1', '"a": NaN'])
+def test_a_slip_in_a_document_of_many_lines_is_named_by_its_line(repo, project, slip):
+    [problem] = project.import_files(repo.write("a.json", f'[\n{{"title": "ééé",\n{slip}}}\n]')).problems
+    assert (problem.line, problem.cause[:8]) == (3, "Not JSON")
+
+
 def test_a_keyed_record_is_updated(repo):
     repo.write("a.jsonl", lines({"key": "k", "title": "One"}, {"title": "Same"}))
     run(repo, "a.jsonl")
@@ -270,8 +276,15 @@ def test_a_bad_file_costs_that_file_only(repo):
     repo.write("notes/wide.md", "Text".encode("utf-16"))
     repo.write("notes/settings.json", "{}")
     result = repo.mem("import", "notes")
-    assert (result.code, result.err) == (1, "notes/wide.md: Not UTF-8 text. Save it as UTF-8.\n")
+    said = "notes/wide.md: Not UTF-8 text. Save it as UTF-8: PowerShell's `>` writes UTF-16.\n"
+    assert (result.code, result.err) == (1, said)
     assert len(memories(repo)) == 1
+
+
+@pytest.mark.parametrize("paths", [(), (".",), ("AGENTS.md",)])
+def test_what_powershell_wrote_is_named_however_it_is_reached(repo, paths):
+    repo.write("AGENTS.md", FLOATS.encode("utf-16"))
+    assert "AGENTS.md: Not UTF-8 text. Save it as UTF-8: PowerShell" in repo.mem("import", *paths).err
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

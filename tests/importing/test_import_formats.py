@@ -177,6 +177,7 @@ def test_notes_keep_their_group_and_body_and_rule_files_are_rules(repo):
         ("---\ntitle: Never closed\nText", "a", "---\ntitle: Never closed\nText"),
         ("---\nJust a rule above\n---\nText", "a", "---\nJust a rule above\n---\nText"),
         ("---\n---\nText", "a", "Text"),
+        ("---\ntitle:\xa0Pasted\xa0in\n---\nText", "Pasted in", "Text"),
     ],
 )
 def test_broken_front_matter_loses_nothing(repo, text, title, body):
@@ -278,14 +279,13 @@ def test_serena_memories_are_linked_notes(repo):
 
 def test_tasks_become_unverified_commands_with_folder_and_purpose(repo):
     found = imported(repo, place(repo, "tasks"))
-    main = "Run the tests (the main test suite)"
     assert {title: (each["folder"], each["purpose"], each["origin"]) for title, each in found.items()} == {
-        "make test": ("", f"{main}: Use a scratch database", "Makefile:5"),
-        "make lint": ("", "Lint the code: Ruff and the type checker", "Makefile:9"),
+        "make test": ("", "Use a scratch database", "Makefile:5"),
+        "make lint": ("", "Ruff and the type checker", "Makefile:9"),
         "just seed": ("", "Load the summer timetable", "justfile:4"),
-        "just fmt": ("", "Format the code: ruff format .", "justfile:15"),
-        "pnpm test": ("web", f"{main}: vitest run", "web/package.json:6"),
-        "pnpm run lint:css": ("web", "Lint the code: stylelint src", "web/package.json:9"),
+        "just fmt": ("", "ruff format .", "justfile:15"),
+        "pnpm test": ("web", "vitest run", "web/package.json:6"),
+        "pnpm run lint:css": ("web", "stylelint src", "web/package.json:9"),
     }
     assert {(each["type"], each["exit_code"]) for each in found.values()} == {("verified_command", None)}
 

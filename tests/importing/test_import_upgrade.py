@@ -2,7 +2,7 @@
 
 import pytest
 
-from memreplay.importing.records import hashed_key
+from memreplay.importing.sources import hashed_key
 from memreplay.writing import editing
 from memreplay.writing.operation import write
 from memreplay.writing.saving import save_drafts

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from agent import Agent
-from helpers import titles
+from helpers import event, titles
 
 from memreplay.staleness.source_file import still_says
 
@@ -147,6 +147,13 @@ def test_words_that_were_never_given_to_the_team_stay_local(repo, project):
     assert project.search("five")[0].scope == "local"
 
 
+@pytest.mark.posix
+def test_a_link_to_an_ignored_file_does_not_publish_it(repo, project):
+    repo.write(".gitignore", "me.md\n")
+    (repo.path / "CLAUDE.md").symlink_to(repo.write("me.md", "- Zebra one.\n"))
+    assert project.import_files(repo.path).scopes == ["local"]
+
+
 def test_an_ignored_file_that_is_in_the_project_already_is_not_doubled(repo, project):
     repo.write(".gitignore", "AGENTS.md\n")
     project.import_files(repo.write("AGENTS.md", RULES), scope="project")
@@ -158,3 +165,72 @@ def test_a_rule_that_its_file_has_dropped_is_not_exported_as_standing(repo, proj
     project.import_files(repo.write(".cursor/rules/a.mdc", rules))
     repo.write(".cursor/rules/a.mdc", rules.replace("Always squash", "Never squash"))
     assert project.export(repo.path / "AGENTS.md").memories == 1
+
+
+def reworded(repo, project):
+    for command in ("reset", "wipe"):
+        project.import_files(repo.write("AGENTS.md", f"## Data\n\n- Never run `make {command}`.\n"))
+
+
+def test_a_reworded_rule_follows_its_file_to_another_name(repo, project):
+    reworded(repo, project)
+    (repo.path / "AGENTS.md").rename(repo.path / "CLAUDE.md")
+    for _ in range(2):
+        done = project.import_files(repo.path)
+        assert (done.created, done.gone) == (0, [])
+    assert [memory.origin for memory in project.memories()] == ["CLAUDE.md:3"]
+
+
+def test_a_teammates_import_of_the_later_wording_is_joined_with_the_reworded_rule(repo, project):
+    repo.commit()
+    repo.git("switch", "-c", "theirs")
+    project.import_files(repo.write("AGENTS.md", "## Data\n\n- Never run `make wipe`.\n"))
+    repo.commit()
+    repo.git("switch", "main")
+    reworded(repo, project)
+    repo.commit()
+    repo.git("merge", "theirs")
+    for _ in range(2):
+        assert project.import_files(repo.path).gone == []
+        assert titles(project.memories()) == ["Never run `make wipe`"]
+
+
+def test_an_import_that_was_undone_can_be_made_again(repo, project):
+    reworded(repo, project)
+    project.undo()
+    assert project.import_files(repo.path).updated == 1
+    assert titles(project.memories()) == ["Never run `make wipe`"] and not project.stale()
+
+
+def test_a_document_that_gets_its_former_name_again_is_there_once(repo, project):
+    file = repo.write("notes/deploy.md", "# Deploy\n\nPush.\n")
+    for name in ("deploy.md", "ship.md", "deploy.md"):
+        file = file.rename(file.with_name(name))
+        done = project.import_files(file.parent)
+    assert [memory.origin for memory in project.memories()] == ["notes/deploy.md:1"] and not done.hidden
+
+
+def test_an_imported_task_is_stale_and_gone_only_once_its_file_lacks_it(repo, project):
+    project.import_files(repo.write("Makefile", "lint:\n\truff check\ntest:\n\tpytest\n"))
+    repo.write("Makefile", "test:\n\tpytest && twine upload\n")
+    assert titles(project.stale()) == ["make lint"]
+    assert titles(project.import_files(repo.path).gone) == ["make lint"]
+
+
+def test_a_dropped_rule_that_was_stored_without_marks_is_stale_after_the_next_import(repo, project):
+    saved = event(1, "save", "0", title="Show the tax", key="rule:0", origin="AGENTS.md:9")
+    repo.write_events(saved | {"source": {"via": "import"}})
+    assert titles(project.import_files(repo.write("AGENTS.md", "- Round once.\n")).gone) == ["Show the tax"]
+    assert titles(project.stale()) == ["Show the tax"]
+
+
+def test_a_record_that_says_it_is_private_is_not_published(repo, project):
+    record = '{"type": "preference", "title": "Short replies", "scope": "Local"}\n'
+    project.import_files(repo.write("mine.jsonl", record))
+    assert [(memory.scope, memory.origin) for memory in project.memories()] == [("local", "mine.jsonl:1")]
+
+
+def test_two_private_records_with_one_key_are_named_as_any_others_are(repo, project):
+    records = [f'{{"type": "fact", "title": "Port {port}", "key": "port", "scope": "local"}}\n' for port in (80, 81)]
+    [problem] = project.import_files(repo.write("mine.jsonl", "".join(records))).problems
+    assert (problem.line, "same key" in problem.cause) == (2, True)

@@ -1,21 +1,19 @@
-import duckdb
 import pytest
+from globs import regex_covers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memreplay.staleness.symbols import span_of
-from projections.citations import covers, glob_regex, is_glob
+from projections.citations import covers, is_glob
 
 
-def test_hooks_and_duckdb_agree_on_what_a_glob_covers():
-    connection = duckdb.connect()
+def test_a_glob_covers_what_its_regex_matches():
     pieces = st.sampled_from(["a", "b", "/", "*", "**", "**/", "?", "{a,b*}", "{", "}", "[a]", ".", "{a}"])
 
     @settings(max_examples=300)
     @given(st.lists(pieces, min_size=1, max_size=5).map("".join).filter(is_glob), st.text("ab/.{", max_size=6))
     def check(glob, path):
-        [(expected,)] = connection.execute("SELECT regexp_full_match(?, ?)", [path, glob_regex(glob)]).fetchall()
-        assert covers(glob, path) == expected
+        assert covers(glob, path) == regex_covers(glob, path)
 
     check()
 

@@ -118,8 +118,8 @@ def test_one_project_does_not_wait_for_another(project, tmp_path):
     [
         (lambda db: Path("absent").read_text(), FileNotFoundError),
         (lambda db: b"\xff".decode(), UnicodeDecodeError),
-        (lambda db: db.run("FROM absent", {}), memreplay.StorageError),
-        (lambda db: db.run("SELECT error('Corrupt database file')", {}), memreplay.StorageError),
+        (lambda db: db.rows("FROM absent"), memreplay.StorageError),
+        (lambda db: db.rows("SELECT error('Corrupt database file')"), memreplay.StorageError),
     ],
 )
 def test_a_callers_error_leaves_the_cache_alone(project, tmp_path, fault, raised):

@@ -3,7 +3,9 @@
 import os
 import random
 
-from helpers import event, in_memory
+from helpers import Repo, event, in_memory
+
+import memreplay
 
 
 def link(number, memory, successor, replaces=()):
@@ -62,3 +64,9 @@ def test_a_committed_edit_of_an_old_log_file_is_noticed(repo, project):
     old.write_text(old.read_text().replace("swordfish", "removed"))
     repo.commit()
     assert project.search("swordfish") == []
+
+
+def test_a_project_in_a_folder_named_like_sql_keeps_its_cache(tmp_path):
+    project = memreplay.init(Repo.create(tmp_path / "it's IN $ids {where}").path)
+    project.save("note", "Heron")
+    assert (project.count(), project.store.cache.path.exists()) == (1, True)

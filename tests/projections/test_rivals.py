@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from memreplay import Memory, Source
-from memreplay.text.rivals import contradict, contradictions
+from memreplay.text.similarity import contradict, contradictions
 
 
 def rule(title, type="constraint", **fields):

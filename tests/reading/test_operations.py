@@ -29,15 +29,17 @@ def test_memories_have_three_orders(project):
         project.memories(order="title")
 
 
-def test_an_operation_is_undone_while_all_that_it_changed_is_put_back(repo, project):
+def test_an_operation_is_undone_once_nothing_of_it_is_left_to_undo(repo, project):
     repo.write_events(*(event(n, "save", str(n), title=f"Note {n}") for n in range(1, 9)))
     ids = project.matching()
     moved = project.update_many(*ids, topic="jobs")[0].op
     assert not project.operation(moved).undone
     undo = project.undo(moved).op
     assert [each.op for each in project.operations() if each.undone] == [moved]
-    project.update(ids[-1], topic="jobs")
-    assert not project.operation(moved).undone and not project.operation(undo).undone
+    project.update_many(*ids[1:], topic="work")
+    assert not project.operation(undo).undone
+    project.update(ids[0], topic="jobs")
+    assert all(project.operation(op).undone and not project.undo(op).op for op in (moved, undo))
     saved = project.save("fact", "A slip").op
     project.undo(saved)
     assert project.operation(saved).undone

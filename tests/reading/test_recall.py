@@ -83,6 +83,7 @@ def test_with_nothing_relevant_no_model_is_called(repo, id, endpoint):
         (saying(" "), "empty"),
         (saying(None), "empty"),
         (saying("<think>Perhaps"), "empty"),
+        (saying("[aaaaaaaaaa]"), "empty"),
         ((404, '{"error": "No model named small"}'), "No model named small"),
     ],
 )
@@ -92,7 +93,9 @@ def test_a_failed_endpoint_falls_back_and_says_why(repo, id, endpoint, reply, wh
     assert (result.code, f"[{id}] Use BullMQ" in result.out, why in result.err) == (0, True, True)
 
 
-@pytest.mark.parametrize("thinking", ["<think>Hm.\n</think>\n", "Hm.</think>"])
+@pytest.mark.parametrize(
+    "thinking", ["<think>Hm.\n</think>\n", "Hm.</think>", "<thought>Hm.</thought>", "[THINK]H[/THINK]"]
+)
 def test_a_models_thinking_is_not_its_answer(project, id, endpoint, thinking):
     endpoint.reply = saying(f"{thinking}For Redis.")
     assert memreplay.open(project.root).recall(QUESTION).answer == "For Redis."
@@ -133,3 +136,8 @@ def test_an_answer_in_parts_is_read_without_its_thinking(project, id, endpoint):
 def test_a_refusal_with_status_200_gives_its_reason(repo, id, endpoint):
     endpoint.reply = 200, '{"error": {"message": "Out of credits"}}'
     assert "Out of credits" in repo.mem("recall", QUESTION).err
+
+
+def test_a_word_in_brackets_is_not_taken_for_an_invented_id(project, id, endpoint):
+    endpoint.reply = saying("Use the [background] queue, `jobs[identifier]` [aaaaaaaaaa].")
+    assert memreplay.open(project.root).recall(QUESTION).answer == "Use the [background] queue, `jobs[identifier]`."

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy
 import onnx
@@ -17,7 +18,7 @@ from tokenizers import Tokenizer, normalizers, pre_tokenizers
 from tokenizers.models import WordLevel
 
 import memreplay
-from memreplay.semantic import models
+from memreplay import semantic
 
 IDEAS = [["car", "automobile"], ["doctor", "physician"], ["invoice", "bill"]]
 
@@ -126,16 +127,29 @@ def test_without_its_model_reranking_says_so_and_keeps_the_order(repo, embedded,
     assert "Not reranking" in result.err
 
 
+def test_reranking_lifts_what_the_cross_encoder_prefers(project, monkeypatch, tmp_path):
+    def predict(pairs, **_):
+        return numpy.array(["wash" in text for _, text in pairs], dtype=numpy.float32)
+
+    library = SimpleNamespace(CrossEncoder=lambda *_, **__: SimpleNamespace(predict=predict))
+    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
+    monkeypatch.setenv("MEM_RERANK_MODEL", str(tmp_path))
+    for title in ("Car park", "Car wash queue"):
+        project.save("note", title)
+    searches = (memreplay.open(project.root).search("car", rerank=rerank) for rerank in (False, True))
+    assert [hits[0].title for hits in searches] == ["Car park", "Car wash queue"]
+
+
 def test_a_folder_that_is_no_model_is_named(repo, tmp_path):
     result = repo.mem("embed", "--model", tmp_path)
     assert (result.code, "it has no model.onnx" in result.err) == (1, True)
 
 
 def test_saves_and_hooks_load_no_model(repo, embedded):
-    models.embedder.cache_clear()
+    semantic.load_embedder.cache_clear()
     embedded.save("decision", "Lease the car fleet")
     assert "Lease the car fleet" in Agent(repo).prompt("Should we lease the car fleet?")
-    assert models.embedder.cache_info().currsize == 0
+    assert semantic.load_embedder.cache_info().currsize == 0
 
 
 def test_a_keyword_search_imports_no_heavy_library(repo):

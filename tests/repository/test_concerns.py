@@ -119,3 +119,10 @@ def test_review_brings_back_nothing_that_was_purged_and_a_check_quotes_no_secret
     checks = [repo.mem("check", "--base", "HEAD", *flags).out for flags in ([], ["--json"])]
     assert all("Log in with" in out and fake_key() not in out for out in checks)
     assert "swordfish" not in "".join([*checks, repo.mem("diff").out, repo.mem("diff", "--json").out])
+
+
+def test_a_new_reason_is_not_called_a_changed_trigger(repo, project):
+    saved = project.save("constraint", "CI alone deploys", forbids=["make deploy"])
+    repo.commit()
+    project.update(saved.id, why="Audits")
+    assert "Memory with a trigger changed: " in repo.mem("diff").out

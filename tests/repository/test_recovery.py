@@ -92,12 +92,12 @@ def test_a_recovery_that_cannot_commit_leaves_no_untracked_copy(repo, tmp_path):
     assert (repo.mem("recover", id).code, repo.git("status", "--porcelain")) == (1, "")
 
 
-@pytest.mark.parametrize("staged", [False, True])
-def test_a_stashed_memory_is_not_lost_and_is_left_for_the_stash_to_bring_back(repo, project, staged):
+@pytest.mark.parametrize("how", ["untracked", "staged", "staged alone"])
+def test_a_stashed_memory_is_not_lost_and_is_left_for_the_stash_to_bring_back(repo, project, how):
     id = project.save("note", "Stashed").id
-    if staged:
+    if how != "untracked":
         repo.git("add", "-A")
-    repo.git("stash", "-u")
+    repo.git("stash", *([] if how == "staged alone" else ["-u"]))
     repo.write("other.txt", "")
     repo.git("stash", "-u")
     assert (missing(repo), project.resume().lost) == ({"Stashed": ["stash@{1}"]}, [])

@@ -235,3 +235,16 @@ def test_check_lists_the_forbidden_phrases_that_a_change_adds_and_no_others(repo
     assert found.ok and places == {("src/new.py", 2), ("deploy.sh", 2), (".github/workflows/ci.yml", 3)}
     assert "deploy.sh:2 `make reset-db`" in repo.mem("check", "--base", base).out
     assert not project.check(base, strict=True).ok
+
+
+def test_a_diff_has_the_conflicts_and_the_runs_that_a_read_has(repo, project):
+    for at, (memory, state) in enumerate([("a", {}), ("b", {"deleted": True}), ("c", {"superseded_by": "a" * 10})]):
+        dispute(repo, "title", "One", "Two", memory, 10 * at)
+        repo.write_events(event(10 * at + 4, "update", memory, body="Later", **state))
+    dispute(repo, "deleted", False, True, "d", 30)
+    dispute(repo, "superseded_by", "a" * 10, "c" * 10, "e", 40)
+    id = project.save("command", "make test", exit_code=0).id
+    project.update(id, exit_code=2)
+    found = project.diff()
+    assert found.conflicts == project.conflicts() and [each.id[0] for each in found.conflicts] == ["a", "d", "e"]
+    assert (found.added[-1], found.added[-1].exit_code) == (project.get(id), 2)

@@ -1,10 +1,11 @@
 """A memory is stale when what it is about has changed: a name, a script or a task. And what confirming then watches."""
 
+import hashlib
+
 import pytest
 from helpers import event
 
 import memreplay
-from memreplay.staleness.anchors import Anchor
 
 POOL = """\
 import os
@@ -25,6 +26,10 @@ def drain(pool):
     while pool.take():
         pool.close(force=True, timeout=30)
 """
+
+
+def anchor_of(citation, text, sign=":"):
+    return f"{hashlib.sha1(f'blob {len(text)}{chr(0)}{text}'.encode()).hexdigest()[:12]}{sign}{len(text)} {citation}"
 
 
 def flagged(project):
@@ -86,7 +91,7 @@ def test_a_memory_that_recorded_no_names_gets_them_from_git(repo, project):
     repo.write("db.py", POOL)
     repo.write("Makefile", "lint:\n\truff\n")
     source = {"source": {"via": "manual", "commit": repo.commit()}}
-    anchors = [str(Anchor.of("db.py", POOL.encode()))]
+    anchors = [anchor_of("db.py", POOL)]
     repo.write_events(
         event(1, "save", "a", title="Call drain, never flush_all", files=["db.py"], anchors=anchors),
         event(2, "save", "b", type="verified_command", title="make lint docs") | source,
@@ -238,10 +243,9 @@ def test_all_of_a_definition_is_watched_and_none_of_its_neighbours(repo, project
 
 def test_an_older_anchor_of_a_decorated_definition_holds_until_confirming_widens_it(repo, project):
     body = "def f():\n    pass\n"
-    anchor = Anchor.of("a.py::f", body.encode())._replace(bare=True)
-    repo.write_events(event(1, "save", "a", files=["a.py::f"], anchors=[str(anchor)]))
+    repo.write_events(event(1, "save", "a", files=["a.py::f"], anchors=[anchor_of("a.py::f", body, "+")]))
     repo.write("a.py", f"@retry(3)\n{body}")
-    assert ("+" in str(anchor), flagged(project)) == (True, [])
+    assert flagged(project) == []
     project.confirm("a")
     repo.write("a.py", f"@retry(9)\n{body}")
     assert flagged(project) == [("a.py::f", "lines changed")]

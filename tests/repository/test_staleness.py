@@ -90,3 +90,10 @@ def test_reads_flag_a_stale_memory_and_rank_it_lower_until_it_is_confirmed(cited
     assert cited.mem("confirm", "lines").code == 0
     assert changes(cited) == {"file": "file changed"}
     assert titles(project.search("pool")) == ["Pool lines", "Pool file"]
+
+
+def test_confirming_says_that_a_cited_file_is_gone(repo, project):
+    file = repo.write("jobs.py", "RETRIES = 3\n")
+    saved = project.save("fact", "Jobs retry", files=["jobs.py:1"])
+    file.unlink()
+    assert "There is no jobs.py" in repo.mem("confirm", saved.id).err

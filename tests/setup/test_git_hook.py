@@ -184,9 +184,9 @@ def test_the_step_serves_a_linked_worktree(hooked, tmp_path):
 
 
 def test_an_ignored_log_is_noticed(repo, project):
-    assert not project.store.worktree.ignores_log()
+    assert not project.store.tree.ignores_log()
     repo.write(".gitignore", "*.jsonl\n")
-    assert project.store.worktree.ignores_log()
+    assert project.store.tree.ignores_log()
     assert "ignores" in repo.mem("commit").err
 
 
@@ -266,3 +266,20 @@ def test_a_script_of_an_older_husky_must_be_executable(repo, project):
     repo.git("config", "core.hooksPath", ".husky")
     repo.write(".husky/pre-commit", "#!/bin/sh\nmem hook pre-commit\n")
     assert "not executable" in git_hook.inspect(project.store).advice
+
+
+@pytest.mark.parametrize(
+    ("line", "state"),
+    [
+        ("exec make lint", "absent"),
+        ("exit 0", "absent"),
+        ("exec 1>&2", "installed"),
+        ("make lint || exit", "installed"),
+    ],
+)
+def test_a_step_that_the_script_never_reaches_is_absent_and_is_put_first(hooked, project, line, state):
+    hook = hooked.path / ".git/hooks/pre-commit"
+    hook.write_bytes(hook.read_bytes().replace(b"\n", f"\n{line}\n".encode(), 1))
+    assert git_hook.inspect(project.store).state == state
+    assert git_hook.install(project.store).changed == (state == "absent")
+    assert git_hook.inspect(project.store).state == "installed"

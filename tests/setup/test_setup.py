@@ -4,15 +4,16 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tomllib
 
 import pytest
 import yaml
 from helpers import Repo, mem
 
-from memreplay.setup import health
-from memreplay.setup.install import CLIENTS
-from memreplay.setup.status import session_warnings
+from memreplay.clients.known import CLIENTS
+from memreplay.setup.status import Agents, session_warnings
+from memreplay.setup.wirings import ClaudeCode
 from memreplay.store import places
 
 MARK = "<!-- mem:begin instructions -->"
@@ -55,7 +56,7 @@ def test_init_from_a_subfolder_wires_claude_code_at_the_top(fresh):
     assert load(fresh, ".mcp.json")["mcpServers"]["mem"]["args"] == ["mcp"]
     settings = load(fresh, ".claude/settings.json")
     matchers = {event: groups[0].get("matcher", "") for event, groups in settings["hooks"].items()}
-    assert matchers == dict(CLIENTS["claude"].events)
+    assert matchers == dict(CLIENTS["claude"].subscriptions)
     assert load(fresh, LOCAL) == settings
     assert "mcp__mem__save_memory" in settings["permissions"]["allow"]
     assert not {"mcp__mem", "mcp__mem__*", "mcp__mem__delete_memory"} & set(settings["permissions"]["allow"])
@@ -445,12 +446,24 @@ def test_a_plugin_that_opencode_2_skips_is_a_fault_and_is_replaced(repo):
         ("claude", ".claude/settings.json", '{"permissions": {"deny": ["mcp__mem"]}}', "permissions.deny"),
         ("claude", ".claude/settings.json", '{"permissions": {"deny": ["mcp__mem__*"]}}', "permissions.deny"),
         ("claude", ".claude/settings.json", '{"permissions": {"deny": ["mcp__mem__delete_memory"]}}', None),
+        ("claude", ".claude/settings.json", '{"deniedMcpServers": [{"serverName": "mem"}]}', "deniedMcpServers"),
+        ("claude", ".claude/settings.json", '{"allowedMcpServers": []}', "allowedMcpServers"),
+        ("claude", ".claude/settings.json", '{"allowedMcpServers": [{"serverCommand": ["mem", "mcp"]}]}', None),
+        ("claude", ".claude/settings.json", '{"allowManagedHooksOnly": true}', None),
+        ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["other"]}}', "mcp.allowed"),
+        ("gemini", ".gemini/settings.json", '{"mcp": {"allowed": ["other", "mem"]}}', None),
         ("codex", ".codex/config.toml", "[features]\nhooks = false\n", "features.hooks"),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["mem"]}}', "hooksConfig.disabled"),
         ("gemini", ".gemini/settings.json", '{"mcp": {"excluded": ["other", "mem"]}}', "mcp.excluded"),
         ("gemini", ".gemini/settings.json", '{"mcp": {"excluded": ["other"]}}', None),
         ("copilot", ".github/copilot/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
         ("copilot", ".github/copilot/settings.json", '{"disabledMcpServers": ["mem"]}', "disabledMcpServers"),
+        ("copilot", ".github/copilot/settings.local.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("copilot", ".github/hooks/mem.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("codex", ".codex/config.toml", "[features]\ncodex_hooks = false\n", "features.codex_hooks"),
+        ("opencode", "opencode.json", '{"tools": {"mem*": false}}', "tools.mem*"),
+        ("opencode", "opencode.json", '{"permission": {"mem_*": "deny"}}', "permission.mem_*"),
+        ("vscode", ".vscode/settings.json", '{"chat.mcp.access": "none"}', "chat.mcp.access"),
         ("vscode", ".vscode/settings.json", '{"chat.useHooks": false, // for now\n}', "chat.useHooks"),
     ],
 )
@@ -459,6 +472,35 @@ def test_a_clients_other_switches_are_named_if_they_reach_mem(repo, client, name
     repo.mem("setup", client)
     told = session_warnings(places.find(repo.path), client)
     assert [f"{setting} in {name} turns" in each for each in told] == ([True] if setting else [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "setting"),
+    [
+        ("managed-settings.json", '{"allowManagedHooksOnly": true}', "allowManagedHooksOnly"),
+        ("managed-settings.json", '{"strictPluginOnlyCustomization": ["mcp"]}', "strictPluginOnlyCustomization"),
+        ("managed-settings.json", '{"strictPluginOnlyCustomization": ["agents"]}', None),
+        ("managed-settings.d/10-hooks.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("managed-mcp.json", '{"mcpServers": {}}', "mcpServers"),
+        ("managed-mcp.json", '{"mcpServers": {"mem": {"command": "mem", "args": ["mcp"]}}}', None),
+    ],
+)
+def test_an_administrators_policy_that_turns_mem_off_is_named(repo, tmp_path, monkeypatch, name, content, setting):
+    monkeypatch.setitem(ClaudeCode.policies, sys.platform, str(tmp_path / "policy"))
+    file = repo.write(tmp_path / "policy" / name, content)
+    repo.mem("setup", "claude")
+    told = session_warnings(places.find(repo.path))
+    assert [f"{setting} in {file} turns" in each for each in told] == ([True] if setting else [])
+
+
+def test_a_server_that_the_user_disabled_in_the_client_is_named(repo, home):
+    repo.mem("setup", "claude", "gemini")
+    disabled = {"projects": {repo.path.as_posix(): {"disabledMcpServers": ["mem"]}}}
+    repo.write(home / ".claude.json", json.dumps(disabled))
+    repo.write(home / ".gemini/mcp-server-enablement.json", '{"mem": {"enabled": false}}')
+    for client in ("claude", "gemini"):
+        [warning] = session_warnings(places.find(repo.path), client)
+        assert "turns its server off" in warning
 
 
 def test_vscode_gets_personal_hooks_and_keeps_them_when_copilot_cli_goes(repo, home):
@@ -486,5 +528,62 @@ def test_claude_code_on_windows_is_a_fault_until_it_has_git_bash(repo, home, mon
 @pytest.mark.posix
 def test_the_git_hook_is_not_ok_while_it_cannot_find_mem(repo, project, without_mem):
     repo.mem("setup", "--personal")
-    check = health.git_hook_step(project.store)
+    check = Agents(project.store).git_hook()
     assert (check.state, "not on PATH" in check.detail) == ("note", True)
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "content"),
+    [
+        ("codex", ".codex/config.toml", '[projects.{}]\ntrust_level = "untrusted"\n'),
+        ("gemini", ".gemini/trustedFolders.json", '{{{}: "DO_NOT_TRUST"}}'),
+    ],
+)
+def test_a_folder_that_the_user_has_refused_to_trust_is_named(repo, home, client, name, content):
+    repo.mem("setup", client)
+    repo.write(home / name, content.format(json.dumps(str(repo.path))))
+    [warning] = session_warnings(places.find(repo.path), client)
+    assert str(home / name) in warning
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "command"),
+    [
+        ("claude", ".mcp.json", '"mem",'),
+        ("codex", ".codex/config.toml", '"mem"'),
+        ("codex", ".codex/hooks.json", '"mem '),
+    ],
+)
+def test_a_committed_path_to_mem_is_a_fault_once_nothing_is_there(repo, tmp_path, client, name, command):
+    repo.mem("setup", client)
+    program = repo.write(tmp_path / "venv/mem", "")
+    text = (repo.path / name).read_text(encoding="utf-8")
+    repo.write(name, text.replace(command, command.replace("mem", program.as_posix())))
+    assert session_warnings(places.find(repo.path), client) == []
+    program.unlink()
+    [warning] = session_warnings(places.find(repo.path), client)
+    assert f"{name} starts {program.as_posix()}, which is not there" in warning
+
+
+@pytest.mark.parametrize(
+    ("client", "name", "table"),
+    [
+        ("copilot", ".github/mcp.json", "mcpServers"),
+        ("vscode", ".vscode/mcp.json", "servers"),
+        ("opencode", "opencode.json", "mcp"),
+    ],
+)
+def test_a_server_that_was_deleted_beside_its_hooks_is_a_fault(repo, client, name, table):
+    repo.mem("setup", client)
+    repo.write(name, json.dumps(load(repo, name) | {table: {}}))
+    [warning] = session_warnings(places.find(repo.path), client)
+    assert "incomplete" in warning and name in warning
+
+
+def test_a_teammate_gets_vs_codes_server_where_git_ignores_it(repo):
+    repo.write(".gitignore", ".vscode/\n")
+    repo.mem("setup", "vscode")
+    repo.commit()
+    repo.git("clean", "-fdX")
+    repo.mem("init")
+    assert "mem" in load(repo, ".vscode/mcp.json")["servers"] and repo.git("status", "--short") == ""

@@ -5,11 +5,11 @@ import os
 import shutil
 
 import pytest
+from agent import Agent
 from helpers import event, mem
 
-from memreplay.setup import health, status
-from memreplay.setup.handshake import handshake
-from memreplay.store import faults, places
+from memreplay.setup import health, program, status
+from memreplay.store import places, traces
 
 
 @pytest.fixture
@@ -23,6 +23,7 @@ def by_name(found):
 
 
 def test_a_fresh_setup_is_healthy_and_the_real_server_answers(wired):
+    Agent(wired).start()
     status = mem(wired.write("src/a.py", "").parent, "status", "--json").json
     assert (status["root"], status["why"]) == (str(wired.path), "found upward from the working directory")
     assert status["logs"]["project"] == str(wired.path / ".mem" / "log")
@@ -51,13 +52,12 @@ class TestWithAnotherProgramNamedMem:
         return {name: check["detail"] for name, check in found.items() if name != "mcp"}
 
     def test_the_handshake_fails_with_what_the_program_said(self, repo):
-        check = handshake(repo.path)
-        assert (check.state, check.detail) == ("fault", "`mem mcp` failed: usage: mem [-f]")
+        assert program.server_problem(repo.path) == "usage: mem [-f]"
 
     def test_fix_repairs_the_wiring_the_git_hook_and_the_list_of_faults(self, wired):
         (wired.path / ".mcp.json").unlink()
         (wired.path / ".git/hooks/pre-commit").unlink()
-        faults.note_fault(places.find(wired.path), "Stop", "gave up")
+        traces.note_fault(places.find(wired.path), "Stop", "gave up")
         found = self.faults_of(wired)
         assert found.keys() == {"claude", "git hook", "hooks"}
         assert ".mcp.json" in found["claude"]
@@ -81,7 +81,7 @@ class TestWithAnotherProgramNamedMem:
 
 def test_a_setting_that_turns_the_server_off_is_a_fault(wired):
     wired.write(".claude/settings.local.json", '{"disabledMcpjsonServers": ["mem"]}')
-    assert "disabledMcpjsonServers" in by_name(status.essentials(wired.open().store, "claude"))["claude"].detail
+    assert "disabledMcpjsonServers" in status.session_warnings(places.find(wired.path))[0]
 
 
 def test_bad_lines_conflicts_and_uncommitted_events_are_reported(repo):

@@ -9,11 +9,13 @@ from agent import Agent
 
 from memreplay.clients import known
 from memreplay.setup import install, program, status
+from memreplay.setup.wirings import WIRINGS
+from memreplay.store import traces
 
 RELEASED = json.loads(Path(__file__).with_name("first_release.json").read_text(encoding="utf-8"))
 NAMES = ["claude", "codex", "cursor", "gemini", "vscode", "opencode"]
 SETTINGS = ".claude/settings.json"
-BEFORE_TOOLS = dict(known.client("claude").events)["PreToolUse"]
+BEFORE_TOOLS = dict(known.CLIENTS["claude"].subscriptions)["PreToolUse"]
 
 
 def lay_out(repo, reach):
@@ -29,8 +31,11 @@ def contents(repo, reach):
 
 
 def states(repo):
-    found = status.everything(repo.open().store)
-    return {check.name: check.state for check in found if check.name in known.NAMES}
+    store = repo.open().store
+    for name in known.CLIENTS:
+        traces.note_event(store.places, name)
+    found = status.Agents(store).checks()
+    return {check.name: check.state for check in found if check.name in known.CLIENTS}
 
 
 def groups(repo, name, event="PreToolUse"):
@@ -40,7 +45,7 @@ def groups(repo, name, event="PreToolUse"):
 @pytest.fixture(autouse=True)
 def no_handshake(monkeypatch):
     """Starting the server takes seconds, and says nothing of these files."""
-    monkeypatch.setattr("memreplay.setup.handshake.handshake", lambda root: status.Diagnosis("mcp", "ok", ""))
+    monkeypatch.setattr("memreplay.setup.program.server_problem", lambda root: None)
 
 
 @pytest.mark.parametrize("command", [["setup"], ["status", "--fix"]], ids=" ".join)
@@ -138,26 +143,27 @@ def test_opencode_asks_before_deleting_and_no_rule_is_loosened(repo, rules, want
     assert path.read_text() == text
 
 
-@pytest.mark.parametrize("name", known.NAMES)
+@pytest.mark.parametrize("name", known.CLIENTS)
 def test_setting_up_one_client_does_not_pass_for_another(repo, name):
     said = repo.mem("setup", name).err
-    assert known.client(name).advice in said
+    assert WIRINGS[name].advice in said
     assert install.wired(install.Site(repo.open().store.places)) == [name]
 
 
-def test_status_says_when_a_clients_hooks_last_fired(repo):
+def test_a_client_is_ok_only_once_its_hooks_have_fired(repo):
     repo.mem("setup", "claude", "codex")
     Agent(repo).start()
-    details = {check["name"]: check["detail"] for check in json.loads(repo.mem("status", "--json").out)["checks"]}
-    assert "last fired at 20" in details["claude"]
-    assert "have not fired" in details["codex"]
-    assert "/hooks" in details["codex"]
+    found = {check["name"]: check for check in json.loads(repo.mem("status", "--json").out)["checks"]}
+    assert (found["claude"]["state"], found["codex"]["state"]) == ("ok", "note")
+    assert "last fired at 20" in found["claude"]["detail"]
+    assert "have not fired" in found["codex"]["detail"]
+    assert "/hooks" in found["codex"]["fix"]
 
 
 def test_a_path_with_a_quote_and_a_space_is_replaced_when_it_moves(repo, home, monkeypatch):
     for path in ("/home/o'neil/my tools/mem", "/opt/mem"):
         monkeypatch.setattr(program, "path", lambda path=path: path)
-        repo.mem("setup", *known.NAMES, "--personal")
+        repo.mem("setup", *known.CLIENTS, "--personal")
     files = [repo.path / ".claude/settings.local.json", *(each for each in home.rglob("*") if each.is_file())]
     assert [file for file in files if "neil" in file.read_text()] == []
 

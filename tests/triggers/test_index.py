@@ -5,7 +5,7 @@ from pathlib import Path
 from unittest.mock import Mock
 
 from agent import Agent, settle
-from helpers import Repo, event
+from helpers import event
 
 from memreplay.store import places
 from memreplay.triggers import build_index, index
@@ -110,18 +110,3 @@ def test_hooks_that_come_together_build_it_once(repo, project, monkeypatch):
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(banned, [repo] * 6)) == [["t1"]] * 6
     assert build.call_count == 1
-
-
-def test_a_new_worktree_starts_from_the_main_ones_and_is_then_checked_in_full(repo, project, monkeypatch):
-    project.save("constraint", "Keep it small", files=["a.py"])
-    edited = repo.write_events(event(1, "save", "a", title="Never run `t1`"))
-    repo.commit()
-    edited.write_text(edited.read_text().replace("`t1`", "`t0`"))
-    project.save("constraint", "Never run `t2`")
-    assert banned(repo) == ["t0", "t2"]
-    monkeypatch.setattr(build_index, "_IN_A_HURRY", 2)
-    repo.git("worktree", "add", "-q", "../tree")
-    tree = Repo(repo.path.parent / "tree")
-    borrowed = index.current(found := places.find(tree.path))
-    assert borrowed.covering("a.py") and not borrowed.is_whole and "t2" not in banned(tree)
-    assert build_index.build(found).is_whole and banned(tree) == ["t1"]

@@ -8,7 +8,7 @@ from eventlog.events import Source
 from memreplay.shell.parse import steps
 from memreplay.triggers import match
 from memreplay.triggers.extract import phrases_of
-from memreplay.triggers.phrase import tokens
+from memreplay.triggers.match import tokens
 from projections.memory import Memory
 
 

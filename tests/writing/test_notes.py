@@ -81,8 +81,14 @@ def test_a_note_comes_from_the_editor(repo, project, editor):
 
 @pytest.mark.parametrize(
     ("content", "said"),
-    [(b" \n", "empty"), (b"caf\xe9", "UTF-8"), ("x".encode("utf-16-le"), "UTF-8"), (b"x" * 2**22, "limit")],
-    ids=["blank", "latin-1", "utf-16", "huge"],
+    [
+        (b" \n", "empty"),
+        (b"caf\xe9", "UTF-8"),
+        ("x".encode("utf-16-le"), "UTF-8"),
+        ("x\r\n".encode("utf-16"), "Save it as UTF-8: PowerShell's `>` writes UTF-16."),
+        (b"x" * 2**22, "limit"),
+    ],
+    ids=["blank", "latin-1", "utf-16", "PowerShell", "huge"],
 )
 def test_a_file_that_is_no_note_is_refused(repo, content, said):
     repo.write("n.md", content)

@@ -199,3 +199,15 @@ def test_it_names_the_other_memories_that_quote_the_text(repo):
     assert f"are also in {decision}." in warnings.pop()
     project.purge(decision)
     assert warnings == holders(repo.path) == []
+
+
+def test_the_record_of_use_keeps_its_sessions_but_nothing_of_the_purged_memory(repo, project):
+    leak = project.save("constraint", "No wiping", forbids=["wipe zanzibar"])
+    other = project.save("constraint", "Never run `make nuke`")
+    agent = Agent(repo)
+    for command in ("wipe zanzibar", "make nuke"):
+        assert agent.held(command)
+    project.purge(leak.id)
+    [session] = project.sessions()
+    assert [(use.memory, use.form) for use in project.session(session.id).uses] == [(other.id, "held")]
+    assert not any(b"zanzibar" in file.read_bytes() for file in repo.path.glob(".git/memreplay/root/uses/*"))

@@ -6,7 +6,7 @@ import pytest
 from helpers import titles
 
 import memreplay
-from eventlog.ids import content_id
+from eventlog.events import content_id
 
 
 def test_letter_case_and_a_full_stop_make_no_other_memory(repo, project):
@@ -134,21 +134,24 @@ def test_the_successor_that_loses_gives_way_to_the_one_that_wins(repo, project):
         lambda: project.save("decision", "Use timers", supersedes=[id]),
         lambda: project.save("decision", "Use a queue", supersedes=[id]),
     )
+    before = project.conflicts()
     assert "Use a queue lost, and is now superseded" in repo.mem("conflicts", id, "--pick", 2).err
     assert titles(project.memories()) == ["Use timers"]
     project.undo()
-    assert (project.count(), [each.field for each in project.conflicts()]) == (2, ["superseded_by"])
+    assert (project.count(), [each.field for each in before], project.conflicts()) == (2, ["superseded_by"], before)
 
 
 @pytest.mark.parametrize("side", [1, 2])
 def test_a_delete_against_an_edit_is_a_conflict_and_undo_of_settling_brings_it_back(repo, project, side):
     id = project.save("fact", "Ten connections").id
     on_two_branches(repo, lambda: project.delete(id), lambda: project.update(id, body="Twenty now"))
+    [conflict] = project.conflicts()
+    assert [(each.value, each.branch) for each in conflict.sides] == [(True, "side"), (False, "main")]
     for _ in range(2):
-        assert [[each.value for each in conflict.sides] for conflict in project.conflicts()] == [[True, False]]
         op = project.settle(id, side).op
         assert (project.conflicts(), project.count()) == ([], side - 1)
         project.undo(op)
+        assert project.conflicts() == [conflict]  # each side is still its author's
 
 
 def test_an_import_brings_back_what_was_undone_but_not_what_was_deleted(repo, project):
@@ -188,3 +191,10 @@ def test_a_restored_successor_supersedes_again_unless_someone_chose_otherwise(pr
     project.restore(other)
     project.update(new, restore=True)
     assert sorted(titles(project.memories())) == ["New", "Other"]
+
+
+@pytest.mark.parametrize("command", [("update", "k", "--why", "New"), ("confirm", "k"), ("delete", "k")])
+def test_changing_a_superseded_memory_names_its_successor(repo, project, command):
+    project.save("decision", "Three", key="k")
+    successor = project.save("decision", "Five", supersedes=["k"])
+    assert f"is superseded by {successor.id}" in repo.mem(*command).err

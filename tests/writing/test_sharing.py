@@ -119,3 +119,10 @@ def test_a_key_follows_its_memory_into_the_project(project):
 def test_undoing_a_share_says_that_the_log_keeps_the_text(repo, project):
     project.share(project.save("fact", "Mine", scope="local").id)
     assert "stays in the project's log" in repo.mem("undo").err
+
+
+def test_a_key_names_the_live_memory_after_a_share_is_undone(project):
+    private = project.save("fact", "Port 80", key="port", scope="local")
+    project.share("port")
+    project.undo()
+    assert project.get("port").id == private.id

@@ -18,8 +18,8 @@ function switchTheme() {
 // A notice belongs to one visit, not to a bookmark or a reload.
 function forgetNotice() {
   const url = new URL(location);
-  if (!url.searchParams.has("did")) return;
-  for (const name of ["did", "to", "redacted", "undo", "decision", "told", "count"]) url.searchParams.delete(name);
+  if (!url.searchParams.has("notice")) return;
+  for (const name of ["notice", "to"]) url.searchParams.delete(name);
   history.replaceState(history.state, "", url);
 }
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from memreplay.clients.config_files.jsonc import Document, Route, prefixes
-from memreplay.clients.config_files.parts import command_line, outdated, starts_mem
+from memreplay.clients.config_files.jsonc import Document, Route
+from memreplay.clients.config_files.parts import Part, command_line, outdated, starts_mem
 
 FALLBACK = "command -v mem >/dev/null || "
 
@@ -15,7 +15,7 @@ _BY_PATH = r"(command -v mem >/dev/null \|\| |try \{ & )?('.*|\S*)[/\\]mem(\.exe
 _COMMANDS = ("command", "commandWindows", "bash", "powershell")
 
 
-class _Json:
+class _Json(Part):
     """Removing an entry also removes the objects and arrays that were made to hold it."""
 
     def _found(self, document: Document) -> Sequence[Route]:
@@ -26,7 +26,10 @@ class _Json:
         raise NotImplementedError
 
     def is_in(self, text: str) -> bool:
-        return bool(self._found(Document(text)))
+        return bool(self.entries(text))
+
+    def entries(self, text: str) -> list[Any]:
+        return list(map((document := Document(text)).get, self._found(document)))
 
     def add(self, text: str) -> str:
         self._add(document := Document(text))
@@ -37,7 +40,7 @@ class _Json:
         if not (found := self._found(document)):
             return text
         for entry in reversed(found):
-            for route in prefixes(entry):
+            for route in (entry[:length] for length in range(len(entry), -1, -1)):
                 if route != entry and (document.inside(route) or "").strip():
                     break
                 if not route:
@@ -100,10 +103,7 @@ class Hooks(_Json):
     nested: bool = True
     personal: bool = False
     formerly: Sequence[str] = ()
-
-    @property
-    def what(self) -> str:
-        return "hooks by full path" if _is_fallback(self.handler) else "hooks"
+    what: str = "hooks"
 
     def _found(self, document: Document) -> Sequence[Route]:
         events = document.get(("hooks",), dict) or {}

@@ -5,7 +5,6 @@ Every byte outside an edit stays, new values follow the file's own layout, and `
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -212,11 +211,6 @@ class Document:
         if not self.text.startswith(":", colon := self._skip(end)):
             raise json.JSONDecodeError("Expecting ':'", self.text, colon)
         return key, self._skip(colon + 1)
-
-
-def prefixes(route: Route) -> Iterator[Route]:
-    """Yield `route` and each one above it, down to the empty one."""
-    return (route[:length] for length in range(len(route), -1, -1))
 
 
 def _is_plain(text: str) -> bool:

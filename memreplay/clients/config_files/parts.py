@@ -6,7 +6,7 @@ An entry that the user has adapted, such as a server started through `uvx`, coun
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from eventlog.errors import InvalidInputError
 from memreplay.values import blocks, documents
@@ -15,26 +15,28 @@ OWN_FILE_MARK = "<!-- Written by `mem setup`. Delete this line to keep your own 
 _BY_PATH = r"(?:(?:[A-Za-z]:)?[/\\].*[/\\])?mem(?:\.exe)? mcp(?: --root \$\{workspaceFolder\})?"
 
 
-class Part(Protocol):
-    @property
-    def what(self) -> str:
-        """Its name in a report."""
+class Part:
+    what: str  # its name in a report
 
     def is_in(self, text: str) -> bool:
         """Whether it is there, even in part or in an older form."""
+        return self.remove(text) != text
 
-    def add(self, text: str) -> str: ...
+    def entries(self, text: str) -> list[Any]:
+        """Return its values in a file of settings, as the user may have adapted them."""
+        return []
 
-    def remove(self, text: str) -> str: ...
+    def add(self, text: str) -> str:
+        raise NotImplementedError
+
+    def remove(self, text: str) -> str:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class Instructions:
+class Instructions(Part):
     body: str
     what: str = "instructions"
-
-    def is_in(self, text: str) -> bool:
-        return bool(blocks.find(text, "instructions"))
 
     def add(self, text: str) -> str:
         return blocks.put(text, "instructions", self.body)
@@ -44,7 +46,7 @@ class Instructions:
 
 
 @dataclass(frozen=True)
-class OwnFile:
+class OwnFile(Part):
     """A whole file, which is mem's for as long as it has the mark."""
 
     what: str
@@ -63,14 +65,11 @@ class OwnFile:
 
 
 @dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Part):
     """Some exact lines."""
 
     what: str
     lines: str
-
-    def is_in(self, text: str) -> bool:
-        return self.lines in text.replace("\r\n", "\n")
 
     def add(self, text: str) -> str:
         return text if self.is_in(text) else blocks.append(text, self.lines)
@@ -81,14 +80,11 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Retired:
+class Retired(Part):
     """A part of an earlier release, which set-up takes out."""
 
     part: Part
     what: str = "hooks"
-
-    def is_in(self, text: str) -> bool:
-        return self.part.is_in(text)
 
     def remove(self, text: str) -> str:
         return self.part.remove(text)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eventlog.errors import InvalidInputError
-from memreplay.clients.config_files.parts import outdated, starts_mem
+from memreplay.clients.config_files.parts import Part, outdated, starts_mem
 from memreplay.values import blocks
 
 _HEADER = r"""^[ \t]*\[[ \t]*mcp_servers[ \t]*\.[ \t]*(["']?)mem\1[ \t]*(\.[^\]\r\n]+)?\][^\r\n]*"""
 
 
 @dataclass(frozen=True)
-class TomlServer:
+class TomlServer(Part):
     """The table `[mcp_servers.mem]`. The fields are those of `json_parts.Server`."""
 
     entry: dict[str, Any]
@@ -24,6 +24,9 @@ class TomlServer:
 
     def is_in(self, text: str) -> bool:
         return starts_mem(_server(text))
+
+    def entries(self, text: str) -> list[Any]:
+        return [_server(text)]
 
     def add(self, text: str) -> str:
         if (present := _server(text)) is None:
@@ -62,14 +65,11 @@ class TomlServer:
 
 
 @dataclass(frozen=True)
-class TomlSetting:
+class TomlSetting(Part):
     """A top-level key, which has to come before every table. The user's own value for it is kept."""
 
     what: str
     line: str
-
-    def is_in(self, text: str) -> bool:
-        return self.line in text
 
     def add(self, text: str) -> str:
         if tomllib.loads(self.line).keys() <= toml_values(text).keys():

@@ -3,50 +3,60 @@
 import importlib
 import os
 import re
-from collections.abc import Iterator
 
-from eventlog.errors import InvalidInputError
+from eventlog.errors import InvalidInputError, MemError
 from memreplay.clients.instruction_files import instruction_file
-from memreplay.importing.records import Record, Unreadable
-from memreplay.importing.sources import SourceFile
+from memreplay.importing.sources import Record, SourceFile
+from memreplay.shell.programs import TASK_FILES
+from memreplay.values import documents
 
-# Each has a module of the same name here, with `read(source)`.
-IMPORT_FORMATS = (
-    "instructions",
-    "path_rules",
-    "adr",
-    "mcp_memory",
-    "notes",
-    "auto_memory",
-    "clinotes",
-    "mental",
-    "markdown",
-    "jsonl",
-    "mulch",
-    "serena",
-    "tasks",
-)
+# The module of each format here, which has its reader as `read_FORMAT(source)`.
+_MODULES = {
+    "instructions": "rules",
+    "path_rules": "rules",
+    "adr": "adr",
+    "mcp_memory": "objects",
+    "notes": "notes",
+    "auto_memory": "stores",
+    "clinotes": "stores",
+    "mental": "stores",
+    "markdown": "objects",
+    "jsonl": "objects",
+    "mulch": "stores",
+    "serena": "notes",
+    "tasks": "tasks",
+}
+IMPORT_FORMATS = tuple(_MODULES)
 JSON_FORMATS = ("mcp_memory", "jsonl", "mulch")
 
-Item = Record | Unreadable | SourceFile  # a SourceFile is a further file of the same format, which this one includes
-
-_RUNNER = re.compile(r"(?i)(?:^|/)(?:(?P<package>package\.json)|(?P<make>(?:gnu)?makefile)|(?P<just>\.?justfile))$")
+_RUNNERS = {name.lower(): runner for runner, names in TASK_FILES.items() for name in names}
 _STORES = {"/.clinotes/": "clinotes", "/.mental/": "mental", "/.serena/memories/": "serena"}
 _GRAPH = re.compile(r'"(?:entityType|relationType)"\s*:|\A\s*\{\s*"(?:entities|relations)"\s*:\s*\[')
-_ADR_FOLDERS = {"adr", "adrs", "decisions", "decision-records", "architecture-decisions"}
+_ADR_FOLDER = re.compile(r"(?i)(?:^|/)(?:adrs?|decision-records|(?:architecture-)?decisions)/(?:[^/]+/)?[^/]+$")
+_GRAPH_NAME = re.compile(r"(?i)(?:memory|knowledge|graph)[^/]*\.jsonl?$")
+_ADR_NAME = re.compile(r"(?i)(?:adr\W?)?\d{3,4}\W(?!\d\d-\d\d)|.*(?:template|index|readme|toc)\.")
 
 
-def read(format: str, source: SourceFile) -> Iterator[Item]:
-    items: Iterator[Item] = importlib.import_module(f"{__package__}.{format}").read(source)
-    return items
+def read(format: str, source: SourceFile) -> list[Record]:
+    module = importlib.import_module(f"{__package__}.{_MODULES[format]}")
+    return list(getattr(module, f"read_{format}")(source))
+
+
+def load(source: SourceFile) -> None:
+    """Read a file's records, in its format if it has one yet. One that cannot be read is left with no format."""
+    try:
+        source.format = source.format or recognise(source)
+        source.records = read(source.format, source)
+    except MemError as error:
+        source.report(0, str(error))
+    if source.problems and not source.records:
+        source.format = ""
 
 
 def is_likely(path: str) -> bool:
     """Whether a file of a repository, by its path from the top, is worth opening."""
-    *folders, name = path.lower().split("/")
-    if name.endswith((".md", ".markdown")) and not _ADR_FOLDERS.isdisjoint(folders[-2:]):
-        return True
-    return bool(by_name(path))
+    may_be_adr = path.lower().endswith((".md", ".markdown")) and _ADR_FOLDER.search(path)
+    return bool(may_be_adr or by_name(path) or _GRAPH_NAME.search(path))
 
 
 def by_name(path: str) -> str | None:
@@ -66,11 +76,13 @@ def by_name(path: str) -> str | None:
 
 def runner(path: str) -> str | None:
     """Return what runs the tasks that a file of this name defines."""
-    return match.lastgroup if (match := _RUNNER.search(path)) else None
+    return _RUNNERS.get(path.rpartition("/")[2].lower())
 
 
 def recognise(source: SourceFile) -> str:
     """Return a file's format. Any other text is a note."""
+    if source.path.suffix.lower() == ".parquet":
+        raise InvalidInputError("Parquet cannot be imported.", "Export JSON Lines or Markdown for that.")
     text = source.text
     if source.is_json or re.match(r'\s*\{\s*"', text):
         if (format := by_name(source.place)) and format in ("tasks", "mulch"):
@@ -78,8 +90,6 @@ def recognise(source: SourceFile) -> str:
         if re.match(r'(?=.*"recorded_at")(?=.*"classification")', text[:20_000].lstrip()):
             return "mulch"
         return "mcp_memory" if _GRAPH.search(text, 0, 20_000) else "jsonl"
-    from memreplay.values import documents  # YAML takes a while to import, and JSON needs none
-
     if documents.is_export(text):
         return "markdown"
     if format := by_name(source.place):
@@ -89,21 +99,16 @@ def recognise(source: SourceFile) -> str:
         return "clinotes"
     if _has(header, r"^type: *(decision|attention|note)\s*$", r"^timestamp:"):
         return "mental"
-    if _has(header, r"^name:", r"^ *type: *['\"]?(user|feedback|project|reference)\b") or _in_auto_memory(source):
+    is_indexed = source.path.parent.name == "memory" and os.path.isfile(source.path.with_name("MEMORY.md"))
+    if is_indexed or _has(header, r"^name:", r"^ *type: *['\"]?(user|feedback|project|reference)\b"):
         return "auto_memory"
     if source.path.suffix.lower() not in (".md", ".markdown", ".mdx", ".txt", ""):
         raise InvalidInputError("It is not Markdown or JSON Lines.", "Convert it, or name its format with --from.")
     return "adr" if _is_decision_record(source) else "notes"
 
 
-def _in_auto_memory(source: SourceFile) -> bool:
-    return source.path.parent.name == "memory" and os.path.isfile(source.path.with_name("MEMORY.md"))
-
-
 def _is_decision_record(source: SourceFile) -> bool:
-    if not _ADR_FOLDERS.isdisjoint(source.folders[-2:]) and re.match(
-        r"(?i)(?:adr\W?)?\d{3,4}\W(?!\d\d-\d\d)|.*(?:template|index|readme|toc)\.", source.path.name
-    ):
+    if _ADR_FOLDER.search(source.place) and _ADR_NAME.match(source.path.name):
         return True
     decision = r"^#{2,3} +decision(?: outcome)?\W*(?:$|[(:<].*)"
     return _has(source.text, decision, r"^#{2,3} +(?:status|context|considered options)\b|^[-* ]*status\**:")

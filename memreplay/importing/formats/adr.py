@@ -5,10 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from memreplay.importing import outline, titles
-from memreplay.importing.outline import Section
-from memreplay.importing.records import Record, key
-from memreplay.importing.sources import SourceFile
+from memreplay.importing import outline
+from memreplay.importing.sources import Record, SourceFile, key
 from memreplay.staleness.source_file import WHOLE_FILE
 from memreplay.text.similarity import likeness
 
@@ -36,23 +34,20 @@ _CHOSEN = re.compile(r"(?i)chosen option:? *[\"“']?(.+?)(?:[\"”]|'?, because
 _SITE_KEYS = ("parent", "nav_order", "layout", "has_children", "sidebar_position")
 
 
-def read(source: SourceFile) -> Iterator[Record]:
+def read_adr(source: SourceFile) -> Iterator[Record]:
     page = outline.page(source)
     sections = outline.sections(page)
     top = next((section for section in sections if section.level == 1), None)
-    title = titles.line(page.text("title") or (top.heading if top else source.path.stem.replace("-", " ")))
-    if (
-        _NOT_A_RECORD.fullmatch(source.path.name)
-        or re.match(r"[{\[<].*[}\]>]$|NUMBER\b", title)
-        or not page.body.strip()
-    ):
+    title = outline.title_line(page.text("title") or (top.heading if top else source.path.stem.replace("-", " ")))
+    is_template = re.match(r"[{\[<].*[}\]>]$|NUMBER\b", title)
+    if is_template or _NOT_A_RECORD.fullmatch(source.path.name) or not page.body.strip():
         return
     details: dict[str, str] = {}
     parts: dict[str, list[str]] = {"decision": [], "why": [], "rest": []}
     options: list[str] = []
     part = "rest"
     for section in sections:
-        name, *after = re.split(r" *(?:[:：(\[{]| [–—-] ) *", titles.heading(section.heading), maxsplit=1)
+        name, *after = re.split(r" *(?:[:：(\[{]| [–—-] ) *", outline.bare_heading(section.heading), maxsplit=1)
         name, aside = name.lower(), "".join(after).rstrip(")]}")
         said_there = section.with_heading if aside and aside.lower() != "optional" else section.text
         if section is top or not section.level:
@@ -71,12 +66,13 @@ def read(source: SourceFile) -> Iterator[Record]:
             part = "why" if name in ("decision drivers", "rationale") else part
             parts[part].append(section.with_heading)
             if re.fullmatch(r"(?:considered )?(?:options|alternatives)(?: considered)?", name):
-                options = outline.bullets(section) or _subheadings(sections, section)
+                subheadings = [each.heading for each in sections if each.parents[-1:] == [section.heading]]
+                options = outline.bullets(section) or subheadings
 
     said = page.text("status") or details.get("status", "")
     status = _status(said)
-    successors = _references(source, said, r"(?<!partly )(?<!partially )(?:super[sc]eded|replaced) by")
-    predecessors = _references(source, said, r"(?<!partly )(?<!partially )(?:super[sc]edes|replaces)")
+    successors = _references(source, said, "super[sc]eded by|replaced by")
+    predecessors = _references(source, said, "super[sc]edes|replaces")
     decision = "\n\n".join(parts["decision"])
     remark = "" if said.lower().strip(". ") in ("", "accepted", status) else f"Status: {said}"
     dated = page.text("date") or outline.plain(details.get("date", ""))
@@ -111,12 +107,12 @@ def _key(source: SourceFile) -> str:
 def _telling(title: str, decision: str) -> str:
     """A title such as "Hosting platforms" names only the subject, so the decision's first sentence follows it."""
     is_sentence = re.match(r"[^\W\d][^.:]{20,}\.", decision)
-    said = _chosen(decision) or (titles.divide(decision, room=0)[0] if is_sentence else "")
+    said = _chosen(decision) or (outline.divide(decision, room=0)[0] if is_sentence else "")
     return f"{title}: {said}" if len(title.split()) <= 3 and said and said.lower() not in title.lower() else title
 
 
 def _chosen(decision: str) -> str:
-    return match[1] if (match := _CHOSEN.search(titles.line(decision))) else ""
+    return match[1] if (match := _CHOSEN.search(outline.title_line(decision))) else ""
 
 
 def _status(said: str) -> str:
@@ -128,13 +124,9 @@ def _status(said: str) -> str:
     return min(found)[1] if found else "open" if text and not text.startswith("supersedes") else "decided"
 
 
-def _subheadings(sections: Sequence[Section], parent: Section) -> list[str]:
-    return [section.heading for section in sections if section.parents and section.parents[-1] == parent.heading]
-
-
 def _not_chosen(options: Sequence[str], decision: str) -> list[str]:
     """MADR lists the chosen option among the others, and not always in the same words."""
-    names = [titles.line(option) for option in options]
+    names = [outline.title_line(option) for option in options]
     chosen = _chosen(decision)
     alike = [max(likeness(chosen, name), name.lower().startswith(chosen.lower())) for name in names] if chosen else []
     if max(alike, default=0) >= 0.5:
@@ -145,7 +137,7 @@ def _not_chosen(options: Sequence[str], decision: str) -> list[str]:
 def _references(source: SourceFile, status: str, verb: str) -> list[str]:
     """Return the keys of the records that a status names after `verb`, by link or by number."""
     keys = []
-    for phrase in re.findall(rf"(?i){verb}:?(.*)", status):
+    for phrase in re.findall(rf"(?i)(?<!partly )(?<!partially )(?:{verb}):?(.*)", status):
         number = re.search(r"\d+", phrase)
         keys += _linked(source, phrase) or (_numbered(source, int(number[0][:9])) if number else [])
     return keys

@@ -10,9 +10,8 @@ from collections.abc import Iterator
 
 from memreplay.text.sanitise import ESCAPE, INVISIBLE
 from memreplay.text.secrets.looks import MARK, Found
+from memreplay.text.secrets.nameless import by_position, by_shape
 from memreplay.text.secrets.names import by_name
-from memreplay.text.secrets.positions import by_position
-from memreplay.text.secrets.shapes import by_shape
 
 # What a reader does not see, and colour codes as a log or a string literal spells them out.
 _UNSEEN = rf"(?:{ESCAPE}|{INVISIBLE}|(?:\\(?:033|x1[bB]|u001[bB]|e)|\^\[)\[[0-9;]{{0,30}}+[mK])++"

@@ -1,6 +1,5 @@
 """Secrets that have a name beside them. The name, and what ties it to the value, set the look that the value needs."""
 
-import functools
 import re
 from collections.abc import Iterator
 from string import ascii_letters, digits
@@ -163,8 +162,8 @@ def _words(name: str) -> list[str]:
 
 
 def _named(text: str, name: _Name) -> Found | None:
-    for tie, pattern in _ties():
-        gap = pattern.match(text, name.end)
+    for tie, pattern in _TIES:
+        gap = re.compile(pattern).match(text, name.end)
         value = gap and value_at(text, gap.end())
         if gap and value and value.look and _is_secret(text, name, tie, gap[0], value):
             variable = name.text.isupper() and not value.text.isdigit()
@@ -178,11 +177,6 @@ def _named(text: str, name: _Name) -> Found | None:
             if value and value.look == Look.GENERATED and not re.match(r"(?i)sha\d+-", word[0]):
                 return found(text, value, "secret")
     return None
-
-
-@functools.cache
-def _ties() -> list[tuple[_Tie, re.Pattern[str]]]:
-    return [(tie, re.compile(pattern)) for tie, pattern in _TIES]
 
 
 def _is_verb(name: _Name) -> bool:

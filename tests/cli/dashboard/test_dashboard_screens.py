@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import memreplay
 from cli.dashboard.diffs import diff, marked, merged
 from memreplay.hooks.capture import record_runs
-from memreplay.reading.overview import overview
+from memreplay.reading.resume import overview
 from memreplay.store import registry
 
 
@@ -180,6 +180,13 @@ def test_a_refused_form_comes_back_with_the_text(client):
     reply = client.post("new", {"type": "fact", "title": "My words", "body": "x" * 5000})
     assert reply.status == 400
     assert "the limit is 4,000" in reply.text and "x" * 5000 in reply.html and 'value="My words"' in reply.html
+
+
+def test_a_notice_is_shown_once_and_claims_only_what_was_written(client, project):
+    id = project.save("fact", "Pinned twice").id
+    first, second = (client.post(f"memories/{id}/pin").headers["location"] for _ in range(2))
+    assert "Pinned. It is now" in client.get(first).text and "Pinned. It is now" not in client.get(first).text
+    assert "Nothing was changed." in client.get(second).text
 
 
 def test_a_secret_is_taken_out_and_the_user_is_told(client, project):

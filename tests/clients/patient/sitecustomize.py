@@ -3,6 +3,6 @@
 import sys
 
 if sys.orig_argv[2:3] == ["hook"]:
-    from memreplay.hooks import hook, main
+    from memreplay.hooks import main
 
-    main._SECONDS = main._SECONDS_IF_IT_MATTERS = hook._PATIENCE_SECONDS = 9.5
+    main._SECONDS = main._SECONDS_IF_IT_MATTERS = main._PATIENCE_SECONDS = 9.5

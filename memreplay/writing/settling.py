@@ -1,0 +1,127 @@
+"""Settling what disagrees: the sides of a conflict, and two memories that repeat or contradict each other."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from eventlog.errors import ChangedError, InvalidInputError, NotFoundError
+from memreplay.staleness.anchoring import anchors_after
+from memreplay.staleness.anchors import with_staleness
+from memreplay.staleness.source_file import SOURCE
+from memreplay.staleness.tasks import NEEDS
+from memreplay.store.naming import find_memory
+from memreplay.values import documents
+from memreplay.values.choices import choose
+from memreplay.writing import editing
+from memreplay.writing.operation import Operation
+from memreplay.writing.replacing import give_way, inherited
+from memreplay.writing.saving import Saved, changed
+from projections import queries
+from projections.cache import Snapshot
+from projections.memory import Conflict, Memory
+
+_UNITED = ("tags", "links", "alternatives", "forbids")
+
+
+def conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]:
+    """Return the open conflicts: all, or those of one memory or field."""
+    whole_id = None if id is None else find_memory(db, id).id
+    return [each for each in queries.conflicts(db) if whole_id in (None, each.id) and field in (None, each.field)]
+
+
+def pick_side(operation: Operation, id: str, side: int, field: str | None, seen: Sequence[str] | None) -> Saved:
+    """`seen` names the sides by their events, since a pull may have added or renumbered some."""
+    if seen is not None and set(seen) != {s.event for each in conflicts(operation.db, id, field) for s in each.sides}:
+        memory = find_memory(operation.db, id)
+        if field and 1 <= side <= len(seen) and _has_won(operation, memory, field, seen[side - 1], len(seen) == 1):
+            return Saved(memory.id, "unchanged", memory.scope, memory.state)
+        raise ChangedError("This conflict changed or was settled after it was shown.", "Look at it again.")
+    dispute = _only_conflict(operation.db, id, field)
+    sides = sorted(dispute.sides, key=lambda each: seen.index(each.event)) if seen else dispute.sides
+    if not 1 <= side <= len(dispute.sides):
+        raise InvalidInputError(f"There is no side {side}.", f"Pick one from 1 to {len(dispute.sides)}.")
+    value = sides[side - 1].value
+    if dispute.field == "superseded_by" and len(dispute.sides) == 1:  # a cycle: this one wins, by ceasing to give way
+        value = None
+    return _settle(operation, dispute, value)
+
+
+def _settle(operation: Operation, dispute: Conflict, value: Any) -> Saved:
+    if dispute.field == "deleted" and value:
+        return editing.delete(operation, [dispute.id])[0]
+    return editing.set_on_each(operation, [dispute.id], {dispute.field: value})[0]
+
+
+def _has_won(operation: Operation, memory: Memory, field: str, side: str, cycle: bool) -> bool:
+    """Whether the conflict was settled just as picking this side would settle it."""
+    written = msgspec.to_builtins(next((e.set for e in operation.history(memory) if e.id == side), None)) or {}
+    if field not in written or field in memory.disputed:
+        return False
+    return bool(getattr(memory, field) == (None if cycle else written[field]))
+
+
+def settle_with(operation: Operation, id: str, texts: Sequence[str], field: str | None) -> Saved:
+    dispute = _only_conflict(operation.db, id, field)
+    is_list = isinstance(dispute.sides[0].value, list)
+    if not is_list and len(texts) != 1:
+        raise InvalidInputError(f"{dispute.field} holds one value.", "Give one.")
+    if dispute.field == "deleted":
+        return _settle(operation, dispute, choose("value", texts[0], ("true", "false")) == "true")
+    if dispute.field == "superseded_by":
+        return editing.update(operation, dispute.id, {}, editing.Actions(superseded_by=texts[0]))
+    return editing.update(operation, dispute.id, documents.typed({dispute.field: list(texts) if is_list else texts[0]}))
+
+
+def _only_conflict(db: Snapshot, id: str, field: str | None) -> Conflict:
+    found = conflicts(db, id, field)
+    if not found:
+        raise NotFoundError(f"{id} has no conflict{f' on {field}' if field else ''}.", "List the conflicts.")
+    if len(found) > 1:
+        names = ", ".join(each.field for each in found)
+        raise InvalidInputError(f"{id} has several conflicts.", f"Name the field: {names}.")
+    return found[0]
+
+
+def keep(
+    operation: Operation, id: str, other: str, merged: Mapping[str, Any] | None, versions: Sequence[str] | None
+) -> Saved:
+    """Across scopes, the one step that neither publishes anything nor takes it from others is to delete a local one."""
+    kept, dropped = find_memory(operation.db, id), find_memory(operation.db, other)
+    if versions is not None and list(versions) != [kept.version, dropped.version]:
+        raise ChangedError("One of the two has changed since you read them.", "Read them again.")
+    if kept.id == dropped.id or {kept.state, dropped.state} != {"live"}:
+        raise InvalidInputError("These are not two live memories.", "Name two that are neither deleted nor superseded.")
+    if kept.scope != dropped.scope:
+        if merged is not None or dropped.scope != "local":
+            raise InvalidInputError(
+                f"{kept.id} is in {kept.scope} scope and {dropped.id} in {dropped.scope} scope, so others would "
+                "lose a memory or be shown a private one.",
+                "Share the private one first, or delete the one that is wrong.",
+            )
+        operation.change(dropped, {"deleted": True})  # what it superseded stays hidden, behind the one that is kept
+    elif merged is None:
+        operation.change(dropped, give_way(operation, dropped, kept))
+    else:
+        operation.change(dropped, {"superseded_by": kept.id})
+    values = {} if merged is None else _merged(operation, kept, dropped, merged)
+    return replace(changed(operation, kept, values), status="updated", op=operation.id)
+
+
+def _merged(operation: Operation, kept: Memory, dropped: Memory, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The result has the labels and bans of both, and inherits from both what brings it to an agent."""
+    type = "constraint" if dropped.type == "constraint" and dropped.severity == "high" else kept.type
+    values: dict[str, Any] = {"type": type, "files": [], "topic": kept.topic or dropped.topic}
+    values |= {name: list(dict.fromkeys([*getattr(kept, name), *getattr(dropped, name)])) for name in _UNITED}
+    values |= inherited({"type": type}, [kept, dropped])
+    values = editing.cleaned(operation, values | {k: v for k, v in given.items() if v is not None}, type)
+    # A merge vouches for nothing, so each citation keeps its anchors: where they differ, those that no longer hold.
+    pair = with_staleness(operation.store, [kept, dropped])
+    anchors = [each for each in kept.anchors if each.startswith((NEEDS, SOURCE))]
+    for file in values["files"]:
+        stale = [memory for memory in pair if any(each.file == file for each in memory.stale)]
+        owner = next((memory for memory in (*stale, *pair) if file in memory.files), kept)
+        anchors += [each for each in owner.anchors if each.endswith(f" {file}")]
+    result = replace(kept, **values, anchors=anchors)
+    return values | {"anchors": anchors} | anchors_after(operation.store, result, {"files": result.files})
