@@ -8,7 +8,7 @@ from typer import Exit
 
 from cli.call import Call
 from cli.command import DryRun, argument, command, option
-from memreplay.render import one_line, plain
+from memreplay.render import one_line, place, plain
 
 _MOST_PROBLEMS = 20
 _CLIENTS = "claude, codex, copilot, cursor, gemini, opencode or vscode; by default Claude Code and those in use here."
@@ -69,7 +69,7 @@ def replay(call: Call) -> None:
     counts = ", ".join(f"{name}: {getattr(result, name):,}" for name in ("events", "memories", "conflicts", "problems"))
     call.show(result, f"{counts}\ndigest: {result.digest}")
     for problem in call.project.problems()[:_MOST_PROBLEMS]:
-        call.note(one_line(f"{problem.scope} log, {problem.file}:{problem.line}: {problem.cause}"))
+        call.note(one_line(f"{problem.scope} log, {place(problem.file, problem.line)}: {problem.cause}"))
 
 
 @command("mem setup codex cursor --dry-run")

@@ -21,7 +21,7 @@ _FRAME = re.compile(
 _NOISE = re.compile(
     r"https?://\S+|\b0x[0-9a-f]+\b|(?<![\w.])v?\d+(?:\.(?:\d+|x))+\w*|Traceback \(most recent call last\)"
 )
-LIBRARY = re.compile(
+_LIBRARY = re.compile(
     r"site-packages|dist-packages|node_modules|/lib/python|node:internal|<frozen|/vendor/|\.cargo/|/pkg/mod/"
 )
 _BETWEEN_SCRIPTS = f"(?<=[!-~])(?=[{UNSPACED}])|(?<=[{UNSPACED}])(?=[!-~])"  # slow to compile, and seldom needed
@@ -52,7 +52,7 @@ class Request(NamedTuple):
 def understand(text: str) -> Request:
     prose, frames = _without_frames(ends(text))
     prose = _NOISE.sub(" ", prose)
-    paths = [path for path in _paths(f"{prose}\n{frames}") if not LIBRARY.search(path)]
+    paths = [path for path in _paths(f"{prose}\n{frames}") if not _LIBRARY.search(path)]
     # A path's folders and ending are shared by too many files to say anything.
     prose = _PATH.sub(lambda found: _file_stem(found[1]) if found[1].rstrip(".") in paths else found[0], prose)
     weights: dict[str, float] = {}
@@ -113,7 +113,7 @@ def _without_frames(text: str) -> tuple[str, str]:
     for line in text.splitlines():
         if _FRAME.match(line):
             frames.append(line)
-            in_library = LIBRARY.search(line) is not None
+            in_library = _LIBRARY.search(line) is not None
         elif not (in_library and line.startswith("    ")):
             prose.append(line)
     return "\n".join(prose), "\n".join(frames)

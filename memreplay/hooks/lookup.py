@@ -1,7 +1,9 @@
 """What a hook has looked up in the cache. Nothing is told twice, and what stopped being true is taken back."""
 
 import functools
+from projections.terms import analyse
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -29,10 +31,11 @@ from memreplay.store.uses import Row
 from memreplay.text.lines import entry, staleness, title_line
 from memreplay.text.sanitise import clip, for_model, one_line
 from memreplay.triggers import index
+from memreplay.triggers.extract import phrases_of
 from projections import queries
 from projections.cache import Snapshot
 from projections.citations import covers, split_lines
-from projections.memory import Memory
+from projections.memory import PITFALL_TYPES, Memory
 from projections.queries import Selection
 
 _FOOTER = "{} more: get_context with the task and its files gives them."
@@ -40,8 +43,9 @@ _CORRECTED = "Corrected since you were given them"
 _OUTGROWN = "You changed what these are about. If one is now false, correct it with update_memory"
 _CORRECTION_DETAIL = 300
 _MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE = 3, 2
-_MOST_FOR_A_GLIMPSE = 1
+_MOST_FOR_A_GLIMPSE, _MOST_FOR_AN_ERROR = 1, 2
 _MOST_BY_ID = 10
+_IN_ANY_FAILURE = r"(?i)\b(?:\w*(?:error|exception)|fail\w*|tests?|__\w+)\b"
 _RULES_SHARE = 0.6  # of the greeting, so that many rules leave room for where work stands
 _LONGEST_TASK = 160
 _NEARLY_EMPTY = 5
@@ -172,12 +176,18 @@ class _Lookup:
                 self._routes[memory.id] = "file", "", split_lines(memory.stale[0].file)[0]
 
     def add_for_output(self) -> None:
-        """Whatever has its phrase there comes. Only without that are near misses looked for."""
-        from memreplay.context.error_match import Error
-
-        error = Error(self.ask.error)
-        offers = self._offers(list(self.ask.triggered), "the output has its phrase")
-        self._add(Choice(offers or error.near_misses(self.store), terms=error.terms), "output")
+        """Whatever has its phrase there comes. Failing that, an error is matched as a prompt is, among pitfalls.
+        One that quotes another error must share a word with its title, since errors have many words in common.
+        """
+        choice = prompt_match.for_task(self.store, re.sub(_IN_ANY_FAILURE, " ", self.ask.error))
+        pitfalls = [
+            each
+            for each in choice.offers
+            if (memory := each.memory).type in PITFALL_TYPES
+            if {*analyse(memory.title).split()} & {*choice.terms} or not any(p.quoted for p in phrases_of(memory))
+        ]
+        offers = self._offers(list(self.ask.triggered), "the output has its phrase") or pitfalls[:_MOST_FOR_AN_ERROR]
+        self._add(Choice(offers, terms=choice.terms), "output")
         self._routes |= {id: ("output", phrase, "") for id, phrase in self.ask.triggered.items()}
 
     def add_corrections(self) -> None:

@@ -13,6 +13,7 @@ from eventlog.logs import PROJECT_LOG
 from memreplay.folder import disk, updating
 from memreplay.folder.layout import FOLDER
 from memreplay.folder.survey import summary
+from memreplay.render import place
 from memreplay.repository import recovery
 from memreplay.repository.branches import git_states
 from memreplay.store.places import left_out
@@ -127,11 +128,9 @@ def _copies(store: Store) -> list[Diagnosis]:
 
 def _log(store: Store, db: Snapshot) -> Diagnosis:
     if problems := queries.problems(db):
-        listed = "; ".join(
-            f"{os.path.join(PROJECT_LOG if each.scope == 'project' else store.places.log(each.scope), each.file)}"
-            f":{each.line} ({each.cause})"
-            for each in problems[:_MOST_PROBLEMS]
-        )
+        logs = {"project": PROJECT_LOG, "local": store.places.log("local"), "global": store.places.log("global")}
+        first = problems[:_MOST_PROBLEMS]
+        listed = "; ".join(f"{place(os.path.join(logs[p.scope], p.file), p.line)} ({p.cause})" for p in first)
         detail = f"Skipped {counted(len(problems), 'bad line')}: {listed}."
         fix = (
             'Restore such a file from git or correct it, then run `mem replay`. `mem query "FROM problems"` lists all.'

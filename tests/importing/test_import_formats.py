@@ -160,8 +160,6 @@ def test_notes_keep_their_group_and_body_and_rule_files_are_rules(repo):
         "Cancelling for a storm": ("note", "operations", []),
         "儿童票": ("note", "票价", []),
         "Active Context": ("note", "", []),
-        "Print the holder's name on a season ticket": ("todo", "", []),
-        "Price the winter season": ("todo", "", []),
         "Never blame the weather service in a message": ("preference", "operations", []),
     }
     body = (
@@ -238,11 +236,11 @@ def test_mental_becomes_decisions_attention_facts_and_summaries(repo):
     has(gate, plan="plans/gates.md", resume="Test a ticket scanned at both gates")
 
 
-def test_a_memory_banks_next_steps_are_open_until_they_are_ticked(repo, project):
+def test_a_memory_banks_next_steps_stay_in_their_note(repo, project):
     imported(repo, place(repo, "notes"))
-    assert [todo.title for todo in project.resume().todos] == ["Print the holder's name on a season ticket"]
-    imported(repo, place(repo, "notes", lambda text: text.replace("1. Print", "1. [x] Print")))
     assert project.resume().todos == []
+    [hit] = project.search("holder's name on a season ticket", limit=1)
+    assert hit.type == "note" and "1. Print the holder's name on a season ticket" in hit.body
 
 
 def test_a_note_that_a_program_named_is_titled_by_its_heading(repo):
@@ -282,8 +280,8 @@ def test_tasks_become_unverified_commands_with_folder_and_purpose(repo):
     assert {title: (each["folder"], each["purpose"], each["origin"]) for title, each in found.items()} == {
         "make test": ("", "Use a scratch database", "Makefile:5"),
         "make lint": ("", "Ruff and the type checker", "Makefile:9"),
+        "make clean": ("", "Remove what was built", "Makefile:21"),
         "just seed": ("", "Load the summer timetable", "justfile:4"),
-        "just fmt": ("", "ruff format .", "justfile:15"),
         "pnpm test": ("web", "vitest run", "web/package.json:6"),
         "pnpm run lint:css": ("web", "stylelint src", "web/package.json:9"),
     }

@@ -59,7 +59,7 @@ def purposes(repo, project, name, text):
 def test_a_crowd_of_test_scripts_does_not_bury_the_main_one(repo, project):
     scripts = {f"test:{part}": f"npm run build && borp test/{part}" for part in ("h2", "cache", "wpt", "tdd", "unit")}
     scripts |= {"test": "borp", "bench": 'echo "Error: they have moved" && exit 1'}
-    assert purposes(repo, project, "package.json", package(**scripts)).keys() == {"npm test", "npm run test:unit"}
+    assert purposes(repo, project, "package.json", package(**scripts)).keys() == {"npm test"}
     assert "`npm test`" in project.context("run the tests").text
 
 

@@ -1,4 +1,4 @@
-"""A folder of Markdown notes, whose subfolders are groups. Cline's memory bank is one, and also has next steps."""
+"""A folder of Markdown notes, whose subfolders are groups. Cline's memory bank is one, and Serena's memories."""
 
 import os
 import re
@@ -7,15 +7,11 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from memreplay.importing import outline
-from memreplay.importing.sources import Record, SourceFile, hashed_key, key
+from memreplay.importing.sources import Record, SourceFile, key
 from memreplay.staleness.source_file import WHOLE_FILE
 
 _USED = ("title", "group", "topic", "tags", "created", "date", "updated")
 _FIXED_NAMES = ("readme", "index", "note", "notes", "untitled", "projectbrief", "progress")
-_NEXT_STEPS = re.compile(
-    r"(?i)(?:\w+ )?next (?:steps?|actions?|tasks?)\b|up next|次のステップ|下一步|后续步骤|다음 단계"
-)
-_DONE = re.compile(r"\[[xX]\]|~~|✅|✔|.*(?:✅|\((?i:done|completed)\))$")
 
 
 def read_notes(source: SourceFile) -> Iterator[Record]:
@@ -30,9 +26,6 @@ def read_notes(source: SourceFile) -> Iterator[Record]:
         "tags": page.listed("tags"),
     }
     yield Record(1, fields, _key(source), page.text("created", "date", "updated") or None, lines=[WHOLE_FILE])
-    name = _letters(source.path.stem)
-    if name == "activecontext" or (name == "progress" and "memorybank" in map(_letters, source.place.split("/"))):
-        yield from _next_steps(page)
 
 
 def _key(source: SourceFile) -> str:
@@ -47,21 +40,6 @@ def _title(source: SourceFile, page: outline.Markdown) -> str:
     if heading and (is_identifier or _letters(name) in _FIXED_NAMES or _letters(name) in _letters(heading)):
         return heading
     return re.sub(r"_|(?=[A-Z])", " ", name).capitalize() if is_identifier else name
-
-
-def _next_steps(page: outline.Markdown) -> Iterator[Record]:
-    """Each is a todo. Its key leaves out the tick, so that ticking it there closes it here."""
-    for section in outline.sections(page):
-        if not any(_NEXT_STEPS.match(outline.bare_heading(each)) for each in (*section.parents, section.heading)):
-            continue
-        steps = [item for block in section.blocks for item in block.items]
-        for step in steps or [block for block in section.blocks if block.kind == "paragraph"]:
-            text = re.sub(r"\A\[[ xX]\] *|~~|[✅✔]\ufe0f? *", "", step.text).strip()
-            title, body = outline.divide(text)
-            if _letters(title) not in ("", "none", "tbd"):
-                fields = {"type": "todo", "title": title, "body": body}
-                fields["status"] = "resolved" if _DONE.match(step.text.partition("\n")[0]) else "open"
-                yield Record(step.line, fields, hashed_key("rule", "next step", text))
 
 
 def _letters(text: str) -> str:

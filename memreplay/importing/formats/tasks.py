@@ -11,6 +11,8 @@ from eventlog.errors import InvalidInputError, MemError
 from memreplay.importing import formats
 from memreplay.importing.formats.objects import objects
 from memreplay.importing.sources import Record, SourceFile
+from memreplay.shell.checks import check_of
+from memreplay.shell.parse import steps
 from memreplay.shell.programs import LOCK_FILES
 from memreplay.staleness.tasks import NEEDS
 from memreplay.text.sanitise import clip, one_line
@@ -19,15 +21,6 @@ from memreplay.text.secrets import redact
 _MOST_ALIKE = 3
 _NAME = re.compile(r"\w[\w:./@+-]*")  # any other would need quotes in a shell
 
-# The words in the names of tasks that a developer runs, which are worth offering even if nothing describes them.
-_USUAL = re.compile(
-    r"\b(?:tests?|spec|e2e|cov|cover|coverage|bench|benchmarks?|checks?|verify|validate|ci|build|compile|docs?|gen"
-    r"|generate|codegen|dev|start|serve|setup|bootstrap|^deps|typechecks?|type check|types|typing|lints?|linting"
-    r"|linters?|style|fmt|format|pytest|unittest|jest|vitest|mocha|rspec|phpunit|ctest|nextest|playwright|cypress|mypy"
-    r"|pyright|tsc|eslint|stylelint|flake8|pylint|clippy|vet|rubocop|shellcheck|pre commit|biome|prettier|black)\b"
-)
-# A task such as `docs-clean` or `test-db-reset` has one of them, but removes or changes things.
-_CHORES = re.compile(r"\b(?:clean\w*|update|upgrade|reset|drop|install|uninstall|down|stop|rm|remove|prod\w*)\b")
 _SHIPPING_NAME = re.compile(r"\b(?:pre|post)?(?:deploy|publish|releas|upload|push|ship\b|promote|rollout|bump|pypi)")
 _SHIPPING = re.compile(
     r"(?i)(?<!--)(?<!--no-)(?<!pre-)(?<!target/)(?<![a-z])(?:deploy|publish|release|upload|push|rollout)(?![a-z])"
@@ -62,7 +55,7 @@ class Task(NamedTuple):
 
 
 def read_tasks(source: SourceFile) -> Iterator[Record]:
-    """A task is offered if it has a description or a usual word in its name, and ships nothing."""
+    """A task is offered if it has a description or is a check, as hooks know them, and ships nothing."""
     if not source.inside:
         raise InvalidInputError("Its commands run outside this project.", "Import it in the project that has it.")
     if not (runner := formats.runner(source.name)):
@@ -70,12 +63,11 @@ def read_tasks(source: SourceFile) -> Iterator[Record]:
     tasks = list(_READERS[runner](source))
     shipping = _shipping([*_defined_beside(source), *tasks])
     tasks = [task for task in tasks if task.offered and _NAME.fullmatch(task.name) and task.command not in shipping]
-    tasks = [task for task in tasks if not _CHORES.search(_spaced(task.name))]
     # Thirty scripts such as `test:cookies`, with nothing to tell them apart, would bury `npm test`.
-    alike = Counter(_kind(task.name) for task in tasks if not task.description)
-    crowded = {_kind(task.name) for task in tasks if _is_usual(task.name) and alike[_kind(task.name)] > _MOST_ALIKE}
+    alike = Counter(task.name.partition(":")[0] for task in tasks if not task.description)
     for task in tasks:
-        if task.description or _is_usual(task.name) or _kind(task.name) not in ("", *crowded):
+        is_crowded = ":" in task.name and alike[task.name.partition(":")[0]] > _MOST_ALIKE
+        if task.description or (check_of(steps(task.command)[0]) and not is_crowded):
             purpose = clip(one_line(redact(task.description or task.shown)[0]), 200)
             fields = {"title": task.command, "purpose": purpose, "folder": source.place.rpartition("/")[0]}
             need = f"{NEEDS}{source.place}::{task.name}"
@@ -90,15 +82,6 @@ def _defined_beside(source: SourceFile) -> list[Task]:
             with suppress(MemError):  # it is named when it is imported itself
                 tasks += _READERS[runner](source.beside(name))
     return tasks
-
-
-def _kind(name: str) -> str:
-    return found[0] if (found := _USUAL.search(_spaced(name))) else ""
-
-
-def _is_usual(name: str) -> bool:
-    """Whether a name has only usual words, as `lint` and `test:unit` do and `docs-sponsors` does not."""
-    return all(map(_kind, re.sub(r" (?:unit|integration|all|fix)$", "", _spaced(name)).split()))
 
 
 def _shipping(tasks: Sequence[Task]) -> set[str]:
@@ -150,7 +133,7 @@ def _targets(source: SourceFile) -> Iterator[Task]:
         recipe = "\n".join(filter(None, [match[3], *body])).strip()
         does = re.sub(r"\$[({](\w+)[)}]", lambda each: f"{each[1]} {variables.get(each[1], '')[:500]}", recipe)
         comment = " ".join(each.lstrip("# ") for each in above if each.startswith("##"))
-        needs, shown = match[2].split(), _comment(above) or _steps(recipe) or match[2]
+        needs, shown = match[2].split(), _comment(above) or _in_a_line(recipe) or match[2]
         for name in match[1].split()[:_MOST_NAMES]:
             description = _worded(match[4] or re.sub(rf"^{re.escape(name)} *[:-] *", "", comment))
             offered = bool(re.fullmatch(r"[A-Za-z][\w-]*", name)) and name != "help"  # others are files
@@ -168,10 +151,10 @@ def _recipes(source: SourceFile) -> Iterator[Task]:
         offered = offered and name != "default" and name[0] != "_" and not re.search("private|confirm", attributes)
         doc = re.search(r"""\bdoc(?:\(|: *)(["'])(.*?)\1""", attributes)
         description, needs, does = doc[2] if doc else _comment(above), re.findall(r"[\w-]+", match[3]), "\n".join(body)
-        yield Task(name, f"just {name}", line, does, needs, description, _steps(does) or match[3], offered)
+        yield Task(name, f"just {name}", line, does, needs, description, _in_a_line(does) or match[3], offered)
 
 
-def _steps(recipe: str) -> str:
+def _in_a_line(recipe: str) -> str:
     return "; ".join(line.lstrip("@-") for line in recipe.split("\n"))
 
 
