@@ -16,13 +16,14 @@ from memreplay.reading.querying import read_apart
 from memreplay.staleness.source_file import origin_file, still_says
 from memreplay.store import registry
 from memreplay.store.atomic import write_whole
+from memreplay.store.locating import selected
 from memreplay.store.places import MARKER
 from memreplay.store.store import Store
 from memreplay.text.sanitise import clip, first_few, for_model, one_line, plain
 from memreplay.values import blocks, documents
 from memreplay.values.choices import choose
 from memreplay.values.fields import MAX_TEXT
-from memreplay.values.filters import Filters, selection
+from memreplay.values.filters import Filters
 from projections import queries, user_sql
 from projections.memory import Memory
 from projections.queries import Selection
@@ -90,7 +91,7 @@ def export(
     return Exported(format, os.fspath(out), count, written, removed)
 
 
-def as_jsonl(store: Store, **filters: Unpack[Filters]) -> str:
+def export_text(store: Store, **filters: Unpack[Filters]) -> str:
     """Return what a `jsonl` export would hold."""
     return _lines(_oldest_first(store, _selection(store, filters))).decode()
 
@@ -108,7 +109,7 @@ def _implied(out: str) -> str:
 
 def _selection(store: Store, filters: Filters) -> Selection:
     scope = (filters.get("scope") or "project").strip().lower()
-    return selection(store.places.root, filters | {"scope": None if scope == "all" else scope})
+    return selected(store, filters | {"scope": None if scope == "all" else scope})
 
 
 def _destination(store: Store, out: str | os.PathLike[str]) -> Path:

@@ -1,6 +1,6 @@
 """The Python API. The CLI, the MCP server and the dashboard all go through it.
 
-A method imports its module itself if that is slow to load. Results are named through the package, as users do.
+Most methods are an operation's own function, which has the signature and the docstring. The others prepare its input.
 """
 
 from __future__ import annotations
@@ -8,44 +8,57 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import wraps
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Concatenate, ParamSpec, TypeVar, Unpack
 
 from msgspec.structs import replace
 
 import memreplay
 from eventlog import git
 from eventlog.errors import ChangedError, InvalidInputError, NotFoundError, trying_to
-from memreplay import semantic
+from memreplay import exporting, semantic
 from memreplay.folder import updating
-from memreplay.reading import history, querying, recall, search, usage
-from memreplay.reading.resume import overview, resume
-from memreplay.repository import committing, recovery
-from memreplay.repository.branches import with_git_state
+from memreplay.importing import proposals
+from memreplay.importing import save as importing
+from memreplay.reading import history, querying, recall, resume, rules, search, tidy, usage
+from memreplay.repository import check, committing, recovery
 from memreplay.repository.diff import diff
-from memreplay.staleness.anchors import with_staleness
 from memreplay.staleness.report import stale
 from memreplay.store import places, registry
-from memreplay.store.locating import located, located_fields, warn_of_missing
-from memreplay.store.naming import find_memories, find_memory, without_shared
+from memreplay.store.locating import located_fields, selected, warn_of_missing
+from memreplay.store.naming import find_memories, find_memory
 from memreplay.store.sessions import DETAIL
 from memreplay.store.store import Caller, Store
 from memreplay.triggers import index as hook_index
 from memreplay.triggers.routes import route_warnings, routes
-from memreplay.values.choices import choose
-from memreplay.values.filters import Filters, listed, selection
+from memreplay.values.filters import Filters, listed
 from memreplay.writing import by_hand, editing, purge, replacing, settling, sharing, undo
 from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Saved
 from projections import queries
+from projections.cache import Snapshot
 from projections.memory import FieldValues, Memory
-from projections.queries import Selection
 
 Folder = str | os.PathLike[str]
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
 class NoProjectError(NotFoundError):
     """The folder is in no project."""
+
+
+def _method(function: Callable[Concatenate[Store, P], R]) -> Callable[Concatenate[Project, P], R]:
+    return wraps(function)(lambda it, /, *given, **named: function(it.store, *given, **named))
+
+
+def _reading(function: Callable[Concatenate[Snapshot, P], R]) -> Callable[Concatenate[Project, P], R]:
+    return wraps(function)(lambda it, /, *given, **named: it.store.read(lambda db: function(db, *given, **named)))
+
+
+def _writing(function: Callable[Concatenate[Operation, P], R]) -> Callable[Concatenate[Project, P], R]:
+    return wraps(function)(lambda it, /, *given, **named: write(it.store, lambda op: function(op, *given, **named)))
 
 
 class Project:
@@ -74,6 +87,17 @@ class Project:
         return Project(self.store.at(git.commit_of(self.root, revision)))
 
     # Writing
+
+    update_many = _writing(editing.update_many)
+    delete = _writing(editing.delete)
+    restore = _writing(editing.restore)
+    share = _writing(sharing.share)
+    settle = _writing(settling.settle)
+    settle_with = _writing(settling.settle_with)
+    rename_topic = _writing(editing.rename_topic)
+    undo = _writing(undo.undo)
+    purge_target = _method(purge.target)
+    purge = _method(purge.purge)
 
     def save(
         self,
@@ -146,41 +170,17 @@ class Project:
         given = located_fields(self.store.places, {"type": type, "title": title, **fields})
         return self._write_one(lambda operation: editing.update(operation, id, given, actions, version), given)
 
-    def update_many(
-        self,
-        *ids: str,
-        type: str | None = None,
-        add_tags: Sequence[str] = (),
-        remove_tags: Sequence[str] = (),
-        **fields: Unpack[FieldValues],
-    ) -> list[Saved]:
-        """Give the same fields to each memory, in one operation. If one cannot take them, none is changed."""
-        given = located_fields(self.store.places, {"type": type, **fields})
-        return write(self.store, lambda operation: editing.update_each(operation, ids, given, add_tags, remove_tags))
-
     def edit(self, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
         """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
         self.store.require_writable()
         memory = self.get(id)
         return editor(by_hand.editable(memory), lambda text: by_hand.save_edit(self.store, memory, text))
 
-    def delete(self, *ids: str) -> list[Saved]:
-        """Hide memories, until `restore` brings them back. Those that they superseded are live again."""
-        return write(self.store, lambda operation: editing.delete(operation, ids))
-
-    def restore(self, *ids: str) -> list[Saved]:
-        """Bring back deleted or superseded memories."""
-        return write(self.store, lambda operation: editing.restore(operation, ids))
-
     def resolve(
         self, id: str, answer: str | None = None, *, as_decision: bool = False, status: str | None = None
     ) -> Saved:
         """Close a question, todo, attention item or open decision. An answer to a decision needs its `status`."""
         return self.update(id, answer=answer, status=status, resolve=True, as_decision=as_decision)
-
-    def share(self, id: str, *, version: str | None = None) -> Saved:
-        """Move a local or global memory into the project. `version` is as for `update`."""
-        return write(self.store, lambda operation: sharing.share(operation, id, version))
 
     def publications(self, *ids: str) -> list[memreplay.Publication]:
         """Return what `share` would publish of each."""
@@ -195,37 +195,24 @@ class Project:
             raise ChangedError("The memory or its lines changed after they were shown.", "Look at them again.")
         return write(self.store, lambda operation: editing.confirm(operation, ids))
 
-    def settle(self, id: str, side: int, field: str | None = None, *, seen: Sequence[str] | None = None) -> Saved:
-        """Settle a conflict by picking a side, counted from 1.
-
-        `seen` has the sides' events as they were shown. If the sides have changed, ChangedError is raised.
-        """
-        return write(self.store, lambda operation: settling.pick_side(operation, id, side, field, seen))
-
-    def settle_with(self, id: str, texts: Sequence[str], field: str | None = None) -> Saved:
-        """Settle a conflict with a new value, as a person types it. Only a list takes several texts."""
-        return write(self.store, lambda operation: settling.settle_with(operation, id, listed(texts), field))
-
-    def rename_topic(self, old: str, new: str, *, scope: str | None = None, merge: bool = True) -> list[Saved]:
-        """Move a topic's memories to another, or with "" to none. Global ones move only if `scope` says so.
-
-        Without `merge`, raise ExistsError if the other topic has memories.
-        """
-        return write(self.store, lambda operation: editing.rename_topic(operation, old, new, scope, merge))
-
-    def undo(self, op: str | None = None, *, session: str | None = None) -> memreplay.Undone:
-        """Reverse an operation, all that a session wrote, or else this clone's last operation."""
-        return write(self.store, lambda operation: undo.undo(operation, op, session))
-
-    def purge(self, id: str) -> memreplay.Purged:
-        """Erase a memory's text from every file that mem keeps, without asking. Git history still has it."""
-        return purge.purge(self.store, id)
-
-    def purge_target(self, id: str) -> memreplay.PurgeTarget:
-        """Return what `purge` would erase, which may be a memory that this branch has lost."""
-        return purge.target(self.store, id)
-
     # Reading
+
+    show = _method(history.show)
+    memories = _method(search.memories)
+    context = _method(rules.context)
+    index = _method(search.index)
+    search = _method(search.search)
+    rules = _method(rules.rules)
+    recall = _method(recall.recall)
+    embed = _method(semantic.embed)
+    stop_embedding = _method(semantic.stop_embedding)
+    overview = _method(resume.overview)
+    resume = _method(resume.resume)
+    log = _reading(history.log)
+    operations = _reading(history.operations)
+    operation = _reading(history.operation)
+    conflicts = _reading(settling.conflicts)
+    schema = _method(querying.schema)
 
     def get(self, id: str) -> Memory:
         """Return one memory, in any state."""
@@ -243,22 +230,9 @@ class Project:
         """Return the fields to start a memory's replacement from."""
         return replacing.inheritance(self.get(id))
 
-    def show(self, id: str) -> memreplay.Detail:
-        """Return one memory with its staleness, git state, history, backlinks, conflicts and use."""
-        return history.show(self.store, id)
-
-    def memories(
-        self, *, limit: int = 20, offset: int = 0, order: str = "updated", **filters: Unpack[Filters]
-    ) -> list[Memory]:
-        """Return the last `updated` or `created` first, or the `failing` commands. A limit of 0 is all."""
-        chosen = self._selection(filters)
-        page = search.checked_limit(limit), search.checked_limit(offset), choose("order", order, queries.ORDERS)
-        found = with_git_state(self.store, lambda db: queries.newest(db, chosen, *page))
-        return usage.found(self.store, with_staleness(self.store, found))
-
     def count(self, **filters: Unpack[Filters]) -> int:
         """Return how many memories pass the filters."""
-        chosen = self._selection(filters)
+        chosen = selected(self.store, filters)
         return self.store.read(lambda db: queries.count(db, chosen))
 
     def matching(self, text: str = "", **filters: Unpack[Filters]) -> list[str]:
@@ -266,111 +240,14 @@ class Project:
 
         Global ones count only if `scope` says so.
         """
-        chosen = self._selection(filters)
+        chosen = selected(self.store, filters)
         ids = dict.fromkeys(self.store.read(lambda db: queries.ids(db, chosen)))
         return [hit.id for hit in self.search(text, limit=0, **filters) if hit.id in ids] if text else list(ids)
 
-    def search(
-        self,
-        text: str,
-        *,
-        files: Sequence[str] = (),
-        limit: int = 10,
-        mode: str | None = None,
-        rerank: bool | None = None,
-        **filters: Unpack[Filters],
-    ) -> list[memreplay.Hit]:
-        """Return the best matches first. `files` raise memories that cite them; the filter `file` admits only those.
-
-        `mode` is keyword or hybrid. It and `rerank` default to the config.
-        """
-        files = located(self.store.places, files)
-        hits = search.search(self.store, text, files, self._selection(filters), limit, mode, rerank)
-        return usage.found(self.store, hits)
-
-    def context(
-        self,
-        task: str = "",
-        *,
-        files: Sequence[str] = (),
-        budget: int | None = None,
-        mode: str | None = None,
-        rules: str = "",
-    ) -> memreplay.Pack:
-        """Return the standing rules and what matters for the task, within `budget` tokens.
-
-        `rules` is a topic or `*`: the text then opens with those conventions and the rule files.
-        """
-        files = located(self.store.places, files)
-        if not rules:
-            return search.context(self.store, task, files, budget, mode)
-        from memreplay.reading.rules import rules_and_context
-
-        return rules_and_context(self.store, "" if rules.strip() == "*" else rules, task, files, budget, mode)
-
-    def recall(self, question: str) -> memreplay.Recalled:
-        """Answer from memory: in a configured model's words, or else with the memories themselves."""
-        return recall.recall(self.store, question)
-
-    def embed(self, model: str | None = None, *, rerank: bool = False) -> memreplay.Embedded:
-        """Fetch the model, embed every memory, and turn hybrid search on for this clone.
-
-        `rerank` also fetches the model that reorders matches.
-        """
-        self.store.require_writable()
-        return semantic.embed(self.store, model, rerank)
-
-    def stop_embedding(self) -> None:
-        """Go back to keyword search in this clone."""
-        self.store.require_writable()
-        semantic.turn_off(self.store)
-
-    def index(self, *, budget: int | None = None, **filters: Unpack[Filters]) -> memreplay.Pack:
-        """Return one line a memory, within `budget` tokens."""
-        return search.index(self.store, budget, self._selection(filters))
-
-    def rules(self, topic: str = "", *, budget: int | None = None) -> memreplay.Rules:
-        """Return the conventions to follow: constraints, preferences and the repository's rule files."""
-        from memreplay.reading.rules import rules
-
-        return rules(self.store, topic, budget)
-
     def topics(self, **filters: Unpack[Filters]) -> list[memreplay.Topic]:
         """Return the topics, each with how many of its memories pass the filters."""
-        chosen = self._selection(filters)
+        chosen = selected(self.store, filters)
         return self.store.read(lambda db: queries.topics(db, chosen))
-
-    def resume(self) -> memreplay.Resume:
-        """Return where work stands."""
-        return resume(self.store)
-
-    def overview(self) -> memreplay.Overview:
-        """Return how many memories there are of each type, when they were written, and how many are stale."""
-        return overview(self.store)
-
-    def log(self, id: str | None = None, *, limit: int = 20) -> list[memreplay.Entry]:
-        """Return the events of one memory or of all, newest first."""
-        return self.store.read(lambda db: history.log(db, id, search.checked_limit(limit)))
-
-    def operations(
-        self,
-        *,
-        limit: int = 20,
-        offset: int = 0,
-        source: str | None = None,
-        session: str | None = None,
-        before: str | None = None,
-    ) -> list[memreplay.Written]:
-        """Return the newest operations first, each with its first few events. `before` is a time, as for `since`."""
-        return self.store.read(lambda db: history.operations(db, limit, offset, source, session, before))
-
-    def operation(self, op: str, *, limit: int = 20, offset: int = 0) -> memreplay.Written:
-        """Return one operation, with a page of its events."""
-        return self.store.read(lambda db: history.operation(db, op, limit, offset))
-
-    def conflicts(self, id: str | None = None, field: str | None = None) -> list[memreplay.Conflict]:
-        """Return each disputed field with its sides: all, or those of one memory or field."""
-        return self.store.read(lambda db: settling.conflicts(db, id, field))
 
     def problems(self) -> list[memreplay.LogProblem]:
         """Return the lines of the logs that are skipped."""
@@ -379,10 +256,6 @@ class Project:
     def query(self, sql: str, *, allow_files: bool = False, limits: memreplay.Limits | None = None) -> memreplay.Table:
         """Run one read-only statement over the public views."""
         return querying.query(lambda read: read(None, self.store), sql, allow_files, limits)
-
-    def schema(self) -> list[memreplay.View]:
-        """Describe the public views."""
-        return querying.schema(self.store)
 
     def replay(self) -> memreplay.Replay:
         """Rebuild the cache from every byte of the logs, and the files of `.mem/memories` that are behind them."""
@@ -394,17 +267,11 @@ class Project:
 
     # Upkeep
 
-    def tidy(self, *kinds: str, dismissed: bool = False) -> list[memreplay.Finding]:
-        """Return what needs settling, most harmful first: of these kinds or all, and open or else `dismissed`."""
-        from memreplay.reading.tidy import tidy
-
-        return tidy(self.store, kinds, dismissed)
-
-    def dismiss_findings(self, *ids: str, undo: bool = False) -> list[memreplay.Finding]:
-        """Leave findings out of `tidy` in this clone until their memories change, or with `undo` list them again."""
-        from memreplay.reading.tidy import set_dismissed
-
-        return set_dismissed(self.store, ids, not undo)
+    dismiss_findings = _method(tidy.dismiss_findings)
+    tidy = _method(tidy.tidy)
+    sessions = _method(history.sessions)
+    session = _method(history.session)
+    use_by_day = _method(usage.by_day)
 
     def keep(self, id: str, other: str, *, versions: Sequence[str] | None = None) -> Saved:
         """Keep one of two memories in the place of both. `versions` are theirs, as for `update`."""
@@ -423,25 +290,18 @@ class Project:
         given = located_fields(self.store.places, {"title": title, **fields})
         return write(self.store, lambda operation: settling.keep(operation, id, other, given, versions))
 
-    def sessions(self, *, limit: int = 20, offset: int = 0) -> list[memreplay.Session]:
-        """Return the agents' sessions in this clone's record of use, the latest first. A limit of 0 is all."""
-        return history.sessions(self.store, limit, offset)
-
-    def session(self, id: str) -> memreplay.SessionDetail:
-        """Return what one session was told, which of its calls were held, and what it wrote."""
-        return history.session(self.store, id)
-
-    def use_by_day(self, days: int = 90) -> list[memreplay.DayOfUse]:
-        """Return the use of each of the last days, oldest first."""
-        return usage.by_day(self.store, days)
-
     # With git
+
+    diff = _method(diff)
+    check = _method(check.check)
+    stale = _method(stale)
+    missing = _method(recovery.missing)
+    recover = _method(recovery.recover)
+    dismiss = _method(recovery.dismiss)
 
     def commit(self, message: str | None = None) -> memreplay.Committed:
         """Commit the log and `.mem/memories` alone, leaving staged work as it was. Edits there are taken up first."""
-        from memreplay.importing.proposals import take_up_committed
-
-        return committing.commit(self.store, message, take_up_committed)
+        return committing.commit(self.store, message, proposals.take_up_committed)
 
     def proposals(self) -> list[memreplay.Proposal]:
         """Return the files of `.mem/memories` that were added, changed or deleted by hand, and are not in the log."""
@@ -449,44 +309,14 @@ class Project:
 
     def take_up(self, *files: str) -> memreplay.Taken:
         """Write the proposals with these files, or else all, to the log as one operation."""
-        from memreplay.importing import proposals
-
         self.store.require_writable()
         return proposals.take_up(self.store, proposals.named(self.store, files or [places.MARKER]))
 
-    def diff(self, revisions: str = "HEAD") -> memreplay.Diff:
-        """Compare `A..B`, `A...B`, or `A` with the working tree."""
-        return diff(self.store, revisions)
-
-    def check(self, base: str | None = None, *, strict: bool = False) -> memreplay.Check:
-        """Find what is wrong with the log or, given `base`, only what was introduced since leaving it.
-
-        With `strict`, a change that deserves review, such as to a standing rule, is a failure too.
-        """
-        from memreplay.repository.check import check
-
-        return check(self.store, base, strict)
-
-    def stale(self, *ids: str, every_edit: bool = False) -> list[memreplay.StaleMemory]:
-        """Return the memories whose subject has changed or gone, with the commits responsible.
-
-        With `every_edit`, those whose files were edited in any other way follow. `ids` are the only ones to check.
-        """
-        return stale(self.store, every_edit, ids)
-
-    def missing(self) -> list[memreplay.Missing]:
-        """Return what this clone wrote and this branch lacks."""
-        return recovery.missing(self.store)
-
-    def recover(self, *ids: str) -> memreplay.Recovered:
-        """Restore missing memories' original files, and commit them alone."""
-        return recovery.recover(self.store, ids)
-
-    def dismiss(self, *ids: str) -> list[memreplay.Missing]:
-        """Stop `resume` naming these missing memories."""
-        return recovery.dismiss(self.store, ids)
-
     # In and out
+
+    import_files = _method(importing.import_files)
+    export = _method(exporting.export)
+    export_text = _method(exporting.export_text)
 
     def seed(self, *, budget: int | None = None, transcripts: bool = False) -> memreplay.Brief:
         """Return a brief from which an agent can write the first memories. Nothing is saved.
@@ -503,38 +333,6 @@ class Project:
 
         return discover(self.store)[0]
 
-    def import_files(
-        self,
-        *paths: Folder,
-        format: str | None = None,
-        type: str = "note",
-        scope: str | None = None,
-        dry_run: bool = False,
-        topic: str = "",
-        tags: Sequence[str] = (),
-    ) -> memreplay.Imported:
-        """Import files and folders. What cannot be read is in the result's `problems`.
-
-        Another mem project is mirrored: all of it, or its memories that have `topic` and `tags`.
-        """
-        from memreplay.importing.save import import_files
-
-        return import_files(
-            self.store, paths, format=format, type=type, scope=scope, dry_run=dry_run, topic=topic, tags=listed(tags)
-        )
-
-    def export(self, out: Folder, format: str | None = None, **filters: Unpack[Filters]) -> memreplay.Exported:
-        """Write memories to a file or folder: the project's, unless `scope` names another or is `all`."""
-        from memreplay.exporting import export
-
-        return export(self.store, out, format, **self._located(filters))
-
-    def export_text(self, **filters: Unpack[Filters]) -> str:
-        """Return what an export as JSON Lines would hold."""
-        from memreplay.exporting import as_jsonl
-
-        return as_jsonl(self.store, **self._located(filters))
-
     def _write_one(self, plan: Callable[[Operation], Saved], given: dict[str, Any]) -> Saved:
         """Its author can still mend a route that is wrong, and need not be told the memory by a hook."""
 
@@ -549,21 +347,6 @@ class Project:
             return saved
         usage.tell(self.store, [memory], DETAIL)
         return replace(saved, routes=routes(memory), route_warnings=route_warnings(self.store, memory))
-
-    def _selection(self, filters: Filters) -> Selection:
-        chosen = selection(self.store.places.root, self._located(filters))
-        return chosen if "live" in chosen.states else self.store.read(lambda db: without_shared(db, chosen))
-
-    def _located(self, filters: Filters) -> Filters:
-        """Spell out what a user may give in short: paths from where they stand, and the start of an operation's id."""
-        found: Filters = {**filters, "file": located(self.store.places, filters.get("file"))}
-        if imported := filters.get("imported"):
-            found["imported"] = located(self.store.places, imported)
-        if op := filters.get("op"):
-            found["op"] = self.store.read(lambda db: history.operation_named(db, op))
-        if added := filters.get("added"):
-            found["added"] = self.store.read(lambda db: history.operation_named(db, added))
-        return found
 
 
 def open(

@@ -58,7 +58,9 @@ class Embedded(msgspec.Struct, frozen=True):
     embedded: int
 
 
-def embed(store: Store, model: str | None, rerank: bool) -> Embedded:
+def embed(store: Store, model: str | None = None, *, rerank: bool = False) -> Embedded:
+    """Fetch the model, embed every memory, and turn hybrid search on in this clone. `rerank` fetches that model too."""
+    store.require_writable()
     if rerank:
         load_reranker(store.config.rerank_model, fetch=True)
     if model and os.path.isdir(os.path.expanduser(model)):
@@ -71,7 +73,9 @@ def embed(store: Store, model: str | None, rerank: bool) -> Embedded:
     return Embedded(model, count)
 
 
-def turn_off(store: Store) -> None:
+def stop_embedding(store: Store) -> None:
+    """Go back to keyword search in this clone."""
+    store.require_writable()
     _switch(store).unlink(missing_ok=True)
 
 

@@ -15,6 +15,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import types
 from pathlib import Path
 from unittest import mock
 
@@ -52,11 +53,11 @@ def _members(name, cls):
         if member[0] != "_" and member != "store":
             yield f"python {owner}.`{member}`"
             if inspect.isfunction(method := getattr(cls, member)):
-                yield from _signature(f"{owner}.`{member}`", method)
+                yield from _signature(f"{owner}.`{member}`", types.MethodType(method, cls))
 
 
 def _signature(name, function):
-    parameters = [each for each in inspect.signature(function).parameters.values() if each.name != "self"]
+    parameters = list(inspect.signature(function).parameters.values())
     needed = [each.name for each in parameters if each.default is each.empty and "VAR" not in each.kind.name]
     yield f"python {name} requires ({', '.join(needed)})"
     for at, each in enumerate(parameters):

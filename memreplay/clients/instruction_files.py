@@ -43,7 +43,7 @@ _HEADER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---", re.DOTALL | re.MULTILINE)
 # Cursor's `alwaysApply`, Windsurf's `trigger` and Kiro's `inclusion`.
 _MODE = re.compile(r"""(?im)^(?:alwaysApply: *["']?(?=true)|(?:trigger|inclusion): *["']?)(\w+)""")
 _GLOBS = re.compile(r"(?im)^(?:globs|paths|applyTo|fileMatchPattern):(.*(?:\n[ \t\]-].*)*)")
-_ANY = re.compile(f"(.*?/)??(?:{'|'.join(f'({kind.pattern})' for kind in KINDS)})", re.IGNORECASE)
+_ANY = f"(?i)(.*?/)??(?:{'|'.join(f'({kind.pattern})' for kind in KINDS)})"
 
 
 class InstructionFile(NamedTuple):
@@ -55,7 +55,7 @@ class InstructionFile(NamedTuple):
 
 def instruction_file(path: str) -> InstructionFile | None:
     """Say whether a path, with forward slashes, is a file of instructions or rules, and which."""
-    found = _ANY.fullmatch(path)
+    found = re.fullmatch(_ANY, path)
     return InstructionFile(KINDS[found.lastindex - 2], found[1] or "") if found and found.lastindex else None
 
 

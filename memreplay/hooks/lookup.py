@@ -1,7 +1,6 @@
 """What a hook has looked up in the cache. Nothing is told twice, and what stopped being true is taken back."""
 
 import functools
-from projections.terms import analyse
 import os
 import re
 from collections.abc import Sequence
@@ -37,6 +36,7 @@ from projections.cache import Snapshot
 from projections.citations import covers, split_lines
 from projections.memory import PITFALL_TYPES, Memory
 from projections.queries import Selection
+from projections.terms import analyse
 
 _FOOTER = "{} more: get_context with the task and its files gives them."
 _CORRECTED = "Corrected since you were given them"

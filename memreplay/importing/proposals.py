@@ -84,6 +84,6 @@ def _apply(operation: Operation, proposal: Proposal) -> Saved:
         [saved] = save_drafts(operation, [draft])
         return saved if saved.status == "duplicate" else msgspec.structs.replace(saved, op=operation.id)
     if proposal.change == "deleted":
-        return editing.delete(operation, [proposal.id])[0]
+        return editing.delete(operation, proposal.id)[0]
     fields = {name: "" if value is None else value for name, value in proposal.fields.items()}
-    return editing.update(operation, proposal.id, fields, editing.Actions(), None)
+    return editing.update(operation, proposal.id, fields)

@@ -15,13 +15,13 @@ from eventlog.events import SCOPES, Problem, Scope
 from memreplay.clients.instruction_files import instruction_file
 from memreplay.folder.layout import FOLDER
 from memreplay.importing import formats, mirror, proposals, reimport
-from memreplay.importing.discovery import sources_in
 from memreplay.importing.drafting import drafts_of
 from memreplay.importing.sources import SourceFile, date_records, locate, walk
 from memreplay.staleness.source_file import origin_file
 from memreplay.store.store import Store
 from memreplay.text.sanitise import counted
 from memreplay.values.choices import choose, memory_type
+from memreplay.values.filters import listed
 from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Draft, Outcome, save_drafts
 from projections.memory import Memory
@@ -60,8 +60,7 @@ class Imported(msgspec.Struct, frozen=True):
 
 def import_files(
     store: Store,
-    paths: Sequence[str | os.PathLike[str]],
-    *,
+    *paths: str | os.PathLike[str],
     format: str | None = None,
     type: str = "note",
     scope: str | None = None,
@@ -69,9 +68,10 @@ def import_files(
     topic: str = "",
     tags: Sequence[str] = (),
 ) -> Imported:
-    """Import what can be read, and name the rest.
+    """Import files and folders. What cannot be read is in the result's `problems`.
 
     `type` is for notes and for records that have none. Without `scope`, what was private in its source stays so.
+    Another mem project is mirrored: all of it, or its memories that have `topic` and `tags`.
     """
     default_type = memory_type(type)
     chosen = choose("scope", scope, SCOPES) if scope else None
@@ -86,7 +86,7 @@ def import_files(
     forced = choose("format", format, formats.IMPORT_FORMATS) if format else ""
     sources = _read([each for path in paths if path not in others for each in _named(store, path, forced)])
     for root in dict.fromkeys(others.values()):
-        sources.append(mirror.load(store, root, topic, tags))
+        sources.append(mirror.load(store, root, topic, listed(tags)))
     documents = [source for source in sources if source.is_document]
     earlier = store.read(lambda db: imported_from(db, [source.name for source in documents])) if documents else []
     if not forced:
@@ -158,6 +158,8 @@ def _named(store: Store, given: str | os.PathLike[str], forced: str) -> list[Sou
     if path.resolve() != path:
         raise InvalidInputError(f"{os.fspath(given)} leads out of the project.", "Name the folder that it leads to.")
     if not forced and (path == store.root or (path / ".git").exists()):
+        from memreplay.importing.discovery import sources_in  # which loads every client's settings
+
         found = sources_in(store, path)
     else:
         files = (SourceFile(store.root, locate(store.root, file), path, forced) for file in walk(path))

@@ -16,7 +16,7 @@ from memreplay.repository import recovery
 from memreplay.repository.branches import with_git_state
 from memreplay.staleness.anchors import with_staleness
 from memreplay.store import uses
-from memreplay.store.naming import find_memory, pick, prefix_of, shared_as
+from memreplay.store.naming import find_memory, operation_named, pick, prefix_of, shared_as
 from memreplay.store.store import Store
 from memreplay.triggers.routes import route_warnings, routes
 from memreplay.values.choices import choose, start
@@ -75,6 +75,8 @@ class Detail(Memory, frozen=True, kw_only=True):
 
 
 def show(store: Store, id: str) -> Detail:
+    """Return one memory with its staleness, git state, history, backlinks, conflicts and use."""
+
     def read(db: Snapshot) -> Detail:
         memory = find_memory(db, id)
         backlinks = [
@@ -96,11 +98,11 @@ def show(store: Store, id: str) -> Detail:
     return usage.opened(store, msgspec.structs.replace(detail, usage=usage.of_memory(store, detail), **how))
 
 
-def log(db: Snapshot, id: str | None, limit: int) -> list[Entry]:
+def log(db: Snapshot, id: str | None = None, *, limit: int = 20) -> list[Entry]:
     """Return the newest events first, of one memory or of all."""
     if id is not None:
-        return _history(db, find_memory(db, id))[::-1][: limit or None]
-    return entries(db, queries.newest_events(db, limit))
+        return _history(db, find_memory(db, id))[::-1][: checked_limit(limit) or None]
+    return entries(db, queries.newest_events(db, checked_limit(limit)))
 
 
 def at_version(db: Snapshot, memory: Memory, version: str) -> Memory | None:
@@ -111,11 +113,6 @@ def at_version(db: Snapshot, memory: Memory, version: str) -> Memory | None:
     earlier = (events[:end] for end in reversed(range(1, len(events))) if memory.state != "purged")
     folded = next((fold(memory.scope, each) for each in earlier if version_of(each) == version), None)
     return from_record(folded.record) if folded else None
-
-
-def operation_named(db: Snapshot, name: str) -> str:
-    ops = queries.named(db, "operation", prefix_of(name).lower())
-    return pick("operation", name, dict.fromkeys(ops, ""), "`mem log` has each event's op.")
 
 
 def entries(db: Snapshot, events: Sequence[tuple[Scope, Event]]) -> list[Entry]:
@@ -183,8 +180,15 @@ class Written(msgspec.Struct, frozen=True):
 
 
 def operations(
-    db: Snapshot, limit: int, offset: int, source: str | None, session: str | None, before: str | None
+    db: Snapshot,
+    *,
+    limit: int = 20,
+    offset: int = 0,
+    source: str | None = None,
+    session: str | None = None,
+    before: str | None = None,
 ) -> list[Written]:
+    """Return the newest operations first, each with its first few events. `before` is a time, as for `since`."""
     via, session = choose("source", source, SOURCES) if source else None, valid_text(session) or None
     sizes = queries.operations(
         db, via, session, start("before", before) if before else None, checked_limit(limit), checked_limit(offset)
@@ -192,8 +196,9 @@ def operations(
     return _written(db, sizes, _FIRST_EVENTS)
 
 
-def operation(db: Snapshot, name: str, limit: int, offset: int) -> Written:
-    op = operation_named(db, name)
+def operation(db: Snapshot, op: str, *, limit: int = 20, offset: int = 0) -> Written:
+    """Return one operation, with a page of its events."""
+    op = operation_named(db, op)
     size = len(queries.written_by(db, "operation", op))
     [whole] = _written(db, {op: size}, 1)
     events = queries.events_in(db, [op], checked_limit(offset), checked_limit(limit) or size)
@@ -243,8 +248,8 @@ class SessionDetail(Session, frozen=True, kw_only=True):
     written: list[Entry]
 
 
-def sessions(store: Store, limit: int, offset: int) -> list[Session]:
-    """A session that was told nothing is known by what it saved."""
+def sessions(store: Store, *, limit: int = 20, offset: int = 0) -> list[Session]:
+    """Return the agents' sessions in this clone, the latest first. One that was told nothing is known by its saves."""
     recorded, saves = _grouped(usage.record(store)), defaultdict(list)
     ours = {PurePosixPath(file).name.partition(".")[0] for file in recovery.written_files(store)}
     for scope, event in store.read(lambda db: queries.written_by(db, "session", None)):
@@ -255,9 +260,9 @@ def sessions(store: Store, limit: int, offset: int) -> list[Session]:
     return found[checked_limit(offset) :][: checked_limit(limit) or None]
 
 
-def session(store: Store, name: str) -> SessionDetail:
-    """Of another clone's session, only what it wrote is known."""
-    recorded = _grouped(usage.record(store))
+def session(store: Store, id: str) -> SessionDetail:
+    """Return what one session was told and what it wrote. Of another clone's session, only the second is known."""
+    recorded, name = _grouped(usage.record(store)), id
 
     def read(db: Snapshot) -> SessionDetail:
         known = dict.fromkeys([*recorded, *queries.named(db, "session", prefix_of(name))], "")

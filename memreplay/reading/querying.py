@@ -38,6 +38,7 @@ def query(each_project: EachProject, sql: str, allow_files: bool, limits: Limits
 
 
 def schema(store: Store) -> list[View]:
+    """Describe the public views."""
     return read_apart(store, user_sql.schema)
 
 

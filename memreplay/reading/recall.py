@@ -40,6 +40,7 @@ def recall_is_configured() -> bool:
 
 
 def recall(store: Store, question: str) -> Recalled:
+    """Answer from memory: in a configured model's words, or else with the memories themselves."""
     if not question.strip():
         raise InvalidInputError("The question is blank.", "Ask something, such as: why do we use BullMQ?")
     page = Page(store.config.budget)

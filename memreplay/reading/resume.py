@@ -68,6 +68,7 @@ _LISTS = (
 
 
 def resume(store: Store) -> Resume:
+    """Return where work stands."""
     found, uncommitted, page = _gathered(store), _from_git(store, _uncommitted), Page(UNLIMITED, header="")
     if store.places.top:
         page.say(_branch_line(found.branch, uncommitted))
@@ -198,6 +199,7 @@ class Overview(msgspec.Struct, frozen=True):
 
 
 def overview(store: Store) -> Overview:
+    """Return how many memories there are of each type, when they were written, and how many are stale."""
     now = datetime.now(UTC)
     start = now - timedelta(days=DAYS + 1)
     counts, quarters = store.read(lambda db: (queries.by_type(db), queries.activity(db, start, now)))

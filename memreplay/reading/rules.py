@@ -47,7 +47,7 @@ class Rules(msgspec.Struct, frozen=True):
     other_files: list[str]
 
 
-def rules(store: Store, topic: str = "", budget: int | None = None) -> Rules:
+def rules(store: Store, topic: str = "", *, budget: int | None = None) -> Rules:
     """Return the standing rules, the topic's constraints and preferences (without one, all), and the rule files.
 
     A rule file counts if it is about the whole repository, is named after the topic or in a folder that is, or sits
@@ -58,13 +58,24 @@ def rules(store: Store, topic: str = "", budget: int | None = None) -> Rules:
     return msgspec.structs.replace(found, text=usage.packed(store, page.finish()).text)
 
 
-def rules_and_context(
-    store: Store, topic: str, task: str, files: Sequence[str], budget: int | None, mode: str | None
+def context(
+    store: Store,
+    task: str = "",
+    *,
+    files: Sequence[str] = (),
+    budget: int | None = None,
+    mode: str | None = None,
+    rules: str = "",
 ) -> Pack:
-    """Return the rules and then, if there is a task or files, their pack: both within one budget, no memory twice."""
-    page = Page(search.checked_budget(store, budget), "", _FOOTER)
-    _add_rules(page, store, topic, page.budget // 2 if task.strip() or files else UNLIMITED)
-    if task.strip() or files:
+    """Return the standing rules and what matters for the task, within `budget` tokens.
+
+    `rules` is a topic or `*`: the text then opens with those conventions and the rule files, and has no memory twice.
+    """
+    budget, is_asked = search.checked_budget(store, budget), task.strip() or files
+    page = Page(budget, "", _FOOTER) if rules else Page(budget)
+    if rules:
+        _add_rules(page, store, "" if rules.strip() == "*" else rules, budget // 2 if is_asked else UNLIMITED)
+    if is_asked or not rules:
         search.add_context(page, store, task, files, mode)
     return usage.packed(store, page.finish())
 

@@ -1,6 +1,7 @@
-"""The ranked reads: search, context packs and the index."""
+"""Finding memories: listed, searched for, chosen for a task, or as an index."""
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from msgspec.structs import replace
 
@@ -10,13 +11,16 @@ from memreplay.context import packing, prompt_match
 from memreplay.context.pack import RULES, UNLIMITED, Pack, Page, group_of
 from memreplay.context.request import understand
 from memreplay.reading import usage
+from memreplay.repository.branches import with_git_state
 from memreplay.staleness.anchors import rank_weight, with_staleness
 from memreplay.store.config import MAX_BUDGET, MIN_BUDGET
+from memreplay.store.locating import located, selected
 from memreplay.store.sessions import DETAIL, TITLE
 from memreplay.store.store import Store
 from memreplay.text.lines import headline
+from memreplay.values.choices import choose
 from memreplay.values.fields import relative_path
-from memreplay.values.filters import listed, valid_text
+from memreplay.values.filters import Filters, listed, valid_text
 from projections import queries
 from projections import search as ranking
 from projections.cache import Snapshot
@@ -31,15 +35,31 @@ _HAD = "You have had these in detail"
 _SPARE = 5  # results beyond the limit, to take the place of those that turn out stale
 
 
+def memories(
+    store: Store, *, limit: int = 20, offset: int = 0, order: str = "updated", **filters: Unpack[Filters]
+) -> list[Memory]:
+    """Return the last `updated` or `created` first, or the `failing` commands. A limit of 0 is all."""
+    selection = selected(store, filters)
+    page = checked_limit(limit), checked_limit(offset), choose("order", order, queries.ORDERS)
+    found = with_git_state(store, lambda db: queries.newest(db, selection, *page))
+    return usage.found(store, with_staleness(store, found))
+
+
 def search(
     store: Store,
     text: str,
-    files: Sequence[str],
-    selection: Selection,
-    limit: int,
+    *,
+    files: Sequence[str] = (),
+    limit: int = 10,
     mode: str | None = None,
     rerank: bool | None = None,
+    **filters: Unpack[Filters],
 ) -> list[Hit]:
+    """Return the best matches first. `files` raise memories that cite them; the filter `file` admits only those.
+
+    `mode` is keyword or hybrid. It and `rerank` default to the config.
+    """
+    selection = selected(store, filters)
     text, paths = checked_text(text), [split_lines(file)[0] for file in _citations(store, files)]
     query = semantic.with_meaning(store, ranking.Query.of(text, list(dict.fromkeys(paths))), text, mode)
     if not text.strip() and not query.files:
@@ -57,18 +77,13 @@ def search(
         hits = semantic.reranked(store, text, hits)
     hits = named + [hit for hit in hits if all(hit.id != each.id for each in named)]
     hits = [replace(hit, score=hit.score * rank_weight(hit)) for hit in with_staleness(store, hits)]
-    return [ranking.with_snippet(hit, query) for hit in sorted(hits, key=lambda hit: -hit.score)[: limit or None]]
+    hits.sort(key=lambda hit: -hit.score)
+    return usage.found(store, [ranking.with_snippet(hit, query) for hit in hits[: limit or None]])
 
 
 def _mended(db: Snapshot, query: ranking.Query, text: str) -> ranking.Query:
     meant = frequencies(db, set(prompt_match.slips(db, understand(text).plain).values()) - STOP_TERMS)
     return replace(query, terms=list(dict.fromkeys([*query.terms, *sorted(meant)])))
-
-
-def context(store: Store, task: str, files: Sequence[str], budget: int | None, mode: str | None) -> Pack:
-    page = Page(checked_budget(store, budget))
-    add_context(page, store, task, files, mode)
-    return usage.packed(store, page.finish())
 
 
 def add_context(page: Page, store: Store, task: str, files: Sequence[str], mode: str | None) -> None:
@@ -92,8 +107,9 @@ def add_context(page: Page, store: Store, task: str, files: Sequence[str], mode:
         reader.set_task(choice.terms)
 
 
-def index(store: Store, budget: int | None, selection: Selection) -> Pack:
-    """One line a memory: the standing rules, then the newest."""
+def index(store: Store, *, budget: int | None = None, **filters: Unpack[Filters]) -> Pack:
+    """Return one line a memory, within `budget` tokens: the standing rules, then the newest."""
+    selection = selected(store, filters)
     page = Page(checked_budget(store, budget), footer="{} more left out; list or search memory to see them.")
 
     def read(db: Snapshot) -> tuple[list[Memory], list[Memory], int]:
@@ -128,4 +144,5 @@ def checked_text(text: str) -> str:
 
 
 def _citations(store: Store, files: Sequence[str]) -> list[str]:
-    return [file for file in dict.fromkeys(relative_path(store.places.root, file) for file in listed(files)) if file]
+    paths = (relative_path(store.places.root, file) for file in listed(located(store.places, files)))
+    return list(filter(None, dict.fromkeys(paths)))

@@ -5,7 +5,7 @@ import functools
 import hashlib
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, timedelta
 
 import msgspec
@@ -28,7 +28,6 @@ from memreplay.text.lines import staleness
 from memreplay.text.similarity import contradictions, likeness, name_other_code, share_ground, terms
 from memreplay.triggers.routes import is_unrouted
 from memreplay.values.choices import choose
-from memreplay.values.filters import listed
 from projections import queries
 from projections.memory import RULE_TYPES, Memory, is_current
 
@@ -65,25 +64,29 @@ class Finding(msgspec.Struct, frozen=True):
 _Found = Iterator[tuple[list[Memory], str, str]]  # the memories, the reason and the command
 
 
-def tidy(store: Store, kinds: Sequence[str], dismissed: bool) -> list[Finding]:
+def tidy(store: Store, *kinds: str, dismissed: bool = False) -> list[Finding]:
+    """Return what needs settling, most harmful first: of these kinds or all, and open or else `dismissed`."""
     hidden = traces.ids_in(store.places, _DISMISSED)
-    wanted = {choose("kind", kind, FINDING_KINDS) for kind in listed(kinds)} or FINDING_KINDS
+    wanted = {choose("kind", kind, FINDING_KINDS) for kind in kinds} or FINDING_KINDS
     found = _findings(store, wanted) if hidden or not dismissed else ()
     return [each for each in found if (each.id in hidden) == dismissed]
 
 
-def set_dismissed(store: Store, names: Sequence[str], dismissed: bool) -> list[Finding]:
-    """Dismissals are the clone's own. Those that no finding has now are kept, since another branch may have it."""
+def dismiss_findings(store: Store, *ids: str, undo: bool = False) -> list[Finding]:
+    """Leave findings out of `tidy` in this clone until their memories change, or with `undo` list them again.
+
+    Dismissals that no finding has now are kept, since another branch may have it.
+    """
     store.require_writable()
     found: dict[str, Finding] = {}
     for each in _findings(store, FINDING_KINDS):
         found[each.id] = each
-        if all(name in found for name in names):  # the later kinds need not be looked for
+        if all(name in found for name in ids):  # the later kinds need not be looked for
             break
     titles = {id: each.memories[0].title for id, each in found.items()}
-    ids = dict.fromkeys(pick("finding", name, titles, "`mem tidy` lists them as they are now.") for name in names)
-    traces.put_ids(store.places, _DISMISSED, ids, present=dismissed)
-    return [found[id] for id in ids]
+    named = dict.fromkeys(pick("finding", name, titles, "`mem tidy` lists them as they are now.") for name in ids)
+    traces.put_ids(store.places, _DISMISSED, named, present=not undo)
+    return [found[id] for id in named]
 
 
 def _findings(store: Store, kinds: Collection[str]) -> Iterator[Finding]:

@@ -114,7 +114,8 @@ def of_memory(store: Store, memory: Memory) -> Usage:
     )
 
 
-def by_day(store: Store, days: int) -> list[DayOfUse]:
+def by_day(store: Store, days: int = 90) -> list[DayOfUse]:
+    """Return the use of each of the last days, oldest first."""
     today = datetime.now(UTC).astimezone().date()
     grouped: dict[date, list[uses.Noted]] = {today - timedelta(ago): [] for ago in reversed(range(days))}
     for use in record(store):

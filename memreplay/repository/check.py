@@ -74,7 +74,7 @@ class Check(msgspec.Struct, frozen=True):
     forbidden: list[Forbidden] = []
 
 
-def check(store: Store, base: str | None = None, strict: bool = False) -> Check:
+def check(store: Store, base: str | None = None, *, strict: bool = False) -> Check:
     """Check the working tree's log or, given `base`, only what it has introduced since it left that revision.
 
     With `strict`, whatever deserves review is a failure too.

@@ -67,7 +67,7 @@ def lost(store: Store) -> list[Missing]:
     return [each for each in _located(store, _missing(store, only_notable=True)[0]) if each.lost]
 
 
-def recover(store: Store, ids: Sequence[str]) -> Recovered:
+def recover(store: Store, *ids: str) -> Recovered:
     """Restore the original files and commit them alone: an untracked copy would block a merge that brings them."""
     store.require_writable()
     found, contents = _missing(store)
@@ -107,7 +107,7 @@ def rewritten(store: Store) -> list[Missing]:
     return [each for each in _missing(store)[0] if each.damaged and not dismissed.issuperset(each.events)]
 
 
-def dismiss(store: Store, ids: Sequence[str]) -> list[Missing]:
+def dismiss(store: Store, *ids: str) -> list[Missing]:
     """Stop `resume` mentioning these. They can still be listed and recovered."""
     store.require_writable()
     found = missing(store)

@@ -2,7 +2,7 @@
 
 import functools
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import msgspec
 
@@ -58,8 +58,11 @@ class StaleMemory(Memory, frozen=True, kw_only=True):
         return f"{zlib.crc32(msgspec.json.encode(shown)):08x}"
 
 
-def stale(store: Store, every_edit: bool = False, ids: Sequence[str] = ()) -> list[StaleMemory]:
-    """Check every live memory that cites a file, and every command. A file that was merely edited comes last."""
+def stale(store: Store, *ids: str, every_edit: bool = False) -> list[StaleMemory]:
+    """Return the memories whose subject has changed or gone, with the commits responsible: of all, or of `ids`.
+
+    With `every_edit`, those whose files were edited in any other way follow.
+    """
     checked = store.read(lambda db: find_memories(db, ids) if ids else queries.anchored(db))
     flagged = [memory for memory in with_staleness(store, checked, every_edit) if memory.stale]
     flagged.sort(key=lambda memory: all(each.change == "file changed" for each in memory.stale))

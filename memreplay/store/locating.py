@@ -1,4 +1,4 @@
-"""Which of the project's files a caller means. People and agents give paths from wherever they stand."""
+"""Which of the project's files, or which memories, a caller means. People give paths from wherever they stand."""
 
 import os
 import re
@@ -6,16 +6,21 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from msgspec.structs import replace
 
 from eventlog.errors import MemError
+from memreplay.store.naming import operation_named, shared_as
 from memreplay.store.places import MARKER, Places, working_directory
 from memreplay.store.store import Store
 from memreplay.text.paths import native, on_disk
 from memreplay.text.sanitise import one_line
 from memreplay.values.fields import MAX_ITEMS, MAX_TEXT, plain_citation, relative_path
+from memreplay.values.filters import Filters, selection
 from projections.citations import is_glob, split_lines
 from projections.memory import FIELDS
+from projections.queries import Selection, newest
 
 _MOST_WARNED = 5
 # ` (lines 5-9)`, `, line 5`, and a line and column as in `(12,5)`.
@@ -62,6 +67,21 @@ def _from(places: Places, base: str, citation: str) -> str | None:
 def located_fields(places: Places, fields: Mapping[str, Any]) -> dict[str, Any]:
     paths = {name for name, field in FIELDS.items() if field.shape == "path"}
     return {name: located(places, value) if name in paths else value for name, value in fields.items()}
+
+
+def selected(store: Store, filters: Filters) -> Selection:
+    """Check the filters, once paths and the start of an operation's id are spelled out."""
+    given: dict[str, Any] = dict(filters)
+    given |= {name: located(store.places, given[name]) for name in ("file", "imported") if given.get(name)}
+    if short := [name for name in ("op", "added") if given.get(name)]:
+        given |= store.read(lambda db: {name: operation_named(db, given[name]) for name in short})
+    chosen = selection(store.places.root, cast(Filters, given))
+    if chosen.states != ("deleted",):
+        return chosen
+    # What was shared is not among the deleted. It has only moved.
+    private = [Selection(states=["deleted"], scope=scope) for scope in ("local", "global")]
+    moved = store.read(lambda db: shared_as(db, [memory for each in private for memory in newest(db, each, 0)]))
+    return replace(chosen, without=list(moved))
 
 
 def warn_of_missing(store: Store, citations: Iterable[str]) -> None:

@@ -92,14 +92,9 @@ def shared_as(db: Snapshot, memories: Iterable[Memory]) -> dict[str, Memory]:
     }
 
 
-def without_shared(db: Snapshot, selection: Selection) -> Selection:
-    """What was shared is not among the deleted. It has only moved."""
-    if tuple(selection.states) != ("deleted",):
-        return selection
-    hidden = [
-        memory for scope in _PRIVATE for memory in queries.newest(db, Selection(states=["deleted"], scope=scope), 0)
-    ]
-    return msgspec.structs.replace(selection, without=list(shared_as(db, hidden)))
+def operation_named(db: Snapshot, name: str) -> str:
+    ops = queries.named(db, "operation", prefix_of(name).lower())
+    return pick("operation", name, dict.fromkeys(ops, ""), "`mem log` has each event's op.")
 
 
 def _wording(memory: Memory) -> str:

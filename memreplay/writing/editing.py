@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, Unpack
 
 import msgspec
 from msgspec.structs import replace
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from eventlog.errors import ChangedError, ExistsError, InvalidInputError, about
 from eventlog.events import SCOPES, STATUSES, Fields
 from memreplay.staleness.anchoring import anchors_after, confirmed
-from memreplay.store.locating import warn_of_missing
+from memreplay.store.locating import located_fields, warn_of_missing
 from memreplay.store.naming import find_memories, find_memory, shared_as, unknown_topic
 from memreplay.text.sanitise import clip, counted
 from memreplay.values.choices import choose, moment
@@ -22,7 +22,7 @@ from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import give_way, hand_over, inherited, named, reclaim, release, superseded
 from memreplay.writing.saving import RESTORED, Draft, Saved, changed
 from projections import queries
-from projections.memory import Memory
+from projections.memory import FieldValues, Memory
 
 
 def draft(
@@ -93,12 +93,17 @@ def update(
     return _update(operation, memory, given, actions or Actions())
 
 
-def update_each(
-    operation: Operation, ids: Sequence[str], given: Mapping[str, Any], add: Sequence[str], remove: Sequence[str]
+def update_many(
+    operation: Operation,
+    *ids: str,
+    type: str | None = None,
+    add_tags: Sequence[str] = (),
+    remove_tags: Sequence[str] = (),
+    **fields: Unpack[FieldValues],
 ) -> list[Saved]:
-    """Give the same values to many memories, and add and remove tags. If one cannot take them, none is changed."""
-    results = []
-    add, remove = (operation.cleaner.values({"tags": listed(tags)}, "note")["tags"] for tags in (add, remove))
+    """Give the same fields to each memory, and add and remove tags. If one cannot take them, none is changed."""
+    results, given = [], located_fields(operation.store.places, {"type": type, **fields})
+    add, remove = (operation.cleaner.values({"tags": listed(tags)}, "note")["tags"] for tags in (add_tags, remove_tags))
     unwanted = {tag.lower() for tag in remove}
     for memory in distinct(operation, ids):
         values = dict(given)
@@ -160,8 +165,10 @@ def set_on_each(operation: Operation, ids: Sequence[str], values: Mapping[str, A
     return results
 
 
-def rename_topic(operation: Operation, old: str, new: str, scope: str | None, merge: bool) -> list[Saved]:
-    """Move a topic's memories to another, which may exist already, or with "" to none.
+def rename_topic(
+    operation: Operation, old: str, new: str, *, scope: str | None = None, merge: bool = True
+) -> list[Saved]:
+    """Move a topic's memories to another, or with "" to none. Without `merge`, one that exists is an ExistsError.
 
     Hidden memories move too, so that restoring one does not bring the old name back. Global memories belong to every
     project, so they move only when `scope` names them.
@@ -182,7 +189,8 @@ def rename_topic(operation: Operation, old: str, new: str, scope: str | None, me
     return set_on_each(operation, ids, {"topic": name})
 
 
-def delete(operation: Operation, ids: Sequence[str]) -> list[Saved]:
+def delete(operation: Operation, *ids: str) -> list[Saved]:
+    """Hide memories, until `restore` brings them back. Those that they superseded are live again."""
     memories = distinct(operation, ids)
     results = [changed(operation, memory, {"deleted": True}) for memory in memories]
     if len(memories) == 1:
@@ -191,7 +199,8 @@ def delete(operation: Operation, ids: Sequence[str]) -> list[Saved]:
     return results
 
 
-def restore(operation: Operation, ids: Sequence[str]) -> list[Saved]:
+def restore(operation: Operation, *ids: str) -> list[Saved]:
+    """Bring back deleted or superseded memories."""
     _before_restoring(operation, distinct(operation, ids))
     return set_on_each(operation, ids, RESTORED)
 

@@ -57,7 +57,10 @@ def target(store: Store, id: str) -> PurgeTarget:
 
 
 def purge(store: Store, id: str) -> Purged:
-    """Purge a memory. The event goes first, so a purge that stops halfway hides the text, and can be run again."""
+    """Erase a memory's text from every file that mem keeps, without asking. Git history still has it.
+
+    The event goes first, so a purge that stops halfway hides the text, and can be run again.
+    """
     store.require_writable()
     main = target(store, id)
     copies, summaries = store.read(lambda db: erasing.leftovers(store.places, db, [main.id]))

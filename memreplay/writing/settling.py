@@ -14,6 +14,7 @@ from memreplay.staleness.tasks import NEEDS
 from memreplay.store.naming import find_memory
 from memreplay.values import documents
 from memreplay.values.choices import choose
+from memreplay.values.filters import listed
 from memreplay.writing import editing
 from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import give_way, inherited
@@ -25,14 +26,19 @@ from projections.memory import Conflict, Memory
 _UNITED = ("tags", "links", "alternatives", "forbids")
 
 
-def conflicts(db: Snapshot, id: str | None, field: str | None) -> list[Conflict]:
+def conflicts(db: Snapshot, id: str | None = None, field: str | None = None) -> list[Conflict]:
     """Return the open conflicts: all, or those of one memory or field."""
     whole_id = None if id is None else find_memory(db, id).id
     return [each for each in queries.conflicts(db) if whole_id in (None, each.id) and field in (None, each.field)]
 
 
-def pick_side(operation: Operation, id: str, side: int, field: str | None, seen: Sequence[str] | None) -> Saved:
-    """`seen` names the sides by their events, since a pull may have added or renumbered some."""
+def settle(
+    operation: Operation, id: str, side: int, field: str | None = None, *, seen: Sequence[str] | None = None
+) -> Saved:
+    """Settle a conflict by picking a side, counted from 1.
+
+    `seen` has the sides' events as they were shown. If a pull has changed those, ChangedError is raised.
+    """
     if seen is not None and set(seen) != {s.event for each in conflicts(operation.db, id, field) for s in each.sides}:
         memory = find_memory(operation.db, id)
         if field and 1 <= side <= len(seen) and _has_won(operation, memory, field, seen[side - 1], len(seen) == 1):
@@ -50,7 +56,7 @@ def pick_side(operation: Operation, id: str, side: int, field: str | None, seen:
 
 def _settle(operation: Operation, dispute: Conflict, value: Any) -> Saved:
     if dispute.field == "deleted" and value:
-        return editing.delete(operation, [dispute.id])[0]
+        return editing.delete(operation, dispute.id)[0]
     return editing.set_on_each(operation, [dispute.id], {dispute.field: value})[0]
 
 
@@ -62,8 +68,9 @@ def _has_won(operation: Operation, memory: Memory, field: str, side: str, cycle:
     return bool(getattr(memory, field) == (None if cycle else written[field]))
 
 
-def settle_with(operation: Operation, id: str, texts: Sequence[str], field: str | None) -> Saved:
-    dispute = _only_conflict(operation.db, id, field)
+def settle_with(operation: Operation, id: str, texts: Sequence[str], field: str | None = None) -> Saved:
+    """Settle a conflict with a new value, as a person types it. Only a list takes several texts."""
+    dispute, texts = _only_conflict(operation.db, id, field), listed(texts)
     is_list = isinstance(dispute.sides[0].value, list)
     if not is_list and len(texts) != 1:
         raise InvalidInputError(f"{dispute.field} holds one value.", "Give one.")

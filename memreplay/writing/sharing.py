@@ -32,8 +32,8 @@ def publications(operation: Operation, ids: Sequence[str]) -> list[Publication]:
     return [_publication(operation, memory) for memory in distinct(operation, ids)]
 
 
-def share(operation: Operation, id: str, version: str | None = None) -> Saved:
-    """Sharing vouches for nothing: the anchors go as they are, and a command's runs stay private."""
+def share(operation: Operation, id: str, *, version: str | None = None) -> Saved:
+    """Move a private memory into the project. This vouches for nothing: anchors go as they are, and runs stay."""
     memory = find_memory(operation.db, id)
     if twin := shared_twin(operation.db, memory):
         return Saved(twin.id, "duplicate", twin.scope)

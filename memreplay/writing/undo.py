@@ -51,7 +51,7 @@ class Undone(msgspec.Struct, frozen=True):
         return "Nothing was undone." if not self.op else "Only part was undone." if self.kept else "Undone."
 
 
-def undo(operation: Operation, op: str | None, session: str | None) -> Undone:
+def undo(operation: Operation, op: str | None = None, *, session: str | None = None) -> Undone:
     """Reverse an operation, a session or, given neither, the last operation made in this clone and not by a hook.
 
     `op` is a unique prefix of an operation's id, or a memory's id or key for the last operation on it.
