@@ -22,8 +22,7 @@ from memreplay.store.store import Store
 from memreplay.text.sanitise import clip, first_few, for_model, one_line, plain
 from memreplay.values import blocks, documents
 from memreplay.values.choices import choose
-from memreplay.values.fields import MAX_TEXT
-from memreplay.values.filters import Filters
+from memreplay.values.fields import MAX_TEXT, Filters
 from projections import queries, user_sql
 from projections.memory import Memory
 from projections.queries import Selection

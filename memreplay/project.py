@@ -21,7 +21,7 @@ from memreplay import exporting, semantic
 from memreplay.folder import updating
 from memreplay.importing import proposals
 from memreplay.importing import save as importing
-from memreplay.reading import history, querying, recall, resume, rules, search, tidy, usage
+from memreplay.reading import history, querying, recall, resume, search, tidy, usage
 from memreplay.repository import check, committing, recovery
 from memreplay.repository.diff import diff
 from memreplay.staleness.report import stale
@@ -32,7 +32,7 @@ from memreplay.store.sessions import DETAIL
 from memreplay.store.store import Caller, Store
 from memreplay.triggers import index as hook_index
 from memreplay.triggers.routes import route_warnings, routes
-from memreplay.values.filters import Filters, listed
+from memreplay.values.fields import Filters, listed
 from memreplay.writing import by_hand, editing, purge, replacing, settling, sharing, undo
 from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Saved
@@ -199,10 +199,10 @@ class Project:
 
     show = _method(history.show)
     memories = _method(search.memories)
-    context = _method(rules.context)
+    context = _method(search.context)
     index = _method(search.index)
+    rules = _method(search.rules)
     search = _method(search.search)
-    rules = _method(rules.rules)
     recall = _method(recall.recall)
     embed = _method(semantic.embed)
     stop_embedding = _method(semantic.stop_embedding)

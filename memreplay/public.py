@@ -34,7 +34,7 @@ from memreplay.reading.recall import Recalled as Recalled
 from memreplay.reading.recall import recall_is_configured as recall_is_configured
 from memreplay.reading.resume import Overview as Overview
 from memreplay.reading.resume import Resume as Resume
-from memreplay.reading.rules import Rules as Rules
+from memreplay.reading.search import Rules as Rules
 from memreplay.reading.seed import Brief as Brief
 from memreplay.reading.tidy import FINDING_KINDS as FINDING_KINDS
 from memreplay.reading.tidy import Finding as Finding
@@ -52,8 +52,8 @@ from memreplay.staleness.report import StaleMemory as StaleMemory
 from memreplay.store.config import Config as Config
 from memreplay.store.store import Caller as Caller
 from memreplay.values.fields import MAX_NOTE_BYTES as MAX_NOTE_BYTES
-from memreplay.values.filters import SOURCES as SOURCES
-from memreplay.values.filters import Filters as Filters
+from memreplay.values.fields import SOURCES as SOURCES
+from memreplay.values.fields import Filters as Filters
 from memreplay.writing.purge import Purged as Purged
 from memreplay.writing.purge import PurgeTarget as PurgeTarget
 from memreplay.writing.saving import Saved as Saved

@@ -3,18 +3,25 @@
 It runs on copies of the caches, in a DuckDB instance of its own, since the restrictions bind an instance for good.
 """
 
+import faulthandler
+import os
+import pickle
 import re
 import shutil
+import subprocess
+import sys
+import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import duckdb
 import msgspec
 
-from eventlog.errors import InvalidInputError
+from eventlog.errors import InvalidInputError, MemError, StorageError
+from projections import children
 from projections.cache import Snapshot, attach_copy
 from projections.database import Database, connect, explained, is_damage, quoted, sql
 from projections.queries import Selection
@@ -32,6 +39,8 @@ _VIEWS = re.findall(r"COMMENT ON VIEW (\w+)", sql("views"))
 _USES_OF_ONE = "SELECT {project} AS project, * FROM public_{number}.uses"
 _MARK = "memreplay.export"
 _FOOTER_END = 4096  # a file's own metadata comes last in its footer, but for a few bytes a column
+_IDLE_MEGABYTES = 100  # Python and DuckDB, before any query
+_RESULT_SHARE = 8  # the caller holds a result several times over as it prints it
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -90,12 +99,12 @@ def create_views(db: Database, suffix: str = "") -> None:
     db.connection.execute(sql("user_sql.begin").format(suffix=suffix) + views)
 
 
-def past_limit(which: str) -> InvalidInputError:
+def _past_limit(which: str) -> InvalidInputError:
     return InvalidInputError(f"The query ran past its {which} limit.", "Narrow it with WHERE or LIMIT.")
 
 
 def run(job: Job, limits: Limits | None) -> Table:
-    """Run the statement in this process. DuckDB alone cannot hold it to `limits`; see projections/limited.py."""
+    """Run the statement in this process. Only `run_limited` can hold it to `limits`."""
     from concurrent.futures import ThreadPoolExecutor, wait
 
     with explained(job.folder), closing(connect()) as connection:
@@ -194,7 +203,7 @@ def _fetch(db: Database, job: Job, limits: Limits | None) -> Table:
             raise  # the cache's fault, not the query's
         raise _query_error(error) from error
     except MemoryError:
-        raise past_limit("memory") from None
+        raise _past_limit("memory") from None
     except (OverflowError, ValueError) as error:
         raise InvalidInputError(f"Python cannot hold a value of the result: {error}.", "Cast it to VARCHAR.") from error
 
@@ -211,7 +220,7 @@ def _query_error(error: duckdb.Error) -> InvalidInputError:
     if isinstance(error, duckdb.TransactionException) or "read-only mode" in said:
         return InvalidInputError(*_READ_ONLY)
     if isinstance(error, duckdb.OutOfMemoryException):
-        return past_limit("memory")
+        return _past_limit("memory")
     fix = f"The views are {', '.join(_VIEWS)}; DESCRIBE one for its columns."
     return InvalidInputError(f"Bad SQL: {said[:400].rstrip('.')}.".replace("?.", "?"), fix)
 
@@ -228,3 +237,58 @@ def as_parquet(db: Snapshot, selection: Selection, project: str) -> tuple[int, b
 
 def is_parquet_export(content: bytes) -> bool:
     return content.endswith(b"PAR1") and _MARK.encode() in content[-_FOOTER_END:]
+
+
+def run_limited(job: Job, limits: Limits) -> Table:
+    """DuckDB looks at the clock only between batches of rows, and does not count the memory of the values that it
+    computes. So a child process runs the statement.
+    """
+    with TemporaryFile() as request, TemporaryFile() as answer:
+        pickle.dump((job, limits), request)
+        request.seek(0)
+        started = time.monotonic()
+        with children.start(_answer, stdin=request, stdout=answer) as child:
+            try:
+                while child.poll() is None:
+                    if _resident_bytes(child.pid) > (limits.megabytes + _IDLE_MEGABYTES) * 10**6:
+                        raise _past_limit("memory")
+                    time.sleep(0.005)
+            finally:
+                child.kill()
+        if child.returncode == 1 and 0 < limits.seconds <= time.monotonic() - started:
+            raise _past_limit("time")
+        if child.returncode:
+            raise StorageError(f"The query's process ended with code {child.returncode}.", "Try a simpler query.")
+        answer.seek(0)
+        result: Table | MemError = pickle.load(answer)
+    if isinstance(result, MemError):
+        raise result
+    return result
+
+
+def _resident_bytes(process: int) -> int:
+    """Return 0 for a process that has ended, and on Windows, which has only DuckDB's own count."""
+    with suppress(OSError, ValueError):
+        if sys.platform == "linux":
+            with open(f"/proc/{process}/statm", "rb") as pages:
+                return int(pages.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        if os.name == "posix":
+            return int(subprocess.run(["/bin/ps", "-o", "rss=", "-p", str(process)], capture_output=True).stdout) * 1024
+    return 0
+
+
+def _answer() -> None:
+    job, limits = pickle.load(sys.stdin.buffer)
+    if limits.seconds > 0:
+        # This exits with code 1 from a thread that needs no interpreter lock, and even if the parent has died.
+        faulthandler.dump_traceback_later(limits.seconds, exit=True)
+    try:
+        answer = pickle.dumps(run(job, limits))
+        if len(answer) * _RESULT_SHARE > limits.megabytes * 10**6:
+            problem = f"The result is over {limits.megabytes / _RESULT_SHARE:g} MB."
+            raise InvalidInputError(problem, "Select fewer columns, or shorten them with left().")
+    except MemError as error:
+        answer = pickle.dumps(error)
+    sys.stdout.buffer.write(answer)
+    sys.stdout.flush()
+    os._exit(0)  # skips DuckDB's slow unloading

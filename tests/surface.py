@@ -24,7 +24,7 @@ from fastmcp import Client
 
 import memreplay
 from cli import app
-from cli.dashboard.app import application
+from cli.dashboard.server import application
 from mcp_server.server import build
 
 

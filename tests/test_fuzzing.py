@@ -14,8 +14,8 @@ import pytest
 from globs import regex_covers
 
 from eventlog.errors import MemError
-from memreplay.clients.config_files import jsonc
-from memreplay.shell import checks, effects, parse, safe_to_keep
+from memreplay.clients import jsonc
+from memreplay.shell import effects, parse, safe_to_keep
 from memreplay.text.sanitise import for_model, one_line, plain
 from memreplay.text.secrets import redact
 from memreplay.triggers import match
@@ -45,7 +45,7 @@ def shell_steps(text):
     steps = parse.steps(text)
     assert all(step.words or step.target for step in steps)
     for passed in (True, False):
-        assert all(check and folder for check, folder in checks.checks_in(steps, passed, "/p"))
+        assert all(check and folder for check, folder in effects.checks_in(steps, passed, "/p"))
     safe_to_keep.may_keep(text[:300])
     effects.reads(steps)
     effects.changes(steps)

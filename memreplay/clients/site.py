@@ -2,13 +2,14 @@
 
 import os
 import sys
+import tomllib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from eventlog.errors import InvalidInputError
-from memreplay.clients.config_files.jsonc import Document
-from memreplay.clients.config_files.toml_parts import toml_values
+from memreplay.clients.jsonc import Document
 from memreplay.store.places import Places
 
 MAX_BYTES = 16 * 2**20
@@ -93,3 +94,10 @@ def read(path: Path) -> str | None:
         return path.read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InvalidInputError("It is not UTF-8 text.") from error
+
+
+def toml_values(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"It is not valid TOML: {error}.") from error

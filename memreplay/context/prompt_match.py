@@ -21,13 +21,12 @@ from eventlog.events import SCOPES, keyed_id
 from memreplay import semantic
 from memreplay.context import file_match
 from memreplay.context.file_match import LARGE, cites, rarities
-from memreplay.context.pack import Offer
+from memreplay.context.pack import Choice, Offer
 from memreplay.context.request import Request, ends, respellings, understand
 from memreplay.staleness.anchors import rank_weight, with_staleness
 from memreplay.store.store import Store
 from memreplay.text import english
-from memreplay.values.fields import relative_path
-from memreplay.values.filters import valid_text
+from memreplay.values.fields import relative_path, valid_text
 from projections import queries
 from projections.cache import Snapshot
 from projections.citations import split_lines
@@ -61,19 +60,6 @@ class Fit(msgspec.Struct, frozen=True):
     score: float
     how: str
     terms: list[str]
-
-
-class Choice(msgspec.Struct, frozen=True):
-    """`omitted` are the nearest misses with their reasons, and `more` counts those that fit and had no place.
-
-    `terms` are the task's, as far as the log has them.
-    """
-
-    offers: list[Offer] = []
-    omitted: list[tuple[Memory, str]] = []
-    more: int = 0
-    terms: list[str] = []
-    files: list[str] = []
 
 
 def for_task(

@@ -5,7 +5,7 @@ import re
 from memreplay.clients.events import After, Edit, FileChange, Read, Reply, Run
 from memreplay.hooks import turn_end
 from memreplay.hooks.main import MOST_FILES, Ask, Hook
-from memreplay.shell import checks, effects, programs
+from memreplay.shell import effects, programs
 from memreplay.shell.parse import ShellStep
 from memreplay.store.sessions import DETAIL, SessionState, digest
 from memreplay.triggers import index, match
@@ -122,7 +122,7 @@ def _note_edits(hook: Hook, paths: list[str]) -> None:
 
 def _note_command(hook: Hook, run: Run, exit_code: int | None, *, wrote: bool) -> None:
     """Its exit code is None unless the client has proved it. Recording needs the cache, so the turn's end does it."""
-    proved = [] if exit_code is None or hook.trial else checks.checks_in(run.steps, exit_code == 0, hook.cwd)
+    proved = [] if exit_code is None or hook.trial else effects.checks_in(run.steps, exit_code == 0, hook.cwd)
     if not (wrote := wrote or effects.may_write(run.steps)) and not proved:
         return
     with hook.session() as session:
@@ -139,7 +139,7 @@ def _note_command(hook: Hook, run: Run, exit_code: int | None, *, wrote: bool) -
 
 def _note_outcome(hook: Hook, run: Run, *, failed: bool) -> str:
     """Return the line that suggests a save, if a check has passed after real effort."""
-    if len(names := list(filter(None, map(checks.check_of, run.steps)))) != 1:
+    if len(names := list(filter(None, map(effects.check_of, run.steps)))) != 1:
         return ""
     with hook.session() as session:
         count = session.failures.pop(name := digest(*names), 0)

@@ -1,7 +1,6 @@
 """Building the cache ahead of the hooks: in a new clone, or in a process that finishes what one had no time for."""
 
 import os
-import sys
 import time
 from contextlib import suppress
 
@@ -25,7 +24,7 @@ def start(places: Places) -> None:
 
     if not is_running(places):
         write_whole(_mark(places), b"")
-        children.start(__name__, places.root)
+        children.start(warm, places.root)
 
 
 def warm(root: str) -> None:
@@ -57,7 +56,3 @@ def warm(root: str) -> None:
 
 def _mark(places: Places) -> str:
     return os.path.join(places.cache_folder, "building")
-
-
-if __name__ == "__main__":
-    warm(sys.argv[1])

@@ -12,10 +12,9 @@ from eventlog.errors import StorageError
 from eventlog.events import TYPES, keyed_id
 from memreplay.clients import known
 from memreplay.clients.instruction_files import EVERY_FILE, applies_to, instruction_file
-from memreplay.context import file_match, packing, prompt_match
+from memreplay.context import file_match, pack, prompt_match
 from memreplay.context.file_match import cites
-from memreplay.context.pack import HEADER, Offer, Page
-from memreplay.context.prompt_match import Choice
+from memreplay.context.pack import HEADER, Choice, Offer, Page
 from memreplay.hooks.main import Ask
 from memreplay.reading import usage
 from memreplay.semantic import IF_READY
@@ -106,14 +105,14 @@ class _Lookup:
         if not (reader.greeted or self.ask.is_subagent):
             self._add_notices()
         ceiling = page.used + int(_RULES_SHARE * (page.budget - page.used))
-        packing.add_rules(page, self.store, ceiling, self._has)
+        pack.add_rules(page, self.store, ceiling, self._has)
         if self.ask.is_subagent and reader.task:
             self._add_for_task(reader.task)
         else:
             if not self.ask.is_subagent:
                 resume.greet(page, self.store, lambda memory: self._has(memory, TITLE))
-            packing.add_rules(page, self.store, has=self._has)
-            packing.add_titles(page, self.store, lambda memory: self._has(memory, LISTED), quietly=reader.greeted)
+            pack.add_rules(page, self.store, has=self._has)
+            pack.add_titles(page, self.store, lambda memory: self._has(memory, LISTED), quietly=reader.greeted)
         reader.greeted, reader.owed = True, False
         self._routes = dict.fromkeys(page.memories, ("start", "", "")) | self._routes
 
@@ -223,7 +222,7 @@ class _Lookup:
         new = {rule.id for rule in rules if not self._has(rule)}.difference(reader.standing)
         reader.standing = [rule.id for rule in rules]
         if new and reader.greeted:
-            packing.add_rules(self.page, self.store, has=lambda rule: rule.id not in new)
+            pack.add_rules(self.page, self.store, has=lambda rule: rule.id not in new)
             self._routes |= dict.fromkeys(new, ("start", "", ""))
 
     def deliver(self) -> tuple[str, list[Row]]:
@@ -240,7 +239,7 @@ class _Lookup:
         offers = [each for each in choice.offers if not self._has(each.memory, DETAIL if each.sure else TITLE)]
         offers = [each for each in offers if each.memory.id != self._own_summary]
         self._routes |= {offer.memory.id: (route, "", "") for offer in offers}
-        packing.add_choice(self.page, self.store, replace(choice, offers=offers))
+        pack.add_choice(self.page, self.store, replace(choice, offers=offers))
 
     def _offers(self, ids: Sequence[str], reason: str) -> list[Offer]:
         found = self.store.read(lambda db: queries.by_ids(db, ids[:100])) if ids else {}

@@ -20,7 +20,7 @@ from memreplay.store.naming import find_memory, operation_named, pick, prefix_of
 from memreplay.store.store import Store
 from memreplay.triggers.routes import route_warnings, routes
 from memreplay.values.choices import choose, start
-from memreplay.values.filters import SOURCES, valid_text
+from memreplay.values.fields import SOURCES, valid_text
 from projections import queries
 from projections.cache import Snapshot
 from projections.fold import fold, live_writes, version_of

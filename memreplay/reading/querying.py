@@ -9,8 +9,8 @@ from typing import TypeVar
 from memreplay.reading import usage
 from memreplay.repository.branches import git_states
 from memreplay.store.store import Store
-from memreplay.values.filters import valid_text
-from projections import limited, user_sql
+from memreplay.values.fields import valid_text
+from projections import user_sql
 from projections.cache import Snapshot
 from projections.database import DamagedError
 from projections.user_sql import Job, Limits, ProjectCopy, Table, View
@@ -28,7 +28,7 @@ def query(each_project: EachProject, sql: str, allow_files: bool, limits: Limits
         with TemporaryDirectory(prefix="mem-") as folder:
             job = Job(valid_text(sql), allow_files, Path(folder), [])
             each_project(lambda name, store: _add(job, name, store))
-            return limited.run(job, limits) if limits else user_sql.run(job, None)
+            return user_sql.run_limited(job, limits) if limits else user_sql.run(job, None)
 
     try:
         return attempt()

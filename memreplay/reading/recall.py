@@ -6,8 +6,8 @@ from contextlib import suppress
 import msgspec
 
 from eventlog.errors import InvalidInputError
-from memreplay.context import packing, prompt_match
-from memreplay.context.pack import Pack, Page
+from memreplay.context import prompt_match
+from memreplay.context.pack import Pack, Page, add_choice
 from memreplay.reading import search
 from memreplay.store import config
 from memreplay.store.store import Store
@@ -46,7 +46,7 @@ def recall(store: Store, question: str) -> Recalled:
     page = Page(store.config.budget)
     choice = prompt_match.for_task(store, search.checked_text(question), deliberate=True)
     in_detail = [msgspec.structs.replace(offer, sure=True) for offer in choice.offers]  # a title answers nothing
-    packing.add_choice(page, store, msgspec.structs.replace(choice, offers=in_detail))
+    add_choice(page, store, msgspec.structs.replace(choice, offers=in_detail))
     pack = page.finish()
     if not pack.items:
         return Recalled(NOTHING, None, [])

@@ -1,31 +1,40 @@
-"""Finding memories: listed, searched for, chosen for a task, or as an index."""
+"""Finding memories: listed, searched for, chosen for a task, as an index, or as the rules to follow with rule files."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import Unpack
 
+import msgspec
 from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError
 from memreplay import semantic
-from memreplay.context import packing, prompt_match
+from memreplay.clients.instruction_files import EVERY_FILE, applies_to, instruction_file
+from memreplay.context import pack, prompt_match
 from memreplay.context.pack import RULES, UNLIMITED, Pack, Page, group_of
 from memreplay.context.request import understand
 from memreplay.reading import usage
 from memreplay.repository.branches import with_git_state
 from memreplay.staleness.anchors import rank_weight, with_staleness
+from memreplay.staleness.cited_files import CitedFiles
+from memreplay.staleness.source_file import origin_file, still_says
 from memreplay.store.config import MAX_BUDGET, MIN_BUDGET
 from memreplay.store.locating import located, selected
+from memreplay.store.naming import unknown_topic
 from memreplay.store.sessions import DETAIL, TITLE
 from memreplay.store.store import Store
-from memreplay.text.lines import headline
+from memreplay.text.lines import entry, headline
+from memreplay.text.sanitise import first_few, for_model, one_line, plain, tokens
+from memreplay.values import blocks, documents
 from memreplay.values.choices import choose
-from memreplay.values.fields import relative_path
-from memreplay.values.filters import Filters, listed, valid_text
+from memreplay.values.fields import MAX_TEXT, Filters, listed, relative_path, valid_text
 from projections import queries
 from projections import search as ranking
 from projections.cache import Snapshot
 from projections.citations import split_lines
-from projections.memory import Hit, Memory
+from projections.memory import RULE_TYPES, Hit, Memory
 from projections.queries import Selection, frequencies, standing_rules
 from projections.terms import STOP_TERMS
 
@@ -33,6 +42,9 @@ MAX_QUERY = 100_000
 
 _HAD = "You have had these in detail"
 _SPARE = 5  # results beyond the limit, to take the place of those that turn out stale
+_RULES_FOOTER = "{} more recorded rules are left out; raise the budget to see them."
+_ONLY_IMPORTS = re.compile(r"(?:@(?:\./)?(?:agents|claude|gemini)\.md\s*)*", re.IGNORECASE)
+_MOST_NAMED = 20
 
 
 def memories(
@@ -86,7 +98,7 @@ def _mended(db: Snapshot, query: ranking.Query, text: str) -> ranking.Query:
     return replace(query, terms=list(dict.fromkeys([*query.terms, *sorted(meant)])))
 
 
-def add_context(page: Page, store: Store, task: str, files: Sequence[str], mode: str | None) -> None:
+def _add_context(page: Page, store: Store, task: str, files: Sequence[str], mode: str | None) -> None:
     """Add the standing rules, which with a task take at most half of the room, and then the task's memories.
 
     An agent gets only the title of what it has had in detail, and the detail of what it has had by title.
@@ -99,8 +111,8 @@ def add_context(page: Page, store: Store, task: str, files: Sequence[str], mode:
 
         offers = [replace(each, sure=each.sure or has(each.memory, TITLE)) for each in choice.offers]
         offers = [replace(each, sure=False, group=_HAD) if has(each.memory) else each for each in offers]
-        packing.add_rules(page, store, page.budget // 2 if offers else UNLIMITED, has, choice)
-        packing.add_choice(page, store, replace(choice, offers=offers))
+        pack.add_rules(page, store, page.budget // 2 if offers else UNLIMITED, has, choice)
+        pack.add_choice(page, store, replace(choice, offers=offers))
         if reader.sent and not page.items:
             page.say("Nothing relevant is recorded beyond what you have had.")
         usage.give_page(reader, page)
@@ -146,3 +158,129 @@ def checked_text(text: str) -> str:
 def _citations(store: Store, files: Sequence[str]) -> list[str]:
     paths = (relative_path(store.places.root, file) for file in listed(located(store.places, files)))
     return list(filter(None, dict.fromkeys(paths)))
+
+
+class RuleFile(msgspec.Struct, frozen=True):
+    """A rule file, without its front matter and mem's own blocks. `path` is from the root."""
+
+    path: str
+    text: str
+
+
+class Rules(msgspec.Struct, frozen=True):
+    """`text` is what an agent gets. `other_files` are rule files for other parts of the repository."""
+
+    text: str
+    memories: list[Memory]
+    files: list[RuleFile]
+    other_files: list[str]
+
+
+def rules(store: Store, topic: str = "", *, budget: int | None = None) -> Rules:
+    """Return the standing rules, the topic's constraints and preferences (without one, all), and the rule files.
+
+    A rule file counts if it is about the whole repository, is named after the topic or in a folder that is, or sits
+    above a file that the topic's rules cite. With `budget`, the text says what did not fit.
+    """
+    page = Page(UNLIMITED if budget is None else checked_budget(store, budget), "", _RULES_FOOTER)
+    found = _add_rules(page, store, topic, UNLIMITED)
+    return msgspec.structs.replace(found, text=usage.packed(store, page.finish()).text)
+
+
+def context(
+    store: Store,
+    task: str = "",
+    *,
+    files: Sequence[str] = (),
+    budget: int | None = None,
+    mode: str | None = None,
+    rules: str = "",
+) -> Pack:
+    """Return the standing rules and what matters for the task, within `budget` tokens.
+
+    `rules` is a topic or `*`: the text then opens with those conventions and the rule files, and has no memory twice.
+    """
+    budget, is_asked = checked_budget(store, budget), task.strip() or files
+    page = Page(budget, "", _RULES_FOOTER) if rules else Page(budget)
+    if rules:
+        _add_rules(page, store, "" if rules.strip() == "*" else rules, budget // 2 if is_asked else UNLIMITED)
+    if is_asked or not rules:
+        _add_context(page, store, task, files, mode)
+    return usage.packed(store, page.finish())
+
+
+def _add_rules(page: Page, store: Store, topic: str, ceiling: int) -> Rules:
+    topic = valid_text(topic).strip()
+
+    def read(db: Snapshot) -> tuple[list[Memory], list[Memory]]:
+        if topic and not queries.count(db, Selection(topic=topic)):
+            store.warn(str(unknown_topic(db, topic)))
+        return standing_rules(db), queries.newest(db, Selection(types=RULE_TYPES, topic=topic), 0)
+
+    standing, own = store.read(read)
+    own.sort(key=lambda memory: (memory.type, memory.severity != "high", memory.created, memory.id))
+    files, others = _rule_files(store, topic, {file for memory in own for file in memory.files} if topic else set())
+    said = {file.path for file in files}
+    memories = [m for m in {m.id: m for m in [*standing, *own]}.values() if not _repeats(store, m, said)]
+    memories = with_staleness(store, memories)
+    # What is missing must be said, so room is kept for the longest way to say it.
+    notes = tokens("\n\n".join(_notes([file.path for file in files], others)))
+    ceiling = min(ceiling, page.budget - notes)
+    for memory in memories:
+        if not page.put(memory, entry(memory, MAX_TEXT), "Recorded rules", "a rule", detail=True, ceiling=ceiling):
+            page.omit(memory, "the budget had no room for it", belongs=True)
+    unread = [file.path for file in files if not page.say(_quoted(file), for_model(one_line(file.path)), ceiling)]
+    for note in _notes(unread, others):
+        page.say(note)
+    return Rules("", memories, files, others)
+
+
+def _repeats(store: Store, memory: Memory, said: set[str]) -> bool:
+    """Whether it was imported from one of these files, and says nothing that the file does not."""
+    file = origin_file(memory.origin)
+    return file in said and bool(still_says(store.places.root, file, memory.anchors)) and not memory.why
+
+
+def _rule_files(store: Store, topic: str, cited: set[str]) -> tuple[list[RuleFile], list[str]]:
+    reader = CitedFiles(store)  # it follows no link out of the project
+    paths = sorted(set(filter(instruction_file, store.tree.files())), key=lambda path: (path.count("/"), path))
+    reader.fetch(set(paths))
+    by_text: dict[str, str] = {}  # CLAUDE.md is often a copy of AGENTS.md, or a link to it
+    others = []
+    for path in paths:
+        try:
+            whole = (reader.read(path) or b"").decode("utf-8-sig")
+        except UnicodeDecodeError:
+            store.warn(f"{one_line(path)} is not UTF-8 text, so its rules are left out. Save it as UTF-8.")
+            continue
+        body = documents.split(whole)[1]
+        with suppress(InvalidInputError):  # with a mark that has no partner, all of the text is the user's
+            body = blocks.strip(body)
+        text = plain(body).strip()
+        if _ONLY_IMPORTS.fullmatch(text):
+            continue
+        found = instruction_file(path)
+        is_general = found and not found.folder and applies_to(found.kind, whole) == EVERY_FILE
+        if is_general or (topic and _is_about(path, topic, cited)):
+            by_text.setdefault(text, path)
+        else:
+            others.append(path)
+    return [RuleFile(path, text) for text, path in by_text.items()], others
+
+
+def _is_about(path: str, topic: str, cited: set[str]) -> bool:
+    file = PurePosixPath(path)
+    names = [*file.parent.parts, re.split(r"\.|规则|規則", file.name)[0]]
+    return topic.casefold() in map(str.casefold, names) or any(
+        f"{each}/".startswith(f"{file.parent}/") for each in cited
+    )
+
+
+def _quoted(file: RuleFile) -> str:
+    """Quoted, so that a file's own text cannot pass for a heading or an entry of ours."""
+    return for_model("\n".join(f"> {line}".rstrip() for line in file.text.split("\n")))
+
+
+def _notes(unread: list[str], others: list[str]) -> list[str]:
+    notes = {"Too long to give whole, so read": unread, "Rule files for other parts of the repository": others}
+    return [f"{note}: {for_model(one_line(first_few(paths, _MOST_NAMED)))}" for note, paths in notes.items() if paths]

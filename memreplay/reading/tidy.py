@@ -12,12 +12,11 @@ import msgspec
 
 from eventlog.events import TYPES
 from eventlog.progress import tracked
-from memreplay.context import packing
+from memreplay.context import pack
 from memreplay.context.pack import Page
 from memreplay.reading import usage
 from memreplay.reading.resume import age
-from memreplay.staleness.anchoring import renamed_citations
-from memreplay.staleness.anchors import watches_of, with_staleness
+from memreplay.staleness.anchors import renamed_citations, watches_of, with_staleness
 from memreplay.staleness.cited_files import CitedFiles
 from memreplay.staleness.source_file import origin_file
 from memreplay.store import traces, uses
@@ -147,7 +146,7 @@ class _Survey:
 
     def over_budget(self) -> _Found:
         page = Page(self.store.config.budget)
-        packing.add_rules(page, self.store, page.budget // 2)
+        pack.add_rules(page, self.store, page.budget // 2)
         for rule in (self.live[each.id] for each in page.finish().omitted if each.id in self.live):
             reason = (
                 f"With a task, standing rules get {page.budget // 2} tokens, and this one does not fit. Make it or "

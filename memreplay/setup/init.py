@@ -6,13 +6,14 @@ from pathlib import Path
 import msgspec
 
 import memreplay
+from eventlog import git
 from memreplay import semantic
 from memreplay.clients.known import CLIENTS
 from memreplay.clients.site import Site
 from memreplay.folder import disk, layout, updating
 from memreplay.importing.discovery import discover
 from memreplay.render import one_line, plain
-from memreplay.setup import health, install
+from memreplay.setup import install, status
 from memreplay.setup.steps import Change
 from memreplay.store import places
 from memreplay.text.sanitise import first_few
@@ -46,7 +47,7 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     if error := places.left_out(places.Places(str(root))):
         raise error  # a new config.toml would stand in the committed one's way
     created = not (root / places.MARKER).is_dir()
-    committed = not created and health.is_tracked(root, places.MARKER)
+    committed = not created and git.ask(root, "ls-files", "--", places.MARKER)
     project = memreplay.open(root) if committed else memreplay.init(root)
     store = project.store
 
@@ -66,7 +67,7 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     warnings = report.warnings
     if not created and root != folder:
         warnings.insert(0, "This folder already belongs to that project. `mem init --here` gives it one of its own.")
-    for check in (*health.essentials(store), *health.advice(store)):
+    for check in (*status.essentials(store), *status.advice(store)):
         if (warning := f"{check.detail} {check.fix}") not in warnings:
             warnings.append(warning)
 
@@ -116,7 +117,8 @@ def _root_for(folder: Path, named: bool) -> Path:
     # A repository at home holds dotfiles, not the projects below it.
     if named or top is None or Path(top) == home:
         return folder
-    if below := health.projects_below(Path(top)):
+    configs = git.paths(Path(top), "ls-files", ":(glob)*/**/.mem/config.toml", env={"GIT_LITERAL_PATHSPECS": "0"})
+    if below := [path.removesuffix("/.mem/config.toml") for path in configs]:
         raise memreplay.InvalidInputError(
             f"This repository already keeps its memory in {', '.join(below[:5])}.",
             "Run `mem init` there, or add --here to give this folder a project too.",

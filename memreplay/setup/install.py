@@ -11,14 +11,13 @@ import msgspec
 
 from eventlog import git
 from eventlog.errors import InvalidInputError, StorageError
-from memreplay.clients.config_files.json_parts import Hooks, Server
-from memreplay.clients.config_files.toml_parts import TomlServer
 from memreplay.clients.known import CLIENTS
 from memreplay.clients.site import Site
 from memreplay.folder import disk, updating
 from memreplay.folder.layout import FOLDER
 from memreplay.project import Project
-from memreplay.setup import git_hook, health, program
+from memreplay.setup import git_hook, program
+from memreplay.setup.parts import Hooks, Server, TomlServer
 from memreplay.setup.steps import Change, Step, Wiring, carry_out, is_present, take_back
 from memreplay.setup.wirings import LOCAL_SETTINGS, WIRINGS
 from memreplay.store.atomic import write_whole
@@ -108,7 +107,7 @@ def add(
         ignored = git.ignored(site.root, [step.path for step in steps if step.reach == "shared"])
         steps = [step for step in steps if step.reach != "shared" or step.path in ignored]
     uses_local = any(step.reach == "clone" for step in steps)
-    if personal and uses_local and health.is_tracked(site.checkout, LOCAL_SETTINGS):
+    if personal and uses_local and git.ask(site.checkout, "ls-files", "--", LOCAL_SETTINGS):
         raise InvalidInputError(
             f"{LOCAL_SETTINGS} is committed, so it cannot hold a path of this machine.",
             f"Run `git rm --cached {LOCAL_SETTINGS}` first.",

@@ -17,8 +17,8 @@ import msgspec
 
 from eventlog.errors import InvalidInputError, MemError
 from memreplay.clients.client import Client
-from memreplay.clients.config_files.parts import OWN_FILE_MARK, Instructions, OwnFile, Part
 from memreplay.clients.site import Site, read, resolved
+from memreplay.setup.parts import OWN_FILE_MARK, Instructions, OwnFile, Part
 from memreplay.store import config
 from memreplay.store.atomic import patiently, write_whole
 

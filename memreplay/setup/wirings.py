@@ -9,11 +9,24 @@ from pathlib import Path, PureWindowsPath
 
 import platformdirs
 
-from memreplay.clients.config_files.json_parts import FALLBACK, VERSION, Header, Hooks, Listed, Permission, Server
-from memreplay.clients.config_files.parts import OWN_FILE_MARK, OwnFile, Paragraph, Part, Retired
-from memreplay.clients.config_files.toml_parts import TomlServer, TomlSetting
 from memreplay.clients.known import CLIENTS, CODEX_OVERRIDE, CURSOR_HOOKS, IMPORTS_AGENTS
 from memreplay.clients.site import File
+from memreplay.setup.parts import (
+    FALLBACK,
+    OWN_FILE_MARK,
+    VERSION,
+    Header,
+    Hooks,
+    Listed,
+    OwnFile,
+    Paragraph,
+    Part,
+    Permission,
+    Retired,
+    Server,
+    TomlServer,
+    TomlSetting,
+)
 from memreplay.setup.steps import Step, Wiring, either, posix, powershell, shipped
 
 LOCAL_SETTINGS = ".claude/settings.local.json"

@@ -6,7 +6,7 @@ This searches history and other files, so no read waits for it. Nothing is fetch
 import functools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
@@ -17,7 +17,6 @@ import msgspec
 
 from eventlog import git
 from eventlog.errors import StorageError
-from memreplay.staleness.anchors import Watch
 from memreplay.staleness.cited_files import CitedFiles, normalised
 from memreplay.staleness.symbols import Span
 from memreplay.store.store import MAX_BYTES
@@ -78,24 +77,24 @@ def with_contents(root: Path, edits: Sequence[FileCommit]) -> Iterator[tuple[Fil
         yield from zip(batch, contents[::2], contents[1::2], strict=True)
 
 
-def new_home(files: CitedFiles, path: str, watch: Watch) -> str | None:
+def new_home(files: CitedFiles, path: str, name: str, holds: Callable[[bytes], object]) -> str | None:
     """Return the file that defines the name just as `path` did. A mere namesake may have been there all along."""
-    word = (re.findall(r"\w+", watch.name) or [watch.name])[-1]
+    word = (re.findall(r"\w+", name) or [name])[-1]
     where = [files.store.commit] if files.store.commit else ["--untracked"]
     found = git.ask_paths(files.store.root, "grep", "-lIwF", "-e", word, *where)
     others = [each.removeprefix(f"{files.store.commit}:") for each in found]
     others = [each for each in others if each != path and os.path.splitext(each)[1] == os.path.splitext(path)[1]]
-    homes = [other for other in others[:_MOST_FILES] if watch.holding(files.read(other) or b"")]
+    homes = [other for other in others[:_MOST_FILES] if holds(files.read(other) or b"")]
     return homes[0] if len(homes) == 1 else None
 
 
-def edited_lines(files: CitedFiles, watch: Watch) -> Span | None:
+def edited_lines(files: CitedFiles, path: str, found_in: Callable[[bytes], Span | None]) -> Span | None:
     """Return what the cited lines have become in today's file, if a commit has them as they were."""
-    root, head, path = files.store.root, files.store.head(), watch.path
+    root, head = files.store.root, files.store.head()
     with suppress(StorageError):
         for _, *versions in with_contents(root, edits_of(root, head, path) if head else []):
             for old in filter(None, reversed(versions)):
-                if span := watch.found_in(old):
+                if span := found_in(old):
                     return _through_diff(old.splitlines(), span, (files.read(path) or b"").splitlines())
     return None
 

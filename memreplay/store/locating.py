@@ -16,8 +16,7 @@ from memreplay.store.places import MARKER, Places, working_directory
 from memreplay.store.store import Store
 from memreplay.text.paths import native, on_disk
 from memreplay.text.sanitise import one_line
-from memreplay.values.fields import MAX_ITEMS, MAX_TEXT, plain_citation, relative_path
-from memreplay.values.filters import Filters, selection
+from memreplay.values.fields import MAX_ITEMS, MAX_TEXT, Filters, plain_citation, relative_path, selection
 from projections.citations import is_glob, split_lines
 from projections.memory import FIELDS
 from projections.queries import Selection, newest

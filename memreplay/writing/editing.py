@@ -10,13 +10,12 @@ from msgspec.structs import replace
 
 from eventlog.errors import ChangedError, ExistsError, InvalidInputError, about
 from eventlog.events import SCOPES, STATUSES, Fields
-from memreplay.staleness.anchoring import anchors_after, confirmed
+from memreplay.staleness.anchors import anchors_after, confirmed
 from memreplay.store.locating import located_fields, warn_of_missing
 from memreplay.store.naming import find_memories, find_memory, shared_as, unknown_topic
 from memreplay.text.sanitise import clip, counted
 from memreplay.values.choices import choose, moment
-from memreplay.values.fields import MAX_TITLE
-from memreplay.values.filters import listed, selection
+from memreplay.values.fields import MAX_TITLE, listed, selection
 from memreplay.writing import saving
 from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import give_way, hand_over, inherited, named, reclaim, release, superseded

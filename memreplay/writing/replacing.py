@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from eventlog.errors import InvalidInputError
-from memreplay.staleness.anchoring import anchors_after
+from memreplay.staleness.anchors import anchors_after
 from memreplay.text.sanitise import clip, one_line
 from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Saved

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from eventlog.events import UNITED, Fields, Scope, content_id, keyed_id, salted_id
 from eventlog.progress import tracked
-from memreplay.staleness.anchoring import anchors_after
+from memreplay.staleness.anchors import anchors_after
 from memreplay.store.places import MARKER
 from memreplay.text.sanitise import for_model
 from memreplay.text.similarity import likeness, name_other_code

@@ -7,14 +7,13 @@ import msgspec
 from msgspec.structs import replace
 
 from eventlog.errors import ChangedError, InvalidInputError, NotFoundError
-from memreplay.staleness.anchoring import anchors_after
-from memreplay.staleness.anchors import with_staleness
+from memreplay.staleness.anchors import anchors_after, with_staleness
 from memreplay.staleness.source_file import SOURCE
 from memreplay.staleness.tasks import NEEDS
 from memreplay.store.naming import find_memory
 from memreplay.values import documents
 from memreplay.values.choices import choose
-from memreplay.values.filters import listed
+from memreplay.values.fields import listed
 from memreplay.writing import editing
 from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import give_way, inherited

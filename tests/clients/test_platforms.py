@@ -3,7 +3,7 @@
 import pytest
 
 from memreplay.setup.wirings import git_bashes
-from memreplay.shell import checks, effects
+from memreplay.shell import effects
 from memreplay.shell.parse import steps
 from memreplay.text.paths import native, on_disk
 from memreplay.triggers.match import Phrase, in_command
@@ -74,7 +74,7 @@ def test_cmdlets_read_and_change_files():
 
 @pytest.mark.parametrize("command", [r".\gradlew.bat test", r".venv\Scripts\Python.EXE -m pytest", "npm.cmd test"])
 def test_a_check_is_known_by_its_windows_name_and_kept_as_typed(command):
-    assert checks.checks_in(steps(command, powershell=True), True, "here") == [(command, "here")]
+    assert effects.checks_in(steps(command, powershell=True), True, "here") == [(command, "here")]
 
 
 @pytest.mark.parametrize("git", [r"D:\Git\cmd\git.exe", r"D:\Git\mingw64\bin\git.exe", None])

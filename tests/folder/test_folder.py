@@ -11,7 +11,7 @@ import memreplay
 from eventlog.events import keyed_id
 from memreplay.folder import layout, updating
 from memreplay.hooks.pre_commit import before_commit
-from memreplay.setup import git_hook, health
+from memreplay.setup import git_hook, status
 from memreplay.text.sanitise import plain
 
 LONG = "Mask *all* but the last four characters of a token, in logs and in error reports alike.\n\n* one\n* two"
@@ -106,7 +106,7 @@ def test_an_edit_is_named_and_kept_until_it_is_taken_up(repo, project, rule):
     path = file_of(repo, rule)
     edit(path, "They leak", f"They leak, like {fake_key()}")
     assert path.name in repo.mem().out and path.name in repo.mem("check").out
-    assert any(path.name in check.detail for check in health.checks(project.store))
+    assert any(path.name in check.detail for check in status.project_checks(project.store))
     assert "edited by hand" in repo.mem("update", rule, "--title", "Never print tokens").err
     project.replay()
     assert fake_key() in path.read_text() and project.get(rule).why == "They leak"
@@ -549,7 +549,7 @@ def test_a_mirror_follows_restores_and_reverts_but_keeps_a_deletion_made_here(re
 def test_where_the_memory_would_travel_wrongly_the_fix_that_is_named_works(repo, project, name, text, cure, line):
     (repo.path / ".mem/.npmignore").unlink()
     repo.write(name, text)
-    [found] = health.advice(project.store)
+    [found] = status.advice(project.store)
     assert line.split("\n")[-2 if line.endswith("\n") else -1] in found.fix
     repo.write(cure, line)
-    assert not list(health.advice(project.store))
+    assert not list(status.advice(project.store))

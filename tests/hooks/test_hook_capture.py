@@ -8,7 +8,7 @@ from agent import Agent
 from helpers import fake_key, titles
 
 import memreplay
-from memreplay.shell import checks, parse
+from memreplay.shell import effects, parse
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def agent(repo):
 
 
 def checks_in(command, passed, cwd):
-    return checks.checks_in(parse.steps(command), passed, cwd)
+    return effects.checks_in(parse.steps(command), passed, cwd)
 
 
 def commands(project):

@@ -10,7 +10,7 @@ from agent import Agent
 from helpers import Repo, mem, titles
 
 import memreplay
-from memreplay.setup import health
+from memreplay.setup import status
 
 CODE = "".join(f"line {number}\n" for number in range(50))
 
@@ -79,7 +79,7 @@ def test_a_repository_that_git_distrusts_is_still_read_and_written(repo, project
         result = repo.mem(*command)
         assert (result.code, "safe.directory" in result.err) == (command not in working, True), command
     assert [memory.git_state for memory in project.memories()] == [None, None]
-    assert ["dubious" in check.detail for check in health.essentials(project.store)] == [True]
+    assert ["dubious" in check.detail for check in status.essentials(project.store)] == [True]
 
 
 @pytest.mark.parametrize("file", [".gitignore", ".git/info/exclude"])

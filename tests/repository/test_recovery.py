@@ -6,7 +6,7 @@ import pytest
 from helpers import Repo, event, titles
 
 import memreplay
-from memreplay.setup import health
+from memreplay.setup import status
 
 
 def missing(repo):
@@ -125,7 +125,7 @@ def test_a_rewritten_file_comes_back_from_its_copy(repo, project, how):
     repo.commit()
     assert [(each.id, each.damaged) for each in project.missing()] == [(id, True)]
     assert "; its file was rewritten" in repo.mem("recover").out
-    assert "copies" in [check.name for check in health.checks(project.store) if check.state == "fault"]
+    assert "copies" in [check.name for check in status.project_checks(project.store) if check.state == "fault"]
     assert project.recover(id).commit == repo.git("rev-parse", "HEAD")
     assert (file.read_bytes(), titles(project.memories()), project.missing()) == (original, ["Teh queue"], [])
 

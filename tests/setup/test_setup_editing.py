@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memreplay import InvalidInputError
-from memreplay.clients.config_files.json_parts import Hooks, Listed, Server
-from memreplay.clients.config_files.jsonc import Document
-from memreplay.clients.config_files.toml_parts import TomlServer, TomlSetting
+from memreplay.clients.jsonc import Document
+from memreplay.setup.parts import Hooks, Listed, Server, TomlServer, TomlSetting
 from memreplay.values import blocks
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})

@@ -8,7 +8,7 @@ import pytest
 from agent import Agent
 from helpers import event, mem
 
-from memreplay.setup import health, program, status
+from memreplay.setup import program, status
 from memreplay.store import places, traces
 
 
@@ -88,11 +88,11 @@ def test_bad_lines_conflicts_and_uncommitted_events_are_reported(repo):
     repo.write_events(event(1, "save", "a"), event(2, "update", "a", [1], title="x"))
     repo.write_events(event(3, "update", "a", [1], title="y"))
     repo.write(".mem/log/2026-01/bad.jsonl", "not json\n")
-    found = by_name(health.checks(repo.open().store))
+    found = by_name(status.project_checks(repo.open().store))
     assert [found[name].state for name in ("log", "conflicts", "git")] == ["fault", "fault", "note"]
     assert "bad.jsonl:1" in found["log"].detail
     repo.commit()
-    assert by_name(health.checks(repo.open().store))["git"].state == "ok"
+    assert by_name(status.project_checks(repo.open().store))["git"].state == "ok"
 
 
 def test_an_ignored_log_and_a_cache_that_cannot_be_written_are_faults(repo):
@@ -100,5 +100,5 @@ def test_an_ignored_log_and_a_cache_that_cannot_be_written_are_faults(repo):
     store = repo.open().store
     shutil.rmtree(store.places.cache_folder, ignore_errors=True)
     repo.write(store.places.cache_folder, "a file in the way")
-    found = by_name(health.checks(store))
+    found = by_name(status.project_checks(store))
     assert (found["git"].state, found["cache"].state) == ("fault", "fault")

@@ -7,7 +7,7 @@ import pytest
 from agent import Agent
 from helpers import fake_key
 
-from memreplay.setup import health
+from memreplay.setup import status
 from memreplay.store.places import user_config
 
 CONFIG = ".mem/config.toml"
@@ -32,7 +32,7 @@ def test_a_bad_line_is_a_warning_and_a_fault_only_to_check_and_status(repo, text
     assert (project.config.hook_budget, project.config.budget, project.config.secrets) == (70, 1500, "redact")
     checked = repo.mem("check", "--json")
     assert (checked.code, [each["kind"] for each in json.loads(checked.out)["failures"]]) == (1, ["setting"])
-    assert [each.name for each in health.checks(project.store) if each.state == "fault"] == ["settings"]
+    assert [each.name for each in status.project_checks(project.store) if each.state == "fault"] == ["settings"]
     assert fake_key() not in result.err + checked.out + checked.err
 
 

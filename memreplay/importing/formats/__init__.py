@@ -16,14 +16,14 @@ _MODULES = {
     "path_rules": "rules",
     "adr": "adr",
     "mcp_memory": "objects",
-    "notes": "notes",
+    "notes": "stores",
     "auto_memory": "stores",
     "clinotes": "stores",
     "mental": "stores",
     "markdown": "objects",
     "jsonl": "objects",
     "mulch": "stores",
-    "serena": "notes",
+    "serena": "stores",
     "tasks": "tasks",
 }
 IMPORT_FORMATS = tuple(_MODULES)

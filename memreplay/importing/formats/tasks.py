@@ -11,7 +11,7 @@ from eventlog.errors import InvalidInputError, MemError
 from memreplay.importing import formats
 from memreplay.importing.formats.objects import objects
 from memreplay.importing.sources import Record, SourceFile
-from memreplay.shell.checks import check_of
+from memreplay.shell.effects import check_of
 from memreplay.shell.parse import steps
 from memreplay.shell.programs import LOCK_FILES
 from memreplay.staleness.tasks import NEEDS

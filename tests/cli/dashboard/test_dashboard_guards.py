@@ -8,7 +8,7 @@ import pytest
 from dashboard_helpers import DISPUTED, SCREENS, serving, write_conflict
 
 import memreplay
-from cli.dashboard import app, server
+from cli.dashboard import server
 from cli.dashboard.markup import MOST_RENDERED, markdown
 
 NOTE = {"type": "note", "title": "Let in"}
@@ -66,9 +66,9 @@ def test_a_change_from_another_origin_or_from_none_is_refused(client, project):
 def test_no_get_changes_anything(client, repo):
     write_conflict(repo)
     repo.commit()
-    for path in {*app._READS, *app._WRITES}:
+    for path in {*server._READS, *server._WRITES}:
         reply = client.get(path.format(id=DISPUTED) + "?title=Changed&type=note&field=body&name=x")
-        assert reply.status in ((200, 303) if path in app._READS else (405,)), path
+        assert reply.status in ((200, 303) if path in server._READS else (405,)), path
     assert repo.git("status", "--porcelain") == ""
     assert len(repo.open().log()) == 3
 
@@ -83,7 +83,7 @@ def test_every_response_has_the_strict_policy(client):
 
 
 def test_an_oversized_request_is_refused_but_the_largest_note_fits(client, project):
-    body = b"type=note&title=Big&body=" + b"x" * app.MAX_REQUEST
+    body = b"type=note&title=Big&body=" + b"x" * server.MAX_REQUEST
     for reply in (client.post("new", body), client.post("new", iter([body]))):  # with a length, and in chunks
         assert reply.status == 413
         assert "larger than 8 MiB" in reply.text
