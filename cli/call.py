@@ -57,7 +57,7 @@ class Call:
         if self.json:
             print(render.to_json(result))
         elif text:
-            print(_styled(text))
+            print("\n".join(map(_coloured, text.split("\n"))) if sys.stdout.isatty() else _titles_first(text))
             self.note(hint)
         else:
             self.note(if_empty)
@@ -114,10 +114,6 @@ class Call:
 def _titles_first(text: str) -> str:
     """An agent reads a memory's id and marks before its title. A person scans for the title."""
     return re.sub(_HEADLINE, r"\2  \1", text)
-
-
-def _styled(text: str) -> str:
-    return "\n".join(map(_coloured, text.split("\n"))) if sys.stdout.isatty() else _titles_first(text)
 
 
 def _coloured(line: str) -> str:

@@ -185,13 +185,10 @@ class Tools:
 
         def query(p: Project) -> str:
             table = p.query(sql, limits=QUERY_LIMITS)
-            lines = [" | ".join(map(_cell, row)) for row in [table.columns, *table.rows]]
+            rows = ((one_line(render.cell(each)[: 2 * _CELL]) for each in row) for row in [table.columns, *table.rows])
+            lines = [" | ".join(for_model(clip(cell, _CELL)) for cell in row) for row in rows]
             if table.truncated:
                 lines.append(f"(Only the first {QUERY_LIMITS.rows} rows.)")
             return "\n".join(lines if table.rows else [*lines, "(No rows.)"])
 
         return self.answer(project, query)
-
-
-def _cell(value: object) -> str:
-    return for_model(clip(one_line(render.cell(value)[: 2 * _CELL]), _CELL))

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Unpack
 
 import msgspec
@@ -40,6 +40,8 @@ _FORMATS = {
 # export over it.
 MANIFEST = ".mem-export.json"
 
+_EXPORTABLE = r"(?:[^./\\:\0][^/\\:\0]*/)?[^./\\:\0][^/\\:\0]*\.md"  # at most one folder, and nothing hidden
+_FOREIGN_LINE = rb'(?m)^(?!\{"%b":|\s*$)' % documents.MARK.encode()
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 _SECTIONS = ("Decisions", "Learned", "Rejected", "Open")
@@ -70,7 +72,12 @@ def export(
     Without a format, the ending of `out` gives it, and any other name is a folder of Markdown.
     """
     path, chosen = _destination(store, out), _selection(store, filters)
-    format = choose("format", format, _FORMATS) if format else _implied(os.fspath(out))
+    name = Path(out).name.lower()
+    format = format or next((each for each, endings in _FORMATS.items() if name.endswith(endings)), None)
+    if not format and name.endswith((".md", ".csv", ".txt")):
+        fix = "Give the format: markdown is a folder, and agents-md is a block in a file."
+        raise InvalidInputError(f"The name {out} does not say which format to write.", fix)
+    format = choose("format", format or "markdown", _FORMATS)
     written = removed = 0
     if format == "parquet":
         name = registry.name_of(store.places)
@@ -83,7 +90,7 @@ def export(
         memories = _oldest_first(store, chosen)
         count = len(memories)
         if format == "jsonl":
-            written += _write_file(path, _lines(memories), _is_jsonl_export)
+            written += _write_file(path, _lines(memories), lambda old: not re.search(_FOREIGN_LINE, old))
         else:
             layout = markdown_files if format == "markdown" else clinotes_files
             written, removed = _write_folder(path, layout(memories), store.warn)
@@ -95,15 +102,8 @@ def export_text(store: Store, **filters: Unpack[Filters]) -> str:
     return _lines(_oldest_first(store, _selection(store, filters))).decode()
 
 
-def _implied(out: str) -> str:
-    name = Path(out).name.lower()
-    implied = next((format for format, endings in _FORMATS.items() if name.endswith(endings)), None)
-    if implied is None and name.endswith((".md", ".csv", ".txt")):
-        raise InvalidInputError(
-            f"The name {out} does not say which format to write.",
-            "Give the format: markdown is a folder, and agents-md is a block in a file.",
-        )
-    return implied or "markdown"
+def _lines(memories: Sequence[Memory]) -> bytes:
+    return msgspec.json.Encoder().encode_lines(map(documents.to_object, memories))
 
 
 def _selection(store: Store, filters: Filters) -> Selection:
@@ -131,16 +131,8 @@ def _oldest_first(store: Store, chosen: Selection) -> list[Memory]:
     return sorted(memories, key=lambda memory: (memory.created, memory.id))
 
 
-def _lines(memories: Sequence[Memory]) -> bytes:
-    return msgspec.json.Encoder().encode_lines(map(documents.to_object, memories))
-
-
-def _is_jsonl_export(content: bytes) -> bool:
-    return all(line.startswith(f'{{"{documents.MARK}":'.encode()) for line in content.splitlines() if line.strip())
-
-
 def _with_block(store: Store, path: Path, chosen: Selection) -> tuple[int, bytes]:
-    """Return how many memories the block has, and the whole file."""
+    """For agents that read a file and have no MCP. Return how many memories the block has, and the whole file."""
     standing = {memory.id for memory in store.read(queries.standing_rules)}
     try:
         present = path.read_bytes().decode() if path.is_file() else ""
@@ -156,7 +148,10 @@ def _with_block(store: Store, path: Path, chosen: Selection) -> tuple[int, bytes
     ]
     commands = [m for m in memories if m.type == "verified_command" and m.state == "live" and not m.exit_code]
     rules = [m for m in memories if m.id in standing and m.type != "verified_command"]
-    content = blocks.put(present, "rules", rules_block(rules, commands))
+    # Nothing depends on the time or the clone, so writing it again gives no diff.
+    sections = {"Standing rules": list(map(_rule, rules)), "Commands": list(map(_command, commands))}
+    parts = (f"### {name}\n\n" + "\n".join(lines) for name, lines in sections.items() if lines)
+    content = blocks.put(present, "rules", "\n\n".join([_HEAD, *parts]))
     return len(rules) + len(commands), content.encode()
 
 
@@ -213,15 +208,9 @@ def _recorded(folder: Path) -> dict[str, str]:
     with suppress(ValueError):
         if not path.is_symlink():
             recorded = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict[str, str])
-            if all(map(_is_exportable, recorded)):
+            if all(re.fullmatch(_EXPORTABLE, name) for name in recorded):
                 return recorded
     raise InvalidInputError(f"{path} is not the list of files that mem wrote.", "Remove it, and export again.")
-
-
-def _is_exportable(name: str) -> bool:
-    parts = name.split("/")
-    plain = all(part and part[0] != "." and "\0" not in part for part in parts)
-    return plain and name.endswith(".md") and len(parts) <= 2 and PureWindowsPath(name).parts == tuple(parts)
 
 
 def _present(folder: Path, name: str) -> str | None:
@@ -264,20 +253,15 @@ def clinotes_files(memories: Sequence[Memory]) -> dict[str, str]:
         type = "decision" if memory.type == "decision" else "learned"
         numbers[type] += 1
         id, title = f"{type[0]}{numbers[type]}", one_line(memory.title) or memory.id
-        index[_section(memory)].append(f"- {id}: {title}")
+        is_rejected = memory.status == "rejected" or memory.type == "failed_attempt" or memory.state != "live"
+        settled = "Decisions" if memory.type == "decision" else "Learned"
+        section = "Rejected" if is_rejected else "Open" if memory.status in ("open", "deferred", "later") else settled
+        index[section].append(f"- {id}: {title}")
         refs = [*memory.files, *(link for link in memory.links if ":" in link)]  # an id of ours means nothing there
         header = {"id": id, "type": type, "title": title, "created": memory.created.isoformat(), "refs": refs}
         texts[f"detail/{id}.md"] = documents.compose(header, _body(memory))
     sections = [f"## {section}\n\n" + "\n".join(lines) for section, lines in index.items()]
     return texts | {"INDEX.md": "\n\n".join(["# Project Memory Index", *map(str.rstrip, sections)]) + "\n"}
-
-
-def _section(memory: Memory) -> str:
-    if memory.status == "rejected" or memory.type == "failed_attempt" or memory.state != "live":
-        return "Rejected"
-    if memory.status in ("open", "deferred", "later"):
-        return "Open"
-    return "Decisions" if memory.type == "decision" else "Learned"
 
 
 def _body(memory: Memory) -> str:
@@ -292,12 +276,6 @@ def _body(memory: Memory) -> str:
     if memory.alternatives:
         parts += ["## Alternatives", "\n".join(f"- {one_line(each)}" for each in memory.alternatives)]
     return "\n\n".join(filter(None, parts))
-
-
-def rules_block(rules: Sequence[Memory], commands: Sequence[Memory]) -> str:
-    """For agents that read a file and have no MCP. Nothing depends on the time or the clone, so it gives no diff."""
-    sections = {"Standing rules": list(map(_rule, rules)), "Commands": list(map(_command, commands))}
-    return "\n\n".join([_HEAD, *(f"### {name}\n\n" + "\n".join(lines) for name, lines in sections.items() if lines)])
 
 
 def _rule(memory: Memory) -> str:

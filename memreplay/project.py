@@ -34,7 +34,7 @@ from memreplay.triggers import index as hook_index
 from memreplay.triggers.routes import route_warnings, routes
 from memreplay.values.fields import Filters, listed
 from memreplay.writing import by_hand, editing, purge, replacing, settling, sharing, undo
-from memreplay.writing.operation import Operation, rehearse, write
+from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Saved
 from projections import queries
 from projections.cache import Snapshot
@@ -89,9 +89,11 @@ class Project:
     # Writing
 
     update_many = _writing(editing.update_many)
+    edit = _method(by_hand.edit)
     delete = _writing(editing.delete)
     restore = _writing(editing.restore)
     share = _writing(sharing.share)
+    publications = _method(sharing.publications)
     settle = _writing(settling.settle)
     settle_with = _writing(settling.settle_with)
     rename_topic = _writing(editing.rename_topic)
@@ -170,21 +172,11 @@ class Project:
         given = located_fields(self.store.places, {"type": type, "title": title, **fields})
         return self._write_one(lambda operation: editing.update(operation, id, given, actions, version), given)
 
-    def edit(self, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
-        """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
-        self.store.require_writable()
-        memory = self.get(id)
-        return editor(by_hand.editable(memory), lambda text: by_hand.save_edit(self.store, memory, text))
-
     def resolve(
         self, id: str, answer: str | None = None, *, as_decision: bool = False, status: str | None = None
     ) -> Saved:
         """Close a question, todo, attention item or open decision. An answer to a decision needs its `status`."""
         return self.update(id, answer=answer, status=status, resolve=True, as_decision=as_decision)
-
-    def publications(self, *ids: str) -> list[memreplay.Publication]:
-        """Return what `share` would publish of each."""
-        return rehearse(self.store, lambda operation: sharing.publications(operation, ids))
 
     def confirm(self, *ids: str, seen: Sequence[str] | None = None) -> list[Saved]:
         """Record that memories still hold for their files as they are now.
@@ -197,6 +189,8 @@ class Project:
 
     # Reading
 
+    get = _reading(find_memory)
+    inheritance = _reading(replacing.inheritance)
     show = _method(history.show)
     memories = _method(search.memories)
     context = _method(search.context)
@@ -214,10 +208,6 @@ class Project:
     conflicts = _reading(settling.conflicts)
     schema = _method(querying.schema)
 
-    def get(self, id: str) -> Memory:
-        """Return one memory, in any state."""
-        return self.store.read(lambda db: find_memory(db, id))
-
     def get_as_it_was(self, id: str, version: str) -> Memory | None:
         """Return a memory at an earlier version, if its history here has that."""
         return self.store.read(lambda db: history.at_version(db, find_memory(db, id), version))
@@ -225,10 +215,6 @@ class Project:
     def versions(self, *ids: str) -> dict[str, str]:
         """Return the present version of each memory."""
         return {memory.id: memory.version for memory in self.store.read(lambda db: find_memories(db, ids))}
-
-    def inheritance(self, id: str) -> dict[str, object]:
-        """Return the fields to start a memory's replacement from."""
-        return replacing.inheritance(self.get(id))
 
     def count(self, **filters: Unpack[Filters]) -> int:
         """Return how many memories pass the filters."""
@@ -303,14 +289,14 @@ class Project:
         """Commit the log and `.mem/memories` alone, leaving staged work as it was. Edits there are taken up first."""
         return committing.commit(self.store, message, proposals.take_up_committed)
 
-    def proposals(self) -> list[memreplay.Proposal]:
-        """Return the files of `.mem/memories` that were added, changed or deleted by hand, and are not in the log."""
-        return updating.review(self.store).proposals
-
     def take_up(self, *files: str) -> memreplay.Taken:
         """Write the proposals with these files, or else all, to the log as one operation."""
         self.store.require_writable()
         return proposals.take_up(self.store, proposals.named(self.store, files or [places.MARKER]))
+
+    def proposals(self) -> list[memreplay.Proposal]:
+        """Return the files of `.mem/memories` that were added, changed or deleted by hand, and are not in the log."""
+        return updating.review(self.store).proposals
 
     # In and out
 

@@ -22,7 +22,7 @@ import msgspec
 
 from eventlog.errors import StorageError, trying_to
 from projections.database import DamagedError, Database, connect, explained, quoted
-from projections.refresh import CACHE_FORMAT, Logs, Manifest, refresh
+from projections.refresh import CACHE_FORMAT, Logs, Manifest, Seen, refresh
 
 T = TypeVar("T")
 
@@ -157,7 +157,8 @@ class Cache:
             refresh(db, self.logs)
             db.rows("CHECKPOINT")  # so that a full disk is an error here, and not a stale answer below
         db = held.enter_context(_attached(path))
-        if (manifest := Manifest.of(db)) and manifest.is_about(self.logs):
+        manifest = Manifest.of(db)
+        if manifest and all(manifest.logs.get(scope, Seen()).place == repr(log) for scope, log in self.logs):
             return Snapshot(db.connection, manifest)
         raise _LockedError  # another process has just put a new file in its place
 

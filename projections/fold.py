@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -143,8 +143,9 @@ def _complete(record: dict[str, Any], scope: str, first: Event, edits: Sequence[
     return record
 
 
-def break_cycles(folded: Mapping[str, Folded], events: Mapping[str, Sequence[Event]]) -> None:
-    """Keep memories that supersede each other in a cycle live, and dispute that field (rule 6)."""
+def fold_all(scope: str, events: Mapping[str, Sequence[Event]]) -> dict[str, Folded]:
+    """Fold each memory. Those that supersede each other in a cycle stay live, and dispute that field (rule 6)."""
+    folded = {id: each for id, its in events.items() if its and (each := fold(scope, its))}
     successors = {id: each.record["superseded_by"] for id, each in folded.items() if each.record.get("superseded_by")}
     for id in in_cycles(successors, list(successors)):
         memory = folded[id]
@@ -152,20 +153,23 @@ def break_cycles(folded: Mapping[str, Folded], events: Mapping[str, Sequence[Eve
         memory.record["disputed"] = sorted(memory.disputes)
         if memory.record["state"] == "superseded":
             del memory.record["state"]
+    return folded
 
 
 def successors(events: Iterable[Event]) -> set[str]:
     return {event.set.superseded_by for event in events if event.set and event.set.superseded_by}
 
 
-def with_successors(events: Mapping[str, Sequence[Event]], ids: Iterable[str]) -> set[str]:
-    """Memories that supersede each other in a cycle are all live, so a state depends on those further on."""
-    found = set(ids)
-    waiting = list(found)
+def with_successors(
+    ids: Iterable[str], read: Callable[[set[str]], Mapping[str, Sequence[Event]]]
+) -> dict[str, Sequence[Event]]:
+    """Return the events that `read` finds for these memories and their successors, since a cycle leaves all live."""
+    found: dict[str, Sequence[Event]] = {}
+    waiting = set(ids)
     while waiting:
-        new = successors(events.get(waiting.pop(), ())) - found
-        found |= new
-        waiting += new
+        events = read(waiting)
+        found |= {id: events.get(id, ()) for id in waiting}
+        waiting = successors(event for id in waiting for event in found[id]) - found.keys()
     return found
 
 

@@ -6,19 +6,19 @@ Its manifest says what it was built from, and gives the quick check that it stil
 import gc
 import hashlib
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import duckdb
 import msgspec
 
-from eventlog.events import Event, Line, Problem, Scope, content_id
+from eventlog.events import Line, Problem, Scope, content_id
 from eventlog.folders import UNSETTLED
 from eventlog.logs import FolderLog, Log, parse, size_and_time
 from eventlog.progress import tracked
 from projections.citations import is_glob, split_lines
 from projections.database import DamagedError, Database, sql
-from projections.fold import Folded, break_cycles, fold, in_cycles
+from projections.fold import fold_all, in_cycles
 from projections.memory import FIELDS, Side, is_standing
 from projections.queries import events_of, plain_title
 from projections.terms import analyse
@@ -119,9 +119,6 @@ class Manifest(msgspec.Struct):
         if manifest.format != CACHE_FORMAT:
             raise DamagedError("The cache is of another format.")
         return manifest
-
-    def is_about(self, logs: Logs) -> bool:
-        return all((seen := self.logs.get(scope)) and seen.place == repr(log) for scope, log in logs)
 
     def is_current(self, logs: Logs) -> bool:
         return all((seen := self.logs.get(scope)) and not seen.changed_folders(log) for scope, log in logs)
@@ -235,19 +232,14 @@ def _fold_again(db: Database, scope: str, ids: list[str], manifest: Manifest) ->
 
 
 def _replace(db: Database, scope: str, ids: list[str], manifest: Manifest) -> None:
+    """Fold each memory, and give it a new doc number and new rows."""
     if docs := db.column("SELECT doc FROM memory WHERE scope = $scope AND id IN $ids", scope=scope, ids=ids):
         for table in ("memory", "posting", "cited_path", "dispute", "verification"):
             db.rows(f"DELETE FROM {table} WHERE doc IN $docs", docs=docs)
-    events = events_of(db, scope, ids)
-    folded = {id: memory for id, its in events.items() if (memory := fold(scope, its))}
-    break_cycles(folded, events)
-    _add_memories(db, manifest, [(memory, events[id]) for id, memory in folded.items()])
-
-
-def _add_memories(db: Database, manifest: Manifest, memories: Sequence[tuple[Folded, Sequence[Event]]]) -> None:
-    """Give each memory, which comes with its events, a new doc number, and insert its rows."""
+    histories = events_of(db, scope, ids)
+    memories = fold_all(scope, histories)
     rows, postings, paths, disputes, verifications = [], [], [], [], []
-    for doc, (memory, events) in enumerate(memories, start=manifest.next_doc):
+    for doc, (id, memory) in enumerate(memories.items(), start=manifest.next_doc):
         record = memory.record
         cited = {split_lines(file)[0] for file in (*record.get("files", ()), *record.get("files_changed", ()))}
         rows.append(_row(doc, record))
@@ -261,7 +253,7 @@ def _add_memories(db: Database, manifest: Manifest, memories: Sequence[tuple[Fol
         if record["type"] == "verified_command":
             verifications += [
                 (doc, record["title"], record.get("folder", ""), e.id, str(e.time), e.exit_code, e.source.session)
-                for e in events
+                for e in histories[id]
                 if e.kind == "verify"
             ]
     manifest.next_doc += len(memories)

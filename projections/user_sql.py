@@ -24,6 +24,7 @@ from eventlog.errors import InvalidInputError, MemError, StorageError
 from projections import children
 from projections.cache import Snapshot, attach_copy
 from projections.database import Database, connect, explained, is_damage, quoted, sql
+from projections.memory import FIELDS, default
 from projections.queries import Selection
 from projections.search import Query, search, with_snippet
 
@@ -37,6 +38,7 @@ _EXPLAIN = rf"explain (?:analy[sz]e |verbose |\( (?!\(|(?:{_QUERY_WORDS}) )[^)]*
 _READ_ONLY = ("Queries are read-only.", "Give a SELECT; change memories by saving, updating or deleting them.")
 _VIEWS = re.findall(r"COMMENT ON VIEW (\w+)", sql("views"))
 _USES_OF_ONE = "SELECT {project} AS project, * FROM public_{number}.uses"
+_TYPES = {str: '"VARCHAR"', list: '["VARCHAR"]', bool: '"BOOLEAN"', float: '"DOUBLE"'}
 _MARK = "memreplay.export"
 _FOOTER_END = 4096  # a file's own metadata comes last in its footer, but for a few bytes a column
 _IDLE_MEGABYTES = 100  # Python and DuckDB, before any query
@@ -96,6 +98,9 @@ def schema(db: Snapshot) -> list[View]:
 def create_views(db: Database, suffix: str = "") -> None:
     """Make and use the database `public`, with the views over `cache`. Both names take the suffix."""
     views = re.sub(r"\bcache\.(?=\w)", f"cache{suffix}.", sql("views"))
+    defaults = {name: default(name) for name in FIELDS if type(default(name)) in _TYPES and name != "topic"}
+    views = views.replace("{types}", ", ".join(f'"{name}": {_TYPES[type(each)]}' for name, each in defaults.items()))
+    views = views.replace("{fields}", ", ".join(f"coalesce(m.{n}, {each!r}) AS {n}" for n, each in defaults.items()))
     db.connection.execute(sql("user_sql.begin").format(suffix=suffix) + views)
 
 
@@ -193,7 +198,9 @@ def _searches(statement: str) -> set[str]:
 def _fetch(db: Database, job: Job, limits: Limits | None) -> Table:
     try:
         cursor = db.connection.execute(job.statement)
-        columns = _distinct([column[0] for column in cursor.description])
+        names = [column[0] for column in cursor.description]
+        # A repeated name is numbered, since a JSON object could not hold it.
+        columns = [f"{name}_{count}" if (count := names[:at].count(name)) else name for at, name in enumerate(names)]
         if limits is None:
             return Table(columns, cursor.fetchall())
         rows = cursor.fetchmany(limits.rows + 1)
@@ -206,11 +213,6 @@ def _fetch(db: Database, job: Job, limits: Limits | None) -> Table:
         raise _past_limit("memory") from None
     except (OverflowError, ValueError) as error:
         raise InvalidInputError(f"Python cannot hold a value of the result: {error}.", "Cast it to VARCHAR.") from error
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """Number repeated column names, which JSON objects could not hold."""
-    return [f"{name}_{count}" if (count := names[:at].count(name)) else name for at, name in enumerate(names)]
 
 
 def _query_error(error: duckdb.Error) -> InvalidInputError:

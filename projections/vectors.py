@@ -68,9 +68,7 @@ class Vectors:
         with connect() as connection:
             for path in self._files():
                 try:
-                    connection.execute(
-                        "SELECT sum(len(vector)) FROM read_parquet(?)", [glob.escape(str(path))]
-                    ).fetchall()
+                    Database(connection).rows("SELECT sum(len(vector)) FROM read_parquet($p)", p=glob.escape(str(path)))
                 except duckdb.Error:
                     path.unlink(missing_ok=True)
                     dropped = True

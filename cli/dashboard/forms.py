@@ -111,7 +111,11 @@ def _answer(
         saved = save(texts)
     except ExistsError as error:
         twin = visit.project.get(error.name)
-        return form(texts, error, twin=twin, differences=_put_into(_texts_of(asdict(twin)), texts))
+        # What the new memory would change in the one that has its wording.
+        theirs = _texts_of(asdict(twin))
+        given = [name for name, text in texts.items() if name != "title" and text != BLANK[name]]
+        changed = [name for name in given if _items(name, texts[name]) != _items(name, theirs[name])]
+        return form(texts, error, twin=twin, differences=[Difference(n, theirs[n], texts[n]) for n in changed])
     except MemError as error:  # if another process changed it just now, the next save shows how
         return form(texts, error)
     visit.warnings += saved.route_warnings
@@ -163,16 +167,6 @@ def _rebased(form: Mapping[str, str], now: Texts) -> tuple[Texts, list[Differenc
             mine[name] = both
             differences.append(Difference(name, theirs, typed, "Changed by both. The form has both changes."))
     return now | mine, differences
-
-
-def _put_into(theirs: Texts, mine: Texts) -> list[Difference]:
-    """Return what a new memory would change in the one that has its wording."""
-    given = [name for name, text in mine.items() if name != "title" and text != BLANK[name]]
-    return [
-        Difference(name, theirs[name], mine[name])
-        for name in given
-        if _items(name, mine[name]) != _items(name, theirs[name])
-    ]
 
 
 def _joined(name: str, was: str, theirs: str, mine: str) -> str | None:

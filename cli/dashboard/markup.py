@@ -32,7 +32,8 @@ def _fit_for_page(state: StateCore) -> None:
     slugs: Counter[str] = Counter()
     for at, token in enumerate(state.tokens):
         if token.type == "heading_open":
-            slug = _slug(state.tokens[at + 1])
+            parts = (t.content for t in state.tokens[at + 1].children or () if t.type in ("text", "code_inline"))
+            slug = re.sub(r"[^\w -]", "", "".join(parts).lower()).replace(" ", "-")  # links expect a code host's
             token.attrs = {"id": _HEADING + slug + (f"-{slugs[slug]}" if slugs[slug] else ""), "class": token.tag}
             slugs[slug] += 1
         if token.type in ("heading_open", "heading_close"):  # the page has its own h1 and h2
@@ -43,12 +44,6 @@ def _fit_for_page(state: StateCore) -> None:
             if at >= 2 and state.tokens[at - 2].type == "list_item_open":
                 _mark_task(state.tokens[at - 2], token)
             token.children = list(_with_links(token.children, state.env["base"], state.env["origin"]))
-
-
-def _slug(heading: Token) -> str:
-    """Spell it as code hosts do, since links to it were written for them."""
-    words = "".join(part.content for part in heading.children or () if part.type in ("text", "code_inline"))
-    return re.sub(r"[^\w -]", "", words.lower()).replace(" ", "-")
 
 
 def _mark_task(item: Token, line: Token) -> None:

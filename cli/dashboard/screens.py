@@ -81,13 +81,9 @@ def timeline(visit: Visit) -> Response:
 
 
 def sessions(visit: Visit) -> Response:
-    if id := visit.query.get("id"):
-        return _session(visit, id)
-    found = visit.project.sessions(limit=PAGE_SIZE + 1, offset=visit.shown.start)
-    return visit.page("sessions", sessions=found[:PAGE_SIZE], more=len(found) > PAGE_SIZE)
-
-
-def _session(visit: Visit, id: str) -> Response:
+    if not (id := visit.query.get("id")):
+        latest = visit.project.sessions(limit=PAGE_SIZE + 1, offset=visit.shown.start)
+        return visit.page("sessions", sessions=latest[:PAGE_SIZE], more=len(latest) > PAGE_SIZE)
     found = visit.project.session(id)
     versions = {now.id: now.version for now in map(visit.find, {use.memory for use in found.uses}) if now}
     undone = {each.op for each in visit.project.operations(limit=0, session=found.id) if each.undone}

@@ -51,31 +51,19 @@ Handler = Callable[[Visit], Response]
 
 # One handler shows each of these and saves it.
 _FORMS = {"new": forms.new, "memories/{id}/edit": forms.edit, "memories/{id}/merge": forms.merge}
+_SCREENS = ("review", "memories", "questions", "commands", "timeline", "notes", "file", "deleted", "pack", "sessions")
 _READS: dict[str, Handler] = {
     **_FORMS,
+    **{name: getattr(screens, name) for name in _SCREENS},
     "": screens.overview,
-    "review": screens.review,
     "review/tidy": screens.review,
-    "memories": screens.memories,
     "memories/{id}": screens.memory,
-    "questions": screens.questions,
-    "commands": screens.commands,
-    "timeline": screens.timeline,
-    "notes": screens.notes,
-    "file": screens.file,
-    "deleted": screens.deleted,
-    "pack": screens.pack,
     "pack/hooks": screens.hooks,
-    "sessions": screens.sessions,
 }
 _WRITES: dict[str, Handler] = {
     **_FORMS,
     **{f"memories/{{id}}/{do}": partial(actions.click, do) for do in ("delete", "restore", "pin", "unpin", "share")},
-    "memories/{id}/confirm": actions.confirm,
-    "memories/{id}/keep": actions.keep,
-    "memories/{id}/resolve": actions.resolve,
-    "memories/{id}/settle": actions.settle,
-    "memories/{id}/supersede": actions.supersede,
+    **{f"memories/{{id}}/{do}": getattr(actions, do) for do in ("confirm", "keep", "resolve", "settle", "supersede")},
     "many": actions.many,
     "review/dismiss": actions.dismiss,
     "review/take": actions.take_up,

@@ -95,12 +95,9 @@ _templates.globals.update(
 )
 
 
-def page(template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(_templates.get_template(f"{template}.html").render(values), status)
-
-
 def error_page(status: int, problem: str, fix: str, home: str = "/", **values: Any) -> HTMLResponse:
-    return page("error", status, code=status, problem=problem, fix=fix, home=home, **values)
+    values |= {"code": status, "problem": problem, "fix": fix, "home": home}
+    return HTMLResponse(_templates.get_template("error.html").render(values), status)
 
 
 def status_of(error: memreplay.MemError) -> int:
@@ -207,8 +204,8 @@ class Visit:
         return found
 
     def page(self, template: str, status: int = 200, /, **values: Any) -> Response:
-        status = status_of(self.fault) if self.fault else status
-        return page(template, status, visit=self, base_of=base_of, **values)
+        html = _templates.get_template(f"{template}.html").render(values, visit=self, base_of=base_of)
+        return HTMLResponse(html, status_of(self.fault) if self.fault else status)
 
     def ask(self, error: MemError, offer: str, **query: Any) -> Response:
         """Refuse the form, with a button that sends it again to this address with `query`."""

@@ -53,13 +53,14 @@ class Client:
         if not (moment := self._moment(when := self.moments.get(payload.event, ""), payload)):
             return None
         session, cwd = payload.text("session_id", "sessionId")[:200], payload.text("cwd")
-        if folder := payloads.folder(self.tools.get(payload.text("tool_name"), ""), payload):
+        folder = payload.part("tool_input").text("workdir", "dir_path", "working_directory", "cwd")
+        if folder and self.tools.get(payload.text("tool_name")) in payloads.SHELLS:
             cwd = os.path.join(cwd, folder)
         heard = when not in self.deaf_to
         return HookEvent(moment, self.caller, payload.event, session, cwd, payload.text("agent_id"), heard=heard)
 
     def _moment(self, when: str, payload: Payload) -> Moment | None:
-        tool, source = payload.text("tool_name"), payload.text("source")
+        tool, source, given = payload.text("tool_name"), payload.text("source"), payload.part("tool_input")
         match when:
             case "start":
                 idle = payload.number("seconds_since_last_response") if source == "fork" else None
@@ -71,12 +72,13 @@ class Client:
             case "stop":
                 return events.Stop(payload.text("last_assistant_message"))
             case "before" if self.mem_prefix and tool.startswith(self.mem_prefix):
-                asked = call_id(tool.removeprefix(self.mem_prefix), payload.part("tool_input"))
+                asked = call_id(tool.removeprefix(self.mem_prefix), given)
                 return events.MemCall(payload.text("tool_use_id") if self.call_id_key else asked)
         if tool not in self.tools or when not in payloads.HOOKED[kind := self.tools[tool]]:
             return None
         if when == "before":
-            return payloads.delegate(payload) if kind == "delegate" else payloads.action(kind, payload)
+            task = events.Delegate(given.text("prompt", "message"), given.text("subagent_type"))
+            return task if kind == "delegate" else payloads.action(kind, payload)
         if kind in payloads.SHELLS or kind == "search":
             result = payloads.failure(payload) if when == "failed" else self.result(payload)
             return After(payloads.action(kind, payload), *result)

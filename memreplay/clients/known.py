@@ -276,11 +276,6 @@ CLIENTS = {each.name: each() for each in (ClaudeCode, Codex, Cursor, Gemini, Cop
 _BORROWERS = {"claude": ("cursor", "copilot", "vscode"), "copilot": ("copilot", "vscode")}
 
 
-def calling(caller: str) -> Client | None:
-    """Return the client that a memory's source would name so."""
-    return next((each for each in CLIENTS.values() if each.caller == caller), None)
-
-
 def sender(name: str, payload: Payload) -> Client | None:
     """Return the client to answer when `mem hook NAME` gets this payload. Claude Code's hook has no name."""
     if (name := name or "claude") not in CLIENTS:

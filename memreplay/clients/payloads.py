@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from memreplay.clients.events import Delegate, Edit, FileChange, Read, Run
+from memreplay.clients.events import Edit, FileChange, Read, Run
 from memreplay.shell.effects import TO_THE_END
 
 _SURROGATE = "[\ud800-\udfff]"
@@ -85,16 +85,6 @@ def action(kind: str, payload: Payload) -> Edit | Run:
         words = (given.text("pattern"), given.text("path") or ".")
         return Run("grep -rn '{}' '{}'".format(*(word.replace("'", "'\\''") for word in words)))
     return Run(given.text("command"), powershell=kind == "powershell" or (kind == "shell" and os.name == "nt"))
-
-
-def folder(kind: str, payload: Payload) -> str:
-    """Return where a command is told to run."""
-    return payload.part("tool_input").text("workdir", "dir_path", "working_directory", "cwd") if kind in SHELLS else ""
-
-
-def delegate(payload: Payload) -> Delegate:
-    given = payload.part("tool_input")
-    return Delegate(given.text("prompt", "message"), given.text("subagent_type"))
 
 
 def read(payload: Payload) -> Read:

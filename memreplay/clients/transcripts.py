@@ -38,7 +38,13 @@ class Typed(NamedTuple):
 def prompts(roots: Collection[str], warn: Callable[[str], None]) -> Iterator[Typed]:
     """Yield the prompts that were typed in one of these folders, or below it."""
     inside = functools.cache(functools.partial(_is_inside, roots))
-    for files, read in ((_claude_files(roots), _claude), (_codex_files(), _codex)):
+    # Claude Code names a folder by its path with dashes, which other paths can share: each row's `cwd` decides.
+    starts = tuple(_letters(root[: _LONGEST_SLUG // 2]) for root in roots)
+    folders = Site.home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*")
+    claude = [file for each in folders if _letters(each.name).startswith(starts) for file in each.glob("*.jsonl")]
+    home = Site.home("CODEX_HOME", ".codex")
+    codex = [file for name in ("sessions", "archived_sessions") for file in (home / name).rglob("rollout-*.jsonl")]
+    for files, read in ((claude, _claude), (codex, _codex)):
         sessions = 0
         for file in sorted(filter(os.path.isfile, files), key=os.path.getmtime, reverse=True):
             try:
@@ -68,14 +74,6 @@ def _rows(file: Path) -> Iterator[_Row]:
                 yield msgspec.json.decode(line, type=_Row)
             except (ValueError, RecursionError):
                 continue
-
-
-def _claude_files(roots: Collection[str]) -> Iterator[Path]:
-    """A folder's name is its path with dashes, which other paths can share: each row's `cwd` decides."""
-    starts = tuple(_letters(root[: _LONGEST_SLUG // 2]) for root in roots)
-    for folder in Site.home("CLAUDE_CONFIG_DIR", ".claude").glob("projects/*"):
-        if _letters(folder.name).startswith(starts):
-            yield from folder.glob("*.jsonl")
 
 
 def _letters(path: str) -> str:
@@ -108,12 +106,6 @@ def _claude(rows: Iterable[_Row], inside: Callable[[str], bool]) -> Iterator[Typ
                 typed = _text(content)
         if (typed := _WRAPPED.sub("", typed).strip()) and inside(str(row.get("cwd"))):
             yield Typed("Claude Code", str(row.get("timestamp", "")), typed, after)
-
-
-def _codex_files() -> Iterator[Path]:
-    home = Site.home("CODEX_HOME", ".codex")
-    for folder in ("sessions", "archived_sessions"):
-        yield from (home / folder).rglob("rollout-*.jsonl")
 
 
 def _codex(rows: Iterator[_Row], inside: Callable[[str], bool]) -> Iterator[Typed]:

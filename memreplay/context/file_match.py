@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from memreplay.context.pack import Offer
-from memreplay.staleness.anchors import lines_now, with_staleness
+from memreplay.staleness.anchors import Watch, watches_of, with_staleness
 from memreplay.staleness.cited_files import CitedFiles
 from memreplay.store.store import Store
 from memreplay.text import english
@@ -118,7 +118,7 @@ class _View:
         if not (citations := [file for file in memory.files if covers(file, self.path)]):
             return None
         own, high = [file for file in citations if split_lines(file)[0] == self.path], memory.severity == "high"
-        spans = [lines_now(self.files, memory, file) for file in own] if self.lines else []
+        spans = [watches_of(memory).get(file, Watch(file)).span(self.files) for file in own] if self.lines else []
         pointed = self._pointed(memory, spans)
         is_elsewhere = bool(spans) and all(spans)
         sure = high or bool(pointed) or (bool(own) and self.has_room and not is_elsewhere)

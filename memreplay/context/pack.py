@@ -3,7 +3,7 @@
 On it go the standing rules, a task's memories and the list of titles.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
 
@@ -278,32 +278,26 @@ def add_rules(
 
 
 def add_choice(page: Page, store: Store, choice: Choice) -> None:
-    page.offer(_labelled(store, choice.offers), terms=choice.terms, files=choice.files)
+    page.offer(list(_labelled(store, choice.offers)), terms=choice.terms, files=choice.files)
     for memory, reason in choice.omitted:
         page.omit(memory, reason)
     if choice.offers:
         page.unseen += choice.more
 
 
-def _labelled(store: Store, offers: Sequence[Offer]) -> list[Offer]:
+def _labelled(store: Store, offers: Sequence[Offer]) -> Iterator[Offer]:
     """Say which were written on another branch, whose work is not here. Private memories are seen from all of them."""
     written_on = {offer.memory.source.branch for offer in offers if offer.memory.scope != "global"}
-    if not store.places.top or not (written_on := written_on - {None, store.branch()}):
-        return list(offers)
-    others = written_on & branches.features(store.root, store.config.default_branch)
-    return [
-        replace(offer, labels=[for_model(f"from unmerged branch {clip(one_line(branch), 60)}")])
-        if (branch := offer.memory.source.branch) and branch in others and _is_elsewhere(store, offer.memory, branch)
-        else offer
-        for offer in offers
-    ]
-
-
-def _is_elsewhere(store: Store, memory: Memory, branch: str) -> bool:
-    """A branch that has no commit of its own, or none since it was merged, may still have work in progress."""
-    unmerged = git.ask(store.root, "rev-list", "-1", f"HEAD..refs/heads/{branch}", "--")
-    checked_out = git.ask(store.root, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
-    return memory.scope != "global" and bool(unmerged or (checked_out and memory.scope == "local"))
+    written_on = written_on - {None, store.branch()} if store.places.top else set()
+    others = written_on and written_on & branches.features(store.root, store.config.default_branch)
+    for offer in offers:
+        if (branch := offer.memory.source.branch) and branch in others and offer.memory.scope != "global":
+            unmerged = git.ask(store.root, "rev-list", "-1", f"HEAD..refs/heads/{branch}", "--")
+            # A branch that has no commit of its own, or none since it was merged, may still have work in progress.
+            checked_out = git.ask(store.root, "for-each-ref", "--format=%(worktreepath)", f"refs/heads/{branch}")
+            if unmerged or (checked_out and offer.memory.scope == "local"):
+                offer = replace(offer, labels=[for_model(f"from unmerged branch {clip(one_line(branch), 60)}")])
+        yield offer
 
 
 def add_titles(page: Page, store: Store, has: Has, *, quietly: bool) -> None:
@@ -317,17 +311,14 @@ def add_titles(page: Page, store: Store, has: Has, *, quietly: bool) -> None:
     most = room // _SHORTEST_TITLE
     for types, unrouted in _LISTS:
         found = store.read(partial(queries.listed, types=types, unrouted=unrouted, limit=most + 1))
-        if len(found) <= most and _add_whole(page, [each for each in found if _is_sound(files, each)], has, room):
+        sound = (m for m in found if (m.type != "verified_command" or m.exit_code == 0) and not is_unsaid(files, m))
+        if len(found) <= most and _add_whole(page, list(sound), has, room):
             if not unrouted:
                 return
             break
     if not quietly:
         total = store.read(lambda db: queries.count(db, Selection()))
         page.say(f"This project has {counted(total, 'memory', 'memories')}. get_context gives those for a task.")
-
-
-def _is_sound(files: CitedFiles, memory: Memory) -> bool:
-    return (memory.type != "verified_command" or memory.exit_code == 0) and not is_unsaid(files, memory)
 
 
 def _add_whole(page: Page, memories: list[Memory], has: Has, room: int) -> bool:

@@ -69,14 +69,19 @@ def for_task(
     request = understand(valid_text(task))
     query = semantic.with_meaning(store, Query(list(request.weights)), valid_text(ends(task)), mode)
     given = [split_lines(file) for file in files]
-    mentioned = _in_project(store, request.paths)
+    mentioned: list[str] = []
+    for path in request.paths:
+        with suppress(InvalidInputError):  # it is outside the project
+            mentioned += filter(None, [relative_path(store.places.root, path)])
+    ids = [*request.names, *(keyed_id(scope, name) for name in request.names for scope in SCOPES)]
 
-    def read(db: Snapshot) -> tuple[list[Offer], list[Fit], list[str], list[Memory]]:
+    def read(db: Snapshot) -> tuple[dict[str, Memory], list[Fit], list[str], list[Memory]]:
         paths = list(dict.fromkeys([*dict(given), *mentioned, *queries.cited_as(db, mentioned)]))
         fits = nearest(db, request, query, paths, deliberate=deliberate)
-        return _named(db, request), fits, paths, queries.citing(db, paths)
+        return queries.by_ids(db, ids), fits, paths, queries.citing(db, paths)
 
-    named, fits, paths, citing = store.read(read)
+    found, fits, paths, citing = store.read(read)
+    named = [Offer(found[id], "the task names it", True) for id in ids if id in found and found[id].state == "live"]
     terms = list(dict.fromkeys(term for fit in fits for term in fit.terms))
     places = given + [(path, None) for path in paths if path not in dict(given)]
     most, most_sure = (_MOST_FOR_GIVEN_FILES, _MOST_SURE) if given else (_MOST_FOR_MENTIONED_FILES, 0)
@@ -97,13 +102,6 @@ def for_task(
     return Choice(list(offers.values()), omitted, more, terms, paths)
 
 
-def _named(db: Snapshot, request: Request) -> list[Offer]:
-    """Offer the memories whose id or key is in the request."""
-    ids = [*request.names, *(keyed_id(scope, name) for name in request.names for scope in SCOPES)]
-    found = queries.by_ids(db, ids)
-    return [Offer(found[id], "the task names it", True) for id in ids if id in found and found[id].state == "live"]
-
-
 def _best(store: Store, fits: Sequence[Fit], least: float) -> list[Offer]:
     """Of those that fit well enough, a few are sure and a few more plausible. A stale one comes later, and says so."""
     close = [fit for fit in fits[: 2 * _MOST] if fit.score >= least]
@@ -113,14 +111,6 @@ def _best(store: Store, fits: Sequence[Fit], least: float) -> list[Offer]:
         Offer(memory, fit.how, place < _MOST_SURE and fit.score >= max(SURE, _SURE_NEAR_THE_BEST * close[0].score))
         for place, (fit, memory) in enumerate(ranked[:_MOST])
     ]
-
-
-def _in_project(store: Store, paths: Sequence[str]) -> list[str]:
-    inside = []
-    for path in paths:
-        with suppress(InvalidInputError):
-            inside.append(relative_path(store.places.root, path))
-    return [path for path in inside if path]
 
 
 def nearest(db: Snapshot, request: Request, query: Query, paths: Collection[str], *, deliberate: bool) -> list[Fit]:
@@ -142,7 +132,9 @@ def nearest(db: Snapshot, request: Request, query: Query, paths: Collection[str]
     found, pairs = [], _pairs(ends(request.text))
     for each in matching(db, msgspec.structs.replace(query, terms=list(weights), files=())):
         shares = {term: weights[term] * rarity[term] * min(1, at / _IN_THE_TITLE) for term, at in each.shared.items()}
-        has_all = asked <= each.shared.keys() and (is_specific or _is_for(each.hit, asked))
+        # A request such as "run the tests" has only ordinary words, and still asks for the command with that purpose.
+        command = f"{each.hit.title} {each.hit.purpose}" if each.hit.type == "verified_command" else ""
+        has_all = asked <= each.shared.keys() and (is_specific or asked <= set(analyse(command).split()))
         telling = sorted(shares, key=lambda term: (-shares[term], term))[:5]
         signals = {
             f"has {_spelt(telling, each.hit)}": sum(shares.values()) / whole,
@@ -193,11 +185,6 @@ def _could_be_chance(candidate: Candidate, weights: dict[str, float]) -> bool:
         return False
     headed = " ".join([memory.title, memory.purpose, memory.topic, memory.key or "", *memory.tags, *memory.files])
     return shared.isdisjoint(analyse(headed).split())
-
-
-def _is_for(memory: Memory, asked: set[str]) -> bool:
-    """A request such as "run the tests" has only ordinary words, and still asks for the command with that purpose."""
-    return memory.type == "verified_command" and asked <= set(analyse(f"{memory.title} {memory.purpose}").split())
 
 
 def _spelt_right(db: Snapshot, request: Request) -> dict[str, float]:

@@ -43,16 +43,13 @@ class Request(NamedTuple):
     plain: list[str]
     foreign: bool
 
-    @property
-    def only_steers(self) -> bool:
-        """Whether it is small talk or routine, such as "looks good, commit and push"."""
-        return not self.paths and all(weight <= english.ROUTINE for weight in self.weights.values())
-
 
 def understand(text: str) -> Request:
     prose, frames = _without_frames(ends(text))
     prose = _NOISE.sub(" ", prose)
-    paths = [path for path in _paths(f"{prose}\n{frames}") if not _LIBRARY.search(path)]
+    paths = list(dict.fromkeys(word.rstrip(".") for word in _PATH.findall(f"{prose}\n{frames}")))
+    paths = [word for word in paths if _EXTENSION.search(word) or "/" in word.strip("/") or word.endswith("/")]
+    paths = [path for path in paths if not _LIBRARY.search(path)]
     # A path's folders and ending are shared by too many files to say anything.
     prose = _PATH.sub(lambda found: _file_stem(found[1]) if found[1].rstrip(".") in paths else found[0], prose)
     weights: dict[str, float] = {}
@@ -117,11 +114,6 @@ def _without_frames(text: str) -> tuple[str, str]:
         elif not (in_library and line.startswith("    ")):
             prose.append(line)
     return "\n".join(prose), "\n".join(frames)
-
-
-def _paths(text: str) -> list[str]:
-    words = dict.fromkeys(word.rstrip(".") for word in _PATH.findall(text))
-    return [word for word in words if _EXTENSION.search(word) or "/" in word.strip("/") or word.endswith("/")]
 
 
 def _file_stem(path: str) -> str:

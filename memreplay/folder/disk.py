@@ -1,6 +1,5 @@
 """The folder on disk. A clone is untrusted, so no symbolic link is read or written through."""
 
-import hashlib
 import os
 import stat
 from collections.abc import Collection, Iterable
@@ -15,6 +14,7 @@ from memreplay.store import traces
 from memreplay.store.atomic import patiently, write_whole
 from memreplay.store.places import MARKER
 from memreplay.store.store import MAX_BYTES, Store
+from projections.vectors import text_hash
 
 # It says that the folder was made. It also keeps git from taking an emptied `always` for a renamed one.
 KEEP = f"{ALWAYS}/.gitkeep"
@@ -110,11 +110,7 @@ def note(store: Store, texts: Collection[str], written: bool) -> None:
     """
     if texts:
         with suppress(StorageError):
-            traces.put_ids(store.places, NOTES, map(digest, texts), present=written)
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+            traces.put_ids(store.places, NOTES, map(text_hash, texts), present=written)
 
 
 def _full(store: Store, path: str) -> str:

@@ -13,7 +13,7 @@ from memreplay.store.places import MARKER
 from memreplay.text.sanitise import plain
 from memreplay.values import documents
 from memreplay.values.choices import memory_type
-from projections.fold import break_cycles, fold, with_successors
+from projections.fold import fold_all, with_successors
 from projections.memory import FIELDS, default, is_standing
 
 FOLDER = f"{MARKER}/memories"
@@ -34,10 +34,8 @@ _MARKER = re.compile(r"([<>|])\1{6,}(?: |$)|={7,}$")
 
 def records(events: Events, ids: Iterable[str] | None = None) -> dict[str, Values]:
     """Return the state of each memory, or at least of these. `events` must have their successors."""
-    wanted = events if ids is None else with_successors(events, ids)
-    folded = {id: each for id in wanted if events.get(id) and (each := fold("project", events[id]))}
-    break_cycles(folded, events)
-    return {id: each.record for id, each in folded.items()}
+    wanted = events if ids is None else with_successors(ids, lambda _: events)
+    return {id: each.record for id, each in fold_all("project", wanted).items()}
 
 
 def has_file(record: Values) -> bool:

@@ -29,10 +29,10 @@ from memreplay.text.secrets import redact
 from memreplay.values import documents
 from projections.fold import chronological
 from projections.memory import default, is_standing
+from projections.vectors import text_hash
 
 TAKE_UP = f"`mem import {layout.FOLDER}`"
 
-_MOST_NAMED = 5
 
 _RAW = ("--raw", "--no-abbrev", "--no-renames", "--relative")
 _BOTH = ("--", layout.FOLDER, PROJECT_LOG)
@@ -102,7 +102,7 @@ def compare(
         is_lost = before.removed and not before.since if before else id not in history
         if not files[id] and id in unexplained and is_lost:
             [(path, text)] = wanted[id].items()
-            proposals = [Proposal(path, "deleted", id)] if written.get(disk.digest(text), bool(before)) else []
+            proposals = [Proposal(path, "deleted", id)] if written.get(text_hash(text), bool(before)) else []
         for proposal in proposals:
             is_copy = "title" in proposal.fields and wanted[id].keys() & files[id].keys() - {proposal.file}
             found.proposals.append(_added(proposal.file, texts[proposal.file], events) if is_copy else proposal)
@@ -115,7 +115,7 @@ def compare(
 def summary(proposals: Sequence[Proposal]) -> str:
     """Name the first few, for someone who has not asked."""
     named = [f"{one_line(redact(each.file)[0])} ({each.change})" for each in proposals]
-    return f"Proposed by hand, and not in memory until {TAKE_UP}: {first_few(named, _MOST_NAMED)}."
+    return f"Proposed by hand, and not in memory until {TAKE_UP}: {first_few(named)}."
 
 
 def _strays(events: Events) -> set[tuple[str, str]]:

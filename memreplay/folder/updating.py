@@ -17,7 +17,7 @@ from memreplay.text.sanitise import counted, one_line
 from memreplay.values import documents
 from projections import queries
 from projections.cache import Snapshot
-from projections.fold import successors
+from projections.fold import successors, with_successors
 from projections.queries import Selection
 
 _COARSEST_CLOCK = 2  # seconds, on FAT
@@ -26,15 +26,10 @@ _COARSEST_CLOCK = 2  # seconds, on FAT
 def histories(db: Snapshot, events: Sequence[Event], ids: Collection[str] = ()) -> Events:
     """Return what the log has of these memories, of those that the events change, and of their successors.
 
-    Even a new memory may have edits that wait for its save. Memories that supersede each other in a cycle are all
-    live, so a write to one can hide another.
+    Even a new memory may have edits that wait for its save.
     """
-    found: dict[str, list[Event]] = {}
-    waiting = {event.memory for event in events if event.set}.union(ids, successors(events))
-    while waiting:
-        found |= {id: [] for id in waiting} | queries.events_of(db, "project", waiting)
-        waiting = successors(event for id in waiting for event in found[id]) - found.keys()
-    return found
+    changed = {event.memory for event in events if event.set}.union(ids, successors(events))
+    return with_successors(changed, lambda some: queries.events_of(db, "project", some))
 
 
 def follow(store: Store, past: Events, events: Sequence[Event], taken: Collection[str] = ()) -> list[str]:

@@ -31,10 +31,9 @@ from memreplay.text.sanitise import clip, for_model, one_line
 from memreplay.triggers import index
 from memreplay.triggers.extract import phrases_of
 from projections import queries
-from projections.cache import Snapshot
 from projections.citations import covers, split_lines
 from projections.memory import PITFALL_TYPES, Memory
-from projections.queries import Selection
+from projections.queries import Selection, count
 from projections.terms import analyse
 
 _FOOTER = "{} more: get_context with the task and its files gives them."
@@ -86,7 +85,7 @@ class _Lookup:
     def __init__(self, store: Store, reader: Reader, ask: Ask) -> None:
         self.store, self.reader, self.ask = store, reader, ask
         self.page = Page(0, index.HEADER if reader.sent else HEADER, _FOOTER, ask.limit)
-        self._loaded = LoadedFiles(store, [ask.folder, *(path for path, _ in ask.files)])
+        self._text = functools.cache(self._read)
         self._own_summary = keyed_id("local", summary_key(store.caller.session or ""))
         self._routes: dict[str, tuple[str, str, str]] = {}  # by id: the route, the phrase and the file
 
@@ -122,7 +121,9 @@ class _Lookup:
         store = self.store
         for notice in session_warnings(store.places, self.ask.client):
             self.page.say(f"mem warning, for the user: {for_model(one_line(notice))}")
-        is_due = not traces.ids_in(store.places, _OFFERED) and store.read(_is_nearly_empty)
+        # Commands do not count, since hooks and an import bring them with no one having thought.
+        lessons = Selection(scope="project", types=[type for type in TYPES if type != "verified_command"])
+        is_due = not traces.ids_in(store.places, _OFFERED) and store.read(lambda db: count(db, lessons)) < _NEARLY_EMPTY
         if is_due and self.page.say(_SEED, ceiling=self.page.budget // 4) and store.caller.session:  # else a preview
             with suppress(StorageError):
                 traces.put_ids(store.places, _OFFERED, ["seed"])
@@ -148,7 +149,7 @@ class _Lookup:
         unseen = []
         for memory in self.store.read(lambda db: queries.citing(db, paths)):
             is_own = any(cites(memory, path) for path in paths)
-            if self._loaded.have(memory, for_its_file=True):
+            if self._is_loaded(memory, for_its_file=True):
                 usage.give(reader, memory, DETAIL)  # so that the next call need not open the cache to find that out
             elif not self._has(memory) and (is_own or not self.ask.glimpsed):  # a folder's can wait for a real read
                 unseen.append(memory)
@@ -247,31 +248,16 @@ class _Lookup:
         return [Offer(memory, reason, True) for memory in with_staleness(self.store, memories[:_MOST_BY_ID])]
 
     def _has(self, memory: Memory, tier: int = DETAIL) -> bool:
-        return self.reader.has(memory.id, tier) or self.page.has_detail(memory.id) or self._loaded.have(memory)
+        return self.reader.has(memory.id, tier) or self.page.has_detail(memory.id) or self._is_loaded(memory)
 
-
-def _is_nearly_empty(db: Snapshot) -> bool:
-    """Commands do not count, since hooks and an import bring them with no one having thought."""
-    types = [type for type in TYPES if type != "verified_command"]
-    return queries.count(db, Selection(scope="project", types=types)) < _NEARLY_EMPTY
-
-
-class LoadedFiles:
-    """`paths` are where the agent works, from the root: its folder, and the file that it has just touched."""
-
-    def __init__(self, store: Store, paths: Sequence[str]) -> None:
-        self.store = store
-        self.paths = paths
-        self._text = functools.cache(self._read)
-
-    def have(self, memory: Memory, *, for_its_file: bool = False) -> bool:
-        """People trim a file once it is imported, so it must still say what the memory does."""
+    def _is_loaded(self, memory: Memory, *, for_its_file: bool = False) -> bool:
+        """Whether the client has it from the file that it was imported from. People trim those, so that is read."""
         file = origin_file(memory.origin)
         return bool(memory.anchors and self._loads(file, for_its_file) and says(self._text(file), memory.anchors))
 
     def _loads(self, file: str, for_its_file: bool) -> bool:
-        client, found = known.calling(self.store.caller.client or ""), instruction_file(file)
-        if not client or not found or found.kind.name not in client.loads:
+        client, found = known.CLIENTS[self.ask.client], instruction_file(file)
+        if not found or found.kind.name not in client.loads:
             return False
         if file.startswith(".../"):
             return file == _PERSONAL and client.name == "claude"
@@ -282,7 +268,8 @@ class LoadedFiles:
         exact = file.endswith(found.kind.name)  # a client reads no other spelling
         if not exact or client.hides(found.kind.name, lambda name: self._text(found.folder + name)):
             return False
-        return not found.folder or (client.loads_nested and any(f"{p}/".startswith(found.folder) for p in self.paths))
+        worked_in = [self.ask.folder, *(path for path, _ in self.ask.files)]
+        return not found.folder or (client.loads_nested and any(f"{p}/".startswith(found.folder) for p in worked_in))
 
     def _read(self, file: str) -> str:
         where = ("", os.path.expanduser("~/.claude/CLAUDE.md")) if file == _PERSONAL else (self.store.places.root, file)

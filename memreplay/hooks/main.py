@@ -29,7 +29,7 @@ MOST_FILES = 20  # of one call
 _PATIENCE_SECONDS = 1
 _SECONDS = 2
 _SECONDS_IF_IT_MATTERS = 8  # where giving up leaves a rule unknown or a turn unrecorded; clients wait for ten
-_REPEAT_SECONDS = 10  # a client may run its handlers for one event in turn
+_IN_TURN = 10  # seconds: a client may run its handlers for one event in turn
 _LATE = Reply("mem ran out of time, so this was not checked against the project's rules. get_context gives them.")
 _MODULES = {Start: "session_start", Prompt: "prompt", After: "after_tool", Compact: "turn_end", Stop: "turn_end"}
 
@@ -229,8 +229,10 @@ class Runner:
         self._event = payload.event
         if not (client := known.sender(self._named, payload)) or not (event := client.parse(payload)):
             return
-        if not (places := _project(event.cwd)) or (client.repeats and _is_repeat(places, payload)):
+        if not (places := _project(event.cwd)):
             return
+        if client.repeats and not traces.mark(places, json.dumps(payload.fields, sort_keys=True), lasts=_IN_TURN):
+            return  # another of mem's handlers, from another of the client's files, has taken this event
         own = self._hook = Hook(places, client, event)
         if not event.session:
             raise ValueError("the payload names no session")
@@ -260,12 +262,6 @@ def _folders(hook: Hook) -> set[str]:
         case Run():
             return {*list(dict.fromkeys(step.works_in for step in action.steps))[:MOST_FILES]}
     return set()
-
-
-def _is_repeat(places: Places, payload: Payload) -> bool:
-    """Whether another of mem's handlers, from another of the client's files, has taken this event."""
-    key = json.dumps(payload.fields, sort_keys=True)
-    return not traces.mark(places, key, lasts=_REPEAT_SECONDS)
 
 
 def _project(cwd: str) -> Places | None:

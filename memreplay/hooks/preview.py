@@ -1,5 +1,6 @@
 """What hooks would tell an agent that reads a file or runs a command, found by playing a session that is not kept."""
 
+import time
 from typing import NamedTuple
 
 from memreplay.clients import known
@@ -9,6 +10,7 @@ from memreplay.project import Project
 from memreplay.reading import usage
 from memreplay.reading.search import checked_text
 from memreplay.store.sessions import SessionState
+from memreplay.store.uses import Noted
 from memreplay.triggers.extract import phrases_of
 from memreplay.triggers.match import COMMAND
 from memreplay.values.fields import relative_path
@@ -49,5 +51,6 @@ def preview(
     for name, moment in moments.items():
         hook = Hook(store.places, client, HookEvent(moment, client.caller, "", "", store.places.root), session)
         reply = respond(hook) or Reply("")
-        told.append(Told(name, reply.text, reply.holds, usage.of_rows(store, hook.uses)))
+        uses = [usage.titled(Noted(time.time(), "", "", *row), project.get(row[0]).title) for row in hook.uses]
+        told.append(Told(name, reply.text, reply.holds, uses))
     return told

@@ -6,6 +6,7 @@ from memreplay.clients.events import Prompt, Reply
 from memreplay.context.request import understand
 from memreplay.hooks import after_tool, turn_end
 from memreplay.hooks.main import Ask, Hook
+from memreplay.text.english import ROUTINE
 
 # What a client puts before the user's words, or sends in their place: <ide_opened_file>, <task-notification>.
 _OF_THE_CLIENT = r"(?s)\A(?:\s*<([a-z]+(?:[-_][a-z]+)+)[\s>].*?(?:</\1>|\Z))+"
@@ -14,4 +15,6 @@ _OF_THE_CLIENT = r"(?s)\A(?:\s*<([a-z]+(?:[-_][a-z]+)+)[\s>].*?(?:</\1>|\Z))+"
 def respond(hook: Hook, prompt: Prompt) -> Reply | None:
     turn_end.close_holds(hook)  # a turn that was interrupted had no end
     words = after_tool.ends(re.sub(_OF_THE_CLIENT, "", prompt.text).strip())
-    return after_tool.whatever_is_due(hook, Ask(prompt="" if understand(words).only_steers else words))
+    request = understand(words)  # small talk and routine, such as "looks good, commit and push", have no subject
+    has_subject = request.paths or any(weight > ROUTINE for weight in request.weights.values())
+    return after_tool.whatever_is_due(hook, Ask(prompt=words if has_subject else ""))

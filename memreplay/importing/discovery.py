@@ -62,7 +62,10 @@ def sources_in(store: Store, top: Path) -> list[SourceFile]:
     """Return the files of a repository that are memory of some kind. Its other documents are not."""
     listed = set(Tree(Places(str(top)), store.warn).files(ignored=False))
     names = sorted(name for name in listed if formats.is_likely(name) and not _OTHER_PROJECTS.search(name))
-    left_out = _distant_task_files(names)
+    # The tasks of samples say nothing of the project, and hundreds of packages that each have `npm test` say little.
+    depths = {name: name.count("/") for name in names if formats.runner(name) and not _SAMPLES.search(name)}
+    too_deep = min([4, *sorted(depths.values())[_MOST_TASK_FILES:]])
+    left_out = {name for name in names if formats.runner(name) and depths.get(name, too_deep) >= too_deep}
     paths = [top / name for name in [*names, *_PRIVATE_FILES] if name not in left_out]
     folders = dict.fromkeys(filter(os.path.isfile, paths), top)
     for folder in map(top.joinpath, _STORES):
@@ -78,14 +81,6 @@ def sources_in(store: Store, top: Path) -> list[SourceFile]:
             found.append(source)
     # Tasks come last, so that a command has the purpose that its owner wrote for agents, if there is one.
     return sorted(found, key=lambda source: source.format == "tasks")
-
-
-def _distant_task_files(names: list[str]) -> set[str]:
-    """Those of samples say nothing of the project, and hundreds of packages that each have `npm test` say little."""
-    every = {name for name in names if formats.runner(name)}
-    depths = {name: name.count("/") for name in every if not _SAMPLES.search(name)}
-    too_deep = min(sorted(depths.values())[_MOST_TASK_FILES:], default=4)
-    return every - {name for name, depth in depths.items() if depth < min(too_deep, 4)}
 
 
 def _grouped(sources: Iterable[SourceFile]) -> list[Importable]:

@@ -1,7 +1,7 @@
 """Where work stands: the branch, the last handoff and what is still open, and how much memory there is."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, TypeVar
 
@@ -28,11 +28,10 @@ from projections.queries import UNSETTLED, Selection
 T = TypeVar("T")
 MOST_ITEMS = 7
 _HANDOFF_DETAIL = 400
-_MOST_NAMED_FILES = 5
 _MOST_LOST = 3
 _LOST = "Written here, now on no branch (`mem recover ID` restores one; `--dismiss` lets it go)"
 
-DAYS = 90
+DAYS, _LATELY = 90, 7
 _AGENTS = ("mcp", "hook")
 
 
@@ -71,15 +70,21 @@ def resume(store: Store) -> Resume:
     """Return where work stands."""
     found, uncommitted, page = _gathered(store), _from_git(store, _uncommitted), Page(UNLIMITED, header="")
     if store.places.top:
-        page.say(_branch_line(found.branch, uncommitted))
+        where = f"branch {found.branch}" if found.branch else "a detached HEAD"
+        changes = (
+            f"uncommitted changes to {first_few(uncommitted)}" if uncommitted else "no uncommitted changes to the code"
+        )
+        page.say(for_model(one_line(f"On {where}, with {changes}.")))
     if not (found.conflicts or found.handoff or any(getattr(found, name) for name, *_ in _LISTS)):
         page.say("No handoff, and nothing is open.")
     _add(page, found)
     if proposals := updating.glance(store):
         page.say(for_model(summary(proposals)))
-    if (calls := usage.held_lately(store)).held:
+    since = (datetime.now(UTC) - timedelta(_LATELY)).timestamp()
+    calls = Tally(**usage.tally([use for use in usage.record(store, kinds=["holds"]) if use.time >= since]))
+    if calls.held:
         page.say(
-            f"In the last {usage.LATELY} days memory held {counted(calls.held, 'call')}: "
+            f"In the last {_LATELY} days memory held {counted(calls.held, 'call')}: "
             f"{calls.changed} changed, {calls.repeated} repeated."
         )
     return msgspec.structs.replace(found, uncommitted=uncommitted, text=page.finish().text, calls=calls)
@@ -98,7 +103,12 @@ def _gathered(store: Store, *, own_todos: bool = False) -> Resume:
             count = sum(queries.count(db, each) for each in selections)
             newest = [memory for each in selections if count for memory in queries.newest(db, each, MOST_ITEMS)]
             lists[name], more[name] = newest[:MOST_ITEMS], max(0, count - MOST_ITEMS)
-        handoff, saved = _handoff(db, source.branch, source.author)
+        # This branch's last task summary, else this author's; anyone's, if neither is known.
+        found = queries.handoffs(db, Selection(branch=source.branch), 1) if source.branch else []
+        if not found and (source.author or not source.branch):
+            candidates = queries.handoffs(db, Selection(author=source.author), 50)
+            found = [each for each in candidates if source.author in (None, each[0].source.author)]
+        handoff, saved = found[0] if found else (None, None)
         conflicts = len(queries.conflicts(db))
         return Resume(source.branch, [], handoff, **lists, more=more, conflicts=conflicts, handed_off=saved)
 
@@ -112,14 +122,6 @@ def age(time: datetime) -> str:
         if (count := int(seconds // size)) > 0:
             return f"{counted(count, unit)} ago"
     return "just now"
-
-
-def _handoff(db: Snapshot, branch: str | None, author: str | None) -> tuple[Memory | None, datetime | None]:
-    """Return this branch's last task summary, else this author's; anyone's, if neither is known. And its time."""
-    if branch and (found := queries.handoffs(db, Selection(branch=branch), 1)):
-        return found[0]
-    candidates = [] if branch and not author else queries.handoffs(db, Selection(author=author), 50)
-    return next((each for each in candidates if author in (None, each[0].source.author)), (None, None))
 
 
 def _uncommitted(store: Store) -> list[str]:
@@ -168,13 +170,6 @@ def _add(page: Page, found: Resume, has: Callable[[Memory], bool] = lambda memor
         page.say(f"- [{each.id}, {label}] {for_model(clip(one_line(each.title), 120))}", _LOST)
     if found.more["lost"]:
         page.say(f"- and {found.more['lost']} more", _LOST)
-
-
-def _branch_line(branch: str | None, changed: Sequence[str]) -> str:
-    where = f"On branch {one_line(branch)}" if branch else "On a detached HEAD"
-    if not changed:
-        return for_model(f"{where}, with no uncommitted changes to the code.")
-    return for_model(f"{where}, with uncommitted changes to {one_line(first_few(changed, _MOST_NAMED_FILES))}.")
 
 
 class Day(msgspec.Struct, frozen=True):

@@ -81,7 +81,10 @@ def search(
 
     def read(db: Snapshot) -> tuple[ranking.Query, list[Hit], list[Hit]]:
         rest, named = ranking.named(db, query, text, selection)
-        whole, hits = ranking.as_typed(db, rest if named else _mended(db, rest, text), text, selection, wanted)
+        slips = {} if named else prompt_match.slips(db, understand(text).plain)
+        meant = frequencies(db, set(slips.values()) - STOP_TERMS)
+        rest = replace(rest, terms=list(dict.fromkeys([*rest.terms, *sorted(meant)])))
+        whole, hits = ranking.as_typed(db, rest, text, selection, wanted)
         return whole, named, hits
 
     query, named, hits = store.read(read)
@@ -91,11 +94,6 @@ def search(
     hits = [replace(hit, score=hit.score * rank_weight(hit)) for hit in with_staleness(store, hits)]
     hits.sort(key=lambda hit: -hit.score)
     return usage.found(store, [ranking.with_snippet(hit, query) for hit in hits[: limit or None]])
-
-
-def _mended(db: Snapshot, query: ranking.Query, text: str) -> ranking.Query:
-    meant = frequencies(db, set(prompt_match.slips(db, understand(text).plain).values()) - STOP_TERMS)
-    return replace(query, terms=list(dict.fromkeys([*query.terms, *sorted(meant)])))
 
 
 def _add_context(page: Page, store: Store, task: str, files: Sequence[str], mode: str | None) -> None:
@@ -220,25 +218,22 @@ def _add_rules(page: Page, store: Store, topic: str, ceiling: int) -> Rules:
     standing, own = store.read(read)
     own.sort(key=lambda memory: (memory.type, memory.severity != "high", memory.created, memory.id))
     files, others = _rule_files(store, topic, {file for memory in own for file in memory.files} if topic else set())
-    said = {file.path for file in files}
-    memories = [m for m in {m.id: m for m in [*standing, *own]}.values() if not _repeats(store, m, said)]
-    memories = with_staleness(store, memories)
+    # One that was imported from a file that is given, and says nothing more than that file, is left out.
+    theirs = (m for m in [*standing, *own] if not m.why and origin_file(m.origin) in {file.path for file in files})
+    repeats = {m.id for m in theirs if still_says(store.places.root, m.origin, m.anchors)}
+    memories = with_staleness(store, list({m.id: m for m in [*standing, *own] if m.id not in repeats}.values()))
     # What is missing must be said, so room is kept for the longest way to say it.
     notes = tokens("\n\n".join(_notes([file.path for file in files], others)))
     ceiling = min(ceiling, page.budget - notes)
     for memory in memories:
         if not page.put(memory, entry(memory, MAX_TEXT), "Recorded rules", "a rule", detail=True, ceiling=ceiling):
             page.omit(memory, "the budget had no room for it", belongs=True)
-    unread = [file.path for file in files if not page.say(_quoted(file), for_model(one_line(file.path)), ceiling)]
+    # Quoted, so that a file's own text cannot pass for a heading or an entry of ours.
+    quoted = {file.path: "\n".join(f"> {line}".rstrip() for line in file.text.split("\n")) for file in files}
+    unread = [path for path in quoted if not page.say(for_model(quoted[path]), for_model(one_line(path)), ceiling)]
     for note in _notes(unread, others):
         page.say(note)
     return Rules("", memories, files, others)
-
-
-def _repeats(store: Store, memory: Memory, said: set[str]) -> bool:
-    """Whether it was imported from one of these files, and says nothing that the file does not."""
-    file = origin_file(memory.origin)
-    return file in said and bool(still_says(store.places.root, file, memory.anchors)) and not memory.why
 
 
 def _rule_files(store: Store, topic: str, cited: set[str]) -> tuple[list[RuleFile], list[str]]:
@@ -274,11 +269,6 @@ def _is_about(path: str, topic: str, cited: set[str]) -> bool:
     return topic.casefold() in map(str.casefold, names) or any(
         f"{each}/".startswith(f"{file.parent}/") for each in cited
     )
-
-
-def _quoted(file: RuleFile) -> str:
-    """Quoted, so that a file's own text cannot pass for a heading or an entry of ours."""
-    return for_model("\n".join(f"> {line}".rstrip() for line in file.text.split("\n")))
 
 
 def _notes(unread: list[str], others: list[str]) -> list[str]:

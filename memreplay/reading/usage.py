@@ -1,7 +1,6 @@
 """What agents were given: what each one has had, whether a hook told it or it asked, and the record of their use."""
 
 import os
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,9 +14,7 @@ from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest
 from memreplay.store.store import Store
 from memreplay.text.lines import gist, texts
 from projections.memory import M, Memory
-from projections.queries import by_ids
 
-LATELY = 7  # days
 _MOST_NOTED = 200  # of one answer, so that listing everything does not push out the rest of the record
 _MOST_RECENT = 10
 # Without hooks, most clients do not tell the MCP server their session. They start one server for each.
@@ -125,14 +122,9 @@ def by_day(store: Store, days: int = 90) -> list[DayOfUse]:
     ]
 
 
-def held_lately(store: Store) -> Tally:
-    since = time.time() - LATELY * 86400
-    return Tally(**tally([] if store.commit else [use for use in uses.holds(store.places) if use.time >= since]))
-
-
-def record(store: Store, mentioning: str = "") -> list[uses.Noted]:
+def record(store: Store, mentioning: str = "", kinds: Sequence[str] = ("shown", "holds")) -> list[uses.Noted]:
     """A past commit is what a fresh clone would have, and that has no record."""
-    return [] if store.commit else uses.read(store.places, mentioning)
+    return [] if store.commit else uses.read(store.places, mentioning, kinds)
 
 
 def tally(record: Sequence[uses.Noted]) -> dict[str, int]:
@@ -147,12 +139,6 @@ def tally(record: Sequence[uses.Noted]) -> dict[str, int]:
 def titled(use: uses.Noted, title: str) -> Use:
     how = use.route, use.form, use.version, use.phrase, use.file
     return Use(datetime.fromtimestamp(use.time, UTC), use.session, use.client, use.id, title, *how)
-
-
-def of_rows(store: Store, rows: Sequence[uses.Row]) -> list[Use]:
-    """Return what a hook would record now."""
-    memories = store.read(lambda db: by_ids(db, [id for id, *_ in rows]))
-    return [titled(uses.Noted(time.time(), "", "", *row), memories[row[0]].title) for row in rows if row[0] in memories]
 
 
 def _note(store: Store, shown: Sequence[uses.Row]) -> None:

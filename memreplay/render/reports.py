@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from os.path import commonprefix
 from typing import NamedTuple
 
 from memreplay.reading.history import Entry, Session, SessionDetail
@@ -15,7 +16,7 @@ from memreplay.reading.usage import Use
 from memreplay.render import cell, event, listing, local, place, tally
 from memreplay.repository.check import Check
 from memreplay.repository.diff import LISTS, Changed, Concern, Diff, FieldChange
-from memreplay.staleness.report import Cause, StaleMemory
+from memreplay.staleness.report import StaleMemory
 from memreplay.text.lines import entry, headline, staleness
 from memreplay.text.sanitise import clip, counted, for_model, one_line, plain
 from projections.memory import FIELDS, Memory, default
@@ -85,7 +86,10 @@ def session(found: SessionDetail) -> str:
     for step in steps(found):
         if isinstance(step[0], Use):
             lines.append(f"{local(step[0].time)} {_MOMENTS.get(_moment(step[0]), 'told')}")
-        lines += [_use(each) if isinstance(each, Use) else event(each) for each in step]
+        for each in step:
+            form = f", {each.form}" if isinstance(each, Use) and each.form in ("title", "detail") else ""
+            told = for_model(f"    [{each.memory}{form}] {clip(one_line(each.title), 100)}")
+            lines.append(told if isinstance(each, Use) else event(each))
     return "\n".join(lines)
 
 
@@ -97,11 +101,6 @@ def _finding(finding: Finding) -> str:
 
 def _moment(use: Use) -> str:
     return use.form if use.form in _MOMENTS else use.route
-
-
-def _use(use: Use) -> str:
-    form = f", {use.form}" if use.form in ("title", "detail") else ""
-    return for_model(f"    [{use.memory}{form}] {clip(one_line(use.title), 100)}")
 
 
 class _Item(NamedTuple):
@@ -117,10 +116,14 @@ def diff_text(found: Diff) -> str:
 
 
 def diff_markdown(found: Diff) -> str:
-    sections = [
-        "\n".join([f"### {heading}", "", *(row for item in items for row in _markdown_rows(item))])
-        for heading, items in _sections(found)
-    ]
+    sections = []
+    for heading, items in _sections(found):
+        rows = [f"### {heading}", ""]
+        for label, memory, details in items:
+            successor = f", by `{memory.superseded_by}`" if memory.state == "superseded" else ""
+            first = f"**{_escaped(one_line(memory.title))}** (`{memory.type}` `{memory.id}`{successor})"
+            rows += [f"- {label and f'{label}: '}{first}", *(f"  - {_escaped(row)}" for row in details)]
+        sections.append("\n".join(rows))
     return "\n\n".join(["## Project memory", *(sections or ["No changes."])])
 
 
@@ -149,17 +152,13 @@ def check_text(found: Check) -> str:
 def stale_text(memory: StaleMemory) -> str:
     rows = []
     for cause in memory.causes:
-        rows.append(_cause(cause))
+        when = ", not yet committed" if cause.uncommitted else ""
+        if commit := cause.commit:
+            when = f" in {commit.hash[:10]} ({commit.author}, {commit.time:%Y-%m-%d}) {clip(commit.subject, 80)}"
+        rows.append(staleness(cause) + when)
         if cause.confirms not in (None, cause.file):
             rows.append(f"once confirmed, it cites {cause.confirms}")
     return "\n".join([headline(memory, memory.type), *(f"    {one_line(row)}" for row in rows)])
-
-
-def _cause(cause: Cause) -> str:
-    what = staleness(cause)
-    if commit := cause.commit:
-        return f"{what} in {commit.hash[:10]} ({commit.author}, {commit.time:%Y-%m-%d}) {clip(commit.subject, 80)}"
-    return f"{what}, not yet committed" if cause.uncommitted else what
 
 
 def _sections(found: Diff) -> list[tuple[str, list[_Item]]]:
@@ -191,13 +190,6 @@ def _text_rows(items: list[_Item]) -> list[str]:
     return rows
 
 
-def _markdown_rows(item: _Item) -> list[str]:
-    label, memory, details = item
-    successor = f", by `{memory.superseded_by}`" if memory.state == "superseded" else ""
-    first = f"**{_escaped(one_line(memory.title))}** (`{memory.type}` `{memory.id}`{successor})"
-    return [f"- {label and f'{label}: '}{first}", *(f"  - {_escaped(row)}" for row in details)]
-
-
 def _fields(memory: Memory, whole: bool) -> Iterator[str]:
     """Yield each field that changed and, if `whole`, every other that says something."""
     changes = memory.changes if isinstance(memory, Changed) else {}
@@ -221,15 +213,11 @@ def _change(change: FieldChange, whole: bool) -> str:
     """Unless `whole`, two long texts lose most of the start and the end that they share."""
     texts = [_flat(change.before), _flat(change.after)]
     if not whole and max(map(len, texts)) > _MOST_TEXT:
-        start = _shared_start(*texts)
-        end = _shared_start(*(text[start:][::-1] for text in texts))
+        start = len(commonprefix(texts))  # noqa: RUF071 (these are texts, not paths)
+        end = len(commonprefix([text[start:][::-1] for text in texts]))  # noqa: RUF071
         start, end = max(0, start - _CONTEXT), max(0, end - _CONTEXT)
         texts = ["…" * bool(start) + text[start : len(text) - end] + "…" * bool(end) for text in texts]
     return " → ".join(texts)
-
-
-def _shared_start(one: str, other: str) -> int:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
 def _escaped(text: str) -> str:

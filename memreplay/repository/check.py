@@ -24,7 +24,7 @@ from memreplay.store.places import MARKER
 from memreplay.store.store import Store
 from memreplay.text.secrets import redact
 from memreplay.triggers.extract import is_ban, phrases_of
-from memreplay.triggers.match import Phrase, in_change, in_command, keys_of, tokens
+from memreplay.triggers.match import in_change, in_command, keys_of, tokens
 from projections.citations import covers, split_lines
 from projections.memory import Memory
 
@@ -103,7 +103,10 @@ def check(store: Store, base: str | None = None, *, strict: bool = False) -> Che
     to_review = concerns(comparison)
     lost = {line.event.memory for id, line in then.counted.items() if id not in now.counted} - _purged(now)
     gone = [comparison.changed(id) for id in comparison.before if id in lost]
-    failures += _unreviewed(then, now, to_review) if strict else []
+    for concern in to_review if strict else ():
+        version = now if concern.memory.id in now.events else then
+        latest = version.counted[max(event.id for event in version.events[concern.memory.id])]
+        failures.append(_failure("review", latest, f"{concern.label}: {concern.memory.id}.", _APPROVE))
     code = [path for path in changed if path.isprintable() and path.split("/")[0] != MARKER]
     applies, stale = _bearing_on_change(comparison, code)
     added = list(_forbidden(then, now, fork, code))
@@ -129,14 +132,6 @@ def _folder(now: Version, paths: Collection[str] | None, ids: Collection[str]) -
         id, is_missing = layout.id_in(path), not disk.read(store, [path])
         fix = f"Run `mem replay`, or `mem delete {id}` if it was meant to go." if is_missing else "Run `mem replay`."
         yield Failure("folder", redact(path)[0], 0, id, f"It is {'missing' if is_missing else 'behind the log'}.", fix)
-
-
-def _unreviewed(then: Version, now: Version, found: list[Concern]) -> Iterator[Failure]:
-    """Each points at its memory's latest event."""
-    for each in found:
-        version = now if each.memory.id in now.events else then
-        line = version.counted[max(event.id for event in version.events[each.memory.id])]
-        yield _failure("review", line, f"{each.label}: {each.memory.id}.", _APPROVE)
 
 
 def _redacted(value: Any) -> Any:
@@ -189,15 +184,12 @@ def _forbidden(then: Version, now: Version, fork: str, changed: Sequence[str]) -
         added = [(number, line) for number, line in enumerate(after.splitlines(), start=1) if line not in known]
         for phrase, keys, memory in bans if "\0" not in after else ():
             if keys & words:
-                lines = [number for number, line in added if _is_run(phrase, path, line)]
+                applies = not phrase.folders or any(covers(folder, path) for folder in phrase.folders)
+                run = added if applies and _RUNS_LINES.search(path) else []
+                lines = [number for number, line in run if in_command(phrase, parse.steps(_LEAD_IN.sub("", line)))]
                 if not lines and in_change(phrase, path, before, after):
                     lines = [number for number, line in added if in_change(phrase, path, "", line)] or [0]
                 yield from (Forbidden(path, line, phrase.text, memory.id, memory.title) for line in lines[:1])
-
-
-def _is_run(phrase: Phrase, path: str, line: str) -> bool:
-    applies = not phrase.folders or any(covers(folder, path) for folder in phrase.folders)
-    return applies and bool(_RUNS_LINES.search(path)) and in_command(phrase, parse.steps(_LEAD_IN.sub("", line)))
 
 
 def _failures(version: Version, contested: Collection[str], scanned: Sequence[Line]) -> dict[Hashable, Failure]:

@@ -1,7 +1,7 @@
 """Committing the memory on its own, with the user's staged work left as it was."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection
 
 import msgspec
 
@@ -44,7 +44,10 @@ def commit(store: Store, message: str | None, take_up: Callable[[Store, Collecti
     elsewhere = staging.from_other_branches(store.places, untracked)
     left_out = {path: f"saved on {branch}" for path, branch in elsewhere.items()}
     removed = [path for path, status in changes.items() if status in (" D", "D ")]
-    left_out |= dict.fromkeys(_not_purged(store, removed), "deleted, but not by a purge")
+    purged = store.read(lambda db: db.manifest.purged) if removed else ()
+    for path, content in zip(removed, git.blobs(store.root, [f"HEAD:./{path}" for path in removed]), strict=True):
+        if not any(line.event.memory in purged for line in good_lines(content)):
+            left_out[path] = "deleted, but not by a purge"
     left_out |= {path: "edited" for path, status in changes.items() if status[0] != "A" and "M" in status}
     files = sorted(path for path, status in changes.items() if path not in left_out and status != "AD")
     files += folder_files(store, {*edited, *files} - left_out.keys(), left_out)
@@ -107,10 +110,3 @@ def memories_in(version: Version, paths: Collection[str]) -> set[str]:
     """Return the memories that have an event in one of these files."""
     paths = set(paths)
     return {line.event.memory for line in version.lines if f"{staging.LOG}/{line.file}" in paths}
-
-
-def _not_purged(store: Store, removed: Sequence[str]) -> Iterator[str]:
-    purged = store.read(lambda db: db.manifest.purged) if removed else ()
-    for path, content in zip(removed, git.blobs(store.root, [f"HEAD:./{path}" for path in removed]), strict=True):
-        if not any(line.event.memory in purged for line in good_lines(content)):
-            yield path

@@ -146,7 +146,7 @@ class Comparison:
             for id, line in one.counted.items()
             if (twin := another.counted.get(id)) is None or twin.raw != line.raw
         }
-        self.touched = with_successors(then.events, ids) | with_successors(now.events, ids)
+        self.touched = {*with_successors(ids, lambda _: then.events), *with_successors(ids, lambda _: now.events)}
         self.before, self.after = then.memories(self.touched), now.memories(self.touched)
 
     def changed(self, id: str) -> Changed:

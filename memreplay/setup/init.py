@@ -18,7 +18,6 @@ from memreplay.setup.steps import Change
 from memreplay.store import places
 from memreplay.text.sanitise import first_few
 
-_MOST_NAMED = 5
 _MODEL = "Optional: `mem embed` adds a small local model, which finds memories that say it in other words."
 
 
@@ -74,7 +73,7 @@ def start(named: str | None, *, here: bool, setup: bool) -> Started:
     empty = not project.count(scope="project")
     found, new = discover(store)
     importable, paths = [each.path for each in found], list(dict.fromkeys(each.path for each in new))
-    offer = f"Found something to import in {first_few(paths, _MOST_NAMED)}." if paths else ""
+    offer = f"Found something to import in {first_few(paths)}." if paths else ""
     offered = [str(root / path) for path in paths]
     tip = "" if semantic.is_hybrid(store, None) else _MODEL
     prompt = "Run `mem seed`, and follow the brief that it prints." if empty else None
@@ -120,7 +119,7 @@ def _root_for(folder: Path, named: bool) -> Path:
     configs = git.paths(Path(top), "ls-files", ":(glob)*/**/.mem/config.toml", env={"GIT_LITERAL_PATHSPECS": "0"})
     if below := [path.removesuffix("/.mem/config.toml") for path in configs]:
         raise memreplay.InvalidInputError(
-            f"This repository already keeps its memory in {', '.join(below[:5])}.",
+            f"This repository already keeps its memory in {first_few(below)}.",
             "Run `mem init` there, or add --here to give this folder a project too.",
         )
     return Path(top)

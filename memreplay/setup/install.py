@@ -83,18 +83,16 @@ def steps_for(site: Site, names: Sequence[str], personal: bool) -> list[Step]:
 
 def set_up(project: Project, names: Sequence[str], *, undo: bool, personal: bool, dry_run: bool) -> Report:
     """`mem setup`. With no names, add the usual clients, or take out all."""
-    meant, store = set(map(_client_named, names)), project.store
+    meant, store = set(), project.store
+    for typed in names:
+        word = re.sub(r"[\s_-]", "", typed.lower())
+        if (name := _SPELLINGS.get(word, word)) not in CLIENTS:
+            raise InvalidInputError(f"{typed[:60]!r} is not a client that mem can set up.", suggestion(name, CLIENTS))
+        meant.add(name)
     chosen = [name for name in CLIENTS if name in meant]
     if undo:
         return remove(store, chosen or list(CLIENTS), personal=personal, dry_run=dry_run)
     return add(store, chosen or usual_clients(Site(store.places)), personal=personal, dry_run=dry_run)
-
-
-def _client_named(typed: str) -> str:
-    word = re.sub(r"[\s_-]", "", typed.lower())
-    if (name := _SPELLINGS.get(word, word)) not in CLIENTS:
-        raise InvalidInputError(f"{typed[:60]!r} is not a client that mem can set up.", suggestion(name, [*CLIENTS]))
-    return name
 
 
 def add(

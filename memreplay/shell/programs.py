@@ -70,7 +70,7 @@ _LOOKERS = VIEWERS | SEARCHERS | _set("ls find fd wc echo printf which type man 
 _LOOKERS |= _set("jq pwd mem for done fi } true [ [[ test")
 _GIT_LOOKS = r"(?:log|diff|show|grep|blame|status|ls-files|help|stash (?:list|show))(?: |$)"
 
-_SCRIPTS = {"py": "python", "sh": "bash", "js": "node", "rb": "ruby"}
+INTERPRETER_OF = {"py": "python", "sh": "bash", "js": "node", "rb": "ruby"}
 _SHORT_NAMES = {"py": "python", "gmake": "make", "docker-compose": "docker compose", "flyctl": "fly"}
 _SHORT_NAMES |= dict.fromkeys(("sh", "zsh", "dash"), "bash")
 # PowerShell's own commands, in any letter case, each with the program that does the same.
@@ -140,12 +140,6 @@ def spelled_out(run: list[str]) -> list[str]:
         return [name, *run[1:at], *run[at + 1 :]]
     usual = _SHORT_NAMES.get(name) or CMDLETS.get(name.lower())
     return [*(usual.split() if usual else [name]), *run[1:]]
-
-
-def with_interpreter(run: list[str]) -> list[list[str]]:
-    """A script that is run by its path is run by its interpreter."""
-    interpreter = "/" in run[0] and _SCRIPTS.get(run[0].rpartition(".")[2])
-    return [[interpreter, *run]] if interpreter else []
 
 
 def elsewhere(words: list[str]) -> str:

@@ -139,10 +139,6 @@ def newly_stale(store: Store, memories: Sequence[Memory]) -> list[Memory]:
     return [each for each in stale if each.id not in already]
 
 
-def lines_now(files: CitedFiles, memory: Memory, citation: str) -> Span | None:
-    return (watches_of(memory).get(citation) or Watch(citation)).span(files)
-
-
 def is_unsaid(files: CitedFiles, memory: Memory) -> bool:
     """Whether it was imported from a file that no longer says it."""
     content = files.read(source_file.origin_file(memory.origin)) if memory.anchors and memory.origin else None
@@ -194,7 +190,9 @@ def _needs_lost(files: CitedFiles, memory: Memory) -> Iterator[Staleness]:
     if memory.type != "verified_command" or memory.scope == "global":
         return
     recorded = [each.removeprefix(tasks.NEEDS) for each in memory.anchors if each.startswith(tasks.NEEDS)]
-    for need in tasks.unmet(tasks.needs(memory.title, memory.folder), files.read):
+    needs = {need: need.partition("::")[2] or need for need in tasks.needs(memory.title, memory.folder)}
+    met = {name for need, name in needs.items() if tasks.is_met(need, files.read)}  # in any of its runner's files
+    for need in (need for need, name in needs.items() if name not in met):
         if need in recorded or (not recorded and tasks.is_met(need, lambda path: _at_save(files, memory, path))):
             path, _, task = need.partition("::")
             if files.read(path) is None:

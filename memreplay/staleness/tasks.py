@@ -38,12 +38,6 @@ def needs(command: str, folder: str) -> list[str]:
     return list(dict.fromkeys(_needs(command[:1000], folder)))[:_MOST_NEEDS]
 
 
-def unmet(needs: list[str], read: Read) -> list[str]:
-    """A task that went from one of its runner's files to another is still there."""
-    met = {need.partition("::")[2] or need for need in needs if is_met(need, read)}
-    return [need for need in needs if (need.partition("::")[2] or need) not in met]
-
-
 def is_met(need: str, read: Read) -> bool:
     path, _, task = need.partition("::")
     content = read(path)

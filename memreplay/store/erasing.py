@@ -18,12 +18,7 @@ from projections.cache import Cache, Snapshot
 from projections.memory import Memory
 from projections.queries import Selection
 
-_HEEDED = "heeded-purges"
-
-
-def unheeded(here: places.Places, purged: Collection[str]) -> set[str]:
-    """Return those of the project's purges that this clone has not met before."""
-    return set(purged) - traces.ids_in(here, _HEEDED)
+HEEDED = "heeded-purges"  # those that this clone has met
 
 
 def heed(here: places.Places, cache: Cache, purged: Collection[str]) -> None:
@@ -31,7 +26,7 @@ def heed(here: places.Places, cache: Cache, purged: Collection[str]) -> None:
     if files_with(Path(here.written_log), purged):
         originals, summaries = cache.read(lambda db: leftovers(here, db, purged))
         erase(here, cache, purged, originals + summaries)
-    traces.put_ids(here, _HEEDED, purged)
+    traces.put_ids(here, HEEDED, purged)
 
 
 def leftovers(here: places.Places, db: Snapshot, ids: Collection[str]) -> tuple[list[Memory], list[Memory]]:
@@ -120,7 +115,8 @@ def scrub(log: Path, ids: Collection[str]) -> tuple[list[str], list[str]]:
     for file, content in doomed.items():
         for name, line in _split(file, content, ids)[0].items():
             # A name may be taken: by this line, after another purge, or by a larger file that starts with it.
-            kept[f"{name.removesuffix('.jsonl')}.kept.jsonl" if _has_more(log / name, line) else name] = line
+            is_taken = (log / name).is_file() and (log / name).read_bytes().strip() != line.strip()
+            kept[f"{name.removesuffix('.jsonl')}.kept.jsonl" if is_taken else name] = line
     append(log, kept)
     for file in doomed:
         patiently(os.remove, log / file)
@@ -128,10 +124,6 @@ def scrub(log: Path, ids: Collection[str]) -> tuple[list[str], list[str]]:
         if leftover.is_file() and _mention(ids).search(leftover.read_bytes()):
             patiently(os.remove, leftover)
     return sorted(doomed), sorted(kept)
-
-
-def _has_more(path: Path, line: bytes) -> bool:
-    return path.is_file() and path.read_bytes().strip() != line.strip()
 
 
 def _delete_caches(here: places.Places, *, everywhere: bool) -> None:

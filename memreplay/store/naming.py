@@ -44,10 +44,10 @@ def pick(what: str, name: str, titles: Mapping[str, str], fix: str, exact: Colle
     return found[0]
 
 
-def find_memory(db: Snapshot, name: str) -> Memory:
-    """Return the memory, in any state, that has `name` as its key or as a unique prefix of its id."""
-    prefix = prefix_of(name).lower()
-    keyed = [keyed_id(scope, name.strip()) for scope in SCOPES]
+def find_memory(db: Snapshot, id: str) -> Memory:
+    """Return the memory, in any state, that has this as its key or as a unique prefix of its id."""
+    prefix = prefix_of(id).lower()
+    keyed = [keyed_id(scope, id.strip()) for scope in SCOPES]
     found = {memory.id: memory for memory in queries.by_prefix(db, prefix, keyed)}
     holders = [_holder(db, found[id]) for id in keyed if id in found]
     holders = [memory for memory in holders if memory.state != "purged"] or holders
@@ -56,7 +56,7 @@ def find_memory(db: Snapshot, name: str) -> Memory:
     holders = [memory for memory in holders if memory.id not in moved]
     found |= {memory.id: memory for memory in holders}
     titles = {id: memory.title for id, memory in found.items()}
-    return found[pick("memory", name, titles, "Search or list memories to find it.", [each.id for each in holders])]
+    return found[pick("memory", id, titles, "Search or list memories to find it.", [each.id for each in holders])]
 
 
 def find_memories(db: Snapshot, names: Sequence[str]) -> list[Memory]:

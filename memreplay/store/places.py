@@ -23,7 +23,9 @@ class Places:
         self.root = root
         self.top = repository_of(root)
         self.git_folder = _git_folder(self.top) if self.top else None
-        self.common_folder = _common_folder(self.git_folder) if self.git_folder else None
+        self.common_folder = self.git_folder and os.path.realpath(
+            os.path.join(self.git_folder, _first_line(os.path.join(self.git_folder, "commondir")))
+        )
         self.project_log = os.path.join(root, MARKER, "log")
         self.project_config = os.path.join(root, MARKER, "config.toml")
 
@@ -160,14 +162,19 @@ def adopt_private_files(places: Places) -> None:
     shutil.rmtree(old, ignore_errors=True)
 
 
-def text_in(folder: str, path: str, most: int = 2**20) -> str | None:
+def bytes_in(folder: str, path: str, most: int) -> bytes | None:
     """Return the start of a file, or None if there is none. No link is followed out of `folder`, unless that is ""."""
     with suppress(OSError, ValueError):
         real = os.path.realpath(os.path.join(folder, path))
         if real.startswith(os.path.join(folder, "")) and os.path.isfile(real):
-            with open(real, encoding="utf-8-sig", errors="replace") as file:
+            with open(real, "rb") as file:
                 return file.read(most)
     return None
+
+
+def text_in(folder: str, path: str, most: int = 2**20) -> str | None:
+    content = bytes_in(folder, path, most)
+    return None if content is None else content.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def working_directory() -> str:
@@ -224,10 +231,6 @@ def _is_submodule(top: str) -> bool:
 def _has_setting(path: str, name: str, value: str) -> bool:
     settings = (line.partition("=") for line in (text_in("", path) or "").splitlines())
     return any(key.strip() == name and given.strip().strip('"') == value for key, _, given in settings)
-
-
-def _common_folder(git_folder: str) -> str:
-    return os.path.realpath(os.path.join(git_folder, _first_line(os.path.join(git_folder, "commondir"))))
 
 
 def _first_line(path: str) -> str:

@@ -17,7 +17,8 @@ from eventlog.events import SCOPES, Event, Scope, Source
 from eventlog.logs import PROJECT_LOG, FolderLog, Log, RevisionLog, append, pack_files
 from memreplay.store import erasing
 from memreplay.store.config import SHARED, Config, Settings
-from memreplay.store.places import MARKER, Places, adopt_private_files, left_out
+from memreplay.store.places import MARKER, Places, adopt_private_files, bytes_in, left_out
+from memreplay.store.traces import ids_in
 from memreplay.text.sanitise import counted, one_line
 from projections import queries
 from projections.cache import Cache, Snapshot, shared
@@ -83,7 +84,7 @@ class Tree:
         if self.commit:
             stored = self.stored(f"{self.commit}:./{path}" for path in paths)
             return [(blob := stored.get(f"{self.commit}:./{path}")) and blob[:most] for path in paths]
-        contents = {path: self._on_disk(path, most) for path in paths}
+        contents = {path: bytes_in(self.places.root, path, most) for path in paths}
         if self.places.may_be_sparse and None in contents.values():
             with suppress(StorageError):  # what a sparse checkout omits is not gone
                 omitted = {entry[2:] for entry in git.paths(self.root, "ls-files", "-t") if entry[0] == "S"}
@@ -123,14 +124,6 @@ class Tree:
         steps = [(commit, self.commit)] if self.commit else [("--cached", commit), ()]
         diff = ("diff", "--name-only", "--no-renames", "--relative")
         return sorted(set(self.untracked()).union(*(git.paths(self.root, *diff, *sides, "--") for sides in steps)))
-
-    def _on_disk(self, path: str, most: int) -> bytes | None:
-        with suppress(OSError, ValueError):
-            real = Path(os.path.realpath(self.root / path))
-            if real.is_relative_to(self.root) and real.is_file():
-                with real.open("rb") as file:
-                    return file.read(most)
-        return None
 
 
 class _PurgedError(Exception):
@@ -202,7 +195,7 @@ class Store:
         _ = self.config  # its faults are told with any read, and a commit's comes from git: not while the cache is held
 
         def checked(db: Snapshot, heeding: bool = not self.commit) -> T:
-            if heeding and db.manifest.purged and (new := erasing.unheeded(self.places, db.manifest.purged)):
+            if heeding and db.manifest.purged and (new := {*db.manifest.purged} - ids_in(self.places, erasing.HEEDED)):
                 raise _PurgedError(new)
             if count := db.manifest.problems:
                 first = queries.problems(db)[0]

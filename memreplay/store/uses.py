@@ -50,21 +50,17 @@ def note(places: Places, session: str, client: str, uses: Iterable[Row]) -> None
             _append(places, kind, line)
 
 
-def read(places: Places, mentioning: str = "") -> list[Noted]:
+def read(places: Places, mentioning: str = "", kinds: Iterable[str] = _FILE_BYTES) -> list[Noted]:
     """Return the record, oldest first: all of it, or at least the uses of the memory whose id is `mentioning`."""
-    return sorted([use for kind in _FILE_BYTES for use in _read(places, kind, mentioning)], key=lambda use: use.time)
-
-
-def holds(places: Places) -> list[Noted]:
-    """Return the holds and their outcomes, oldest first."""
-    return list(_read(places, "holds"))
+    paths = (path for kind in kinds for path in _files(places, kind))
+    return sorted([use for path in paths for use in _noted(path, mentioning.encode())], key=lambda use: use.time)
 
 
 def overridden(places: Places, versions: Mapping[str, str]) -> set[str]:
     """Return the ids whose held calls, at this version, were mostly made again unchanged, and in several sessions."""
     sessions: dict[str, set[str]] = {}
     lead: Counter[str] = Counter()
-    for use in _read(places, "holds"):
+    for use in read(places, kinds=["holds"]):
         if use.form != "held" and versions.get(use.id) == use.version:
             lead[use.id] += 1 if use.form == "repeated" else -1
             sessions.setdefault(use.id, set()).update([use.session] if use.form == "repeated" else [])
@@ -91,10 +87,6 @@ def _append(places: Places, kind: str, line: str) -> None:
         file.write(f"\n{line}".encode())  # the line end comes first, so a torn line costs only itself
     for path in paths[:-_FILES]:
         os.remove(path)
-
-
-def _read(places: Places, kind: str, mentioning: str = "") -> Iterator[Noted]:
-    return (use for path in _files(places, kind) for use in _noted(path, mentioning.encode()))
 
 
 def _noted(path: str, wanted: bytes = b"") -> Iterator[Noted]:

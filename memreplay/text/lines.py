@@ -72,11 +72,13 @@ def entry(
 
 def texts(memory: Memory) -> list[tuple[str, str]]:
     """Return what the memory says beyond its title, each with its label."""
+    # A body often opens with its title as a sentence, which need not be read twice.
+    rest = memory.body.removeprefix(f"{memory.title.rstrip('.')}.")
     labelled = [
         ("Answer: ", memory.answer),
         ("", memory.purpose),
         ("", memory.outcome),
-        ("", _after_title(memory)),
+        ("", rest.lstrip() if rest != memory.body and rest[:1] in ("", " ", "\n") else memory.body),
         ("Why: ", memory.why),
         ("Instead of: ", "; ".join(memory.alternatives)),
         ("Forbids: ", "; ".join(memory.forbids)),
@@ -90,12 +92,6 @@ def gist(memory: Memory) -> str:
     said = [memory.version] if memory.type == "note" else texts(memory)
     parts = [memory.type, memory.title, memory.files, memory.status, memory.severity, said]
     return f"{zlib.crc32(repr(parts).encode()):08x}"
-
-
-def _after_title(memory: Memory) -> str:
-    """A body often opens with its title as a sentence, which need not be read twice."""
-    rest = memory.body.removeprefix(f"{memory.title.rstrip('.')}.")
-    return rest.lstrip() if rest != memory.body and rest[:1] in ("", " ", "\n") else memory.body
 
 
 def _title(memory: Memory) -> str:

@@ -31,7 +31,7 @@ from memreplay.triggers.extract import phrases_of
 from memreplay.triggers.index import Index
 from memreplay.triggers.match import keys_of
 from projections.citations import is_glob, split_lines
-from projections.fold import Folded, break_cycles, counted_lines, fold, successors
+from projections.fold import counted_lines, fold_all, with_successors
 from projections.memory import RULE_TYPES, from_record, is_current, is_standing
 
 _IN_A_HURRY = 3000  # memories. To fold more than this would make a hook late.
@@ -135,19 +135,10 @@ class _Log:
         """Yield each memory's lines. Folding in steps, and in the files' order, takes far less memory."""
         ordered = [id for id in self.files_of if id in ids] if ids else []
         for start in range(0, len(ordered), _IN_A_HURRY):
-            for id, folded in self._fold({*ordered[start : start + _IN_A_HURRY]}).items():
+            events = with_successors(ordered[start : start + _IN_A_HURRY], self._events)
+            for id, folded in fold_all(self.scope, events).items():
                 pairs = () if "state" in folded.record else _rows(folded.record)
                 yield id, [b"%b\t%b\t%b" % (k.encode(), id.encode(), _encode(v)) for k, v in pairs if k.isprintable()]
-
-    def _fold(self, ids: set[str]) -> dict[str, Folded]:
-        """Fold these memories, and their successors, since a cycle of those leaves each of them live."""
-        events: dict[str, list[Event]] = {}
-        while ids:
-            events |= (some := self._events(ids))
-            ids = successors(chain(*some.values())) - events.keys()
-        folded = {id: each for id, its in events.items() if its and (each := fold(self.scope, its))}
-        break_cycles(folded, events)
-        return folded
 
     def _events(self, ids: set[str]) -> dict[str, list[Event]]:
         raws = (raw for file in self._read_about(ids) for raw in self._contents.get(file, b"").split(b"\n"))

@@ -65,7 +65,9 @@ def _phrase(memory: Memory, place: str, text: str, bans: bool) -> Phrase:
     if bans:
         others = [span for span in _SPAN.findall(memory.title) if span not in banned(memory.title, memory.forbids)]
         offered = [span for span in others if match.in_command(phrase, parse.steps(span))]
-        phrase.allowed = [span for span in offered if _is_another_way(span.split(), text.split())]
+        # Another way starts otherwise, or adds an option. With only another operand, it is an example of the ban.
+        ban, ways = text.split(), {span: span.split() for span in offered}
+        phrase.allowed = [span for span, way in ways.items() if way[0] != ban[0] or "".join(way[len(ban) :])[:1] == "-"]
     return phrase
 
 
@@ -73,11 +75,6 @@ def banned(title: str, forbids: Sequence[str]) -> set[str]:
     """Return the words of each ban that a title and a `forbids` list state."""
     opening = ban[2] if (ban := _BAN.match(title)) else ""
     return {_placed(each)[1] for each in forbids} | set(_SPAN.findall(opening))
-
-
-def _is_another_way(words: list[str], banned: list[str]) -> bool:
-    """It starts otherwise, or adds an option. With only another operand, it is an example of what is banned."""
-    return words[0] != banned[0] or "".join(words[len(banned) :]).startswith("-")
 
 
 def _errors(text: str) -> Iterator[str]:

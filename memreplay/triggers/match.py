@@ -144,10 +144,10 @@ def _is_prose(path: str) -> bool:
 
 
 def _runs(step: ShellStep) -> list[list[str]]:
+    """A script that is run by its path is also run by its interpreter."""
     layers = programs.layers(step.words)
-    return [programs.spelled_out(run) for run in layers] + [
-        each for run in layers for each in programs.with_interpreter(run)
-    ]
+    scripts = ((programs.INTERPRETER_OF.get(run[0].rpartition(".")[2]), run) for run in layers if "/" in run[0])
+    return [*map(programs.spelled_out, layers), *([program, *run] for program, run in scripts if program)]
 
 
 def _code_of(step: ShellStep, among: frozenset[str]) -> str:
@@ -187,7 +187,7 @@ def _runs_it(step: ShellStep, wanted: list[str]) -> bool:
 
 def _has_arguments(given: list[str], wanted: list[str], *, anywhere: bool) -> bool:
     """Flags may stand anywhere, and the other words in order. A first plain word is the subcommand."""
-    given, wanted = ([part for word in words for part in _split_option(word)] for words in (given, wanted))
+    given, wanted = ([part for w in words for part in w.split("=", w.startswith("--"))] for words in (given, wanted))
     flags = {flag for word in given if word[:1] == "-" for flag in _flags(word)}
     for word in wanted:
         if word[:1] == "-" and (flags.isdisjoint(_flags(word)) if word in _HAVE_SHORT_FORMS else _flags(word) - flags):
@@ -199,10 +199,6 @@ def _has_arguments(given: list[str], wanted: list[str], *, anywhere: bool) -> bo
     rest = iter(given)
     named = [each for at, each in enumerate(wanted, start=1) if each[:1] != "-" and (each != "*" or at == len(wanted))]
     return all(any(_is_same(word, each) for word in rest) for each in named)
-
-
-def _split_option(word: str) -> list[str]:
-    return word.split("=", 1) if word.startswith("--") else [word]
 
 
 def _is_same(word: str, wanted: str) -> bool:

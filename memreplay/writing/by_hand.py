@@ -1,10 +1,11 @@
 """Memories as people write them in Markdown: a note with its own front matter, and a memory opened for editing."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Any
 
 from eventlog.errors import InvalidInputError
+from memreplay.store.naming import find_memory
 from memreplay.store.store import Store
 from memreplay.text.sanitise import clip
 from memreplay.text.secrets import redact
@@ -52,17 +53,19 @@ def title_of(store: Store, text: str, name: str) -> str:
     return clip(title, MAX_TITLE)
 
 
-def editable(memory: Memory) -> str:
-    """Return the memory as a document for `save_edit`."""
+def edit(store: Store, id: str, editor: Callable[[str, Callable[[str], Saved]], Saved]) -> Saved:
+    """Give `editor` the memory as Markdown with front matter, and a function that saves the edited text."""
+    store.require_writable()
+    memory = store.read(lambda db: find_memory(db, id))
     if memory.state == "purged":
         raise InvalidInputError(f"{memory.id} was purged, so it cannot be changed.", "Save a new memory.")
     header = {name: getattr(memory, name) for name in _OFFERED} | stated(memory)
-    header.pop("body", None)
-    return documents.compose(header, memory.body, documents.HEADER_FIELDS)
+    text = documents.compose(header, header.pop("body", ""), documents.HEADER_FIELDS)
+    return editor(text, lambda edited: _save_edit(store, memory, edited))
 
 
-def save_edit(store: Store, memory: Memory, text: str) -> Saved:
-    """Write the fields in which `text` differs from `editable(memory)`. A line that was removed clears its field."""
+def _save_edit(store: Store, memory: Memory, text: str) -> Saved:
+    """Write the fields in which `text` differs from the memory. A line that was removed clears its field."""
     if documents.split(text)[0] is None:
         raise InvalidInputError("The front matter is gone, so nothing was changed.", "Keep the two `---` lines.")
     header, body = documents.take(text, documents.HEADER_FIELDS)

@@ -67,7 +67,8 @@ def save(
 def refuse_existing(operation: Operation, main: Draft, onto: str | None) -> None:
     """Raise if saving the draft would change a memory that is there, hidden or not, and not at the version `onto`."""
     there = saving.existing(operation, main)
-    if there and there.version != onto and (there.state != "live" or saving.adds_to(main, there)):
+    reopens = there and there.status == "resolved" and not main.fields.status
+    if there and there.version != onto and (there.state != "live" or reopens or saving.differences(main, there)):
         hidden = "" if there.state == "live" else f", and was {there.state}"
         raise ExistsError(f"{there.id} says this already{hidden}.", "Change that one, or word this anew.", there.id)
 

@@ -7,10 +7,12 @@ import msgspec
 
 from eventlog.errors import InvalidInputError
 from memreplay.staleness.anchors import anchors_after
+from memreplay.store.naming import find_memory
 from memreplay.text.sanitise import clip, one_line
 from memreplay.writing.operation import Operation
 from memreplay.writing.saving import Saved
 from projections import queries
+from projections.cache import Snapshot
 from projections.fold import in_cycles
 from projections.memory import FIELDS, Memory, is_standing, stated
 from projections.refresh import successors
@@ -34,8 +36,9 @@ def inherited(own: Mapping[str, Any], old: Sequence[Memory]) -> dict[str, Any]:
     return {field: value for field, value in values.items() if value and field not in own}
 
 
-def inheritance(old: Memory) -> dict[str, Any]:
+def inheritance(db: Snapshot, id: str) -> dict[str, object]:
     """Return what a replacement of the same type inherits, with the labels that its author will likely keep."""
+    old = find_memory(db, id)
     return {"type": old.type, "topic": old.topic, "tags": old.tags} | inherited({"type": old.type}, [old])
 
 

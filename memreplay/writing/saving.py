@@ -110,7 +110,7 @@ def save_drafts(operation: Operation, drafts: Sequence[Draft], narrow: Narrow | 
     `narrow` is given what a draft would change in a live memory, and returns the changes to make.
     """
     targets = _targets(operation, drafts)
-    differing = [m.id for draft, (_, m) in zip(drafts, targets, strict=True) if m and _differences(draft, m)]
+    differing = [m.id for draft, (_, m) in zip(drafts, targets, strict=True) if m and differences(draft, m)]
     for scope in {draft.scope for draft in drafts}:
         operation.fetch_histories(scope, differing)
     results: list[Saved] = []
@@ -195,7 +195,7 @@ def as_recorded(memory: Memory, values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: restored(new, getattr(memory, name)) if name in FIELDS else new for name, new in values.items()}
 
 
-def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
+def differences(draft: Draft, memory: Memory) -> dict[str, Any]:
     values = as_recorded(memory, draft.values)
     if not (draft.key or draft.id):  # the same content again can only add to what is there
         values = {field: value for field, value in values.items() if value not in ("", [])}
@@ -203,11 +203,6 @@ def _differences(draft: Draft, memory: Memory) -> dict[str, Any]:
         values = {field: value for field, value in values.items() if field not in naming}
         values |= {f: list(dict.fromkeys([*getattr(memory, f), *values[f]])) for f in UNITED.intersection(values)}
     return {field: value for field, value in values.items() if value != getattr(memory, field)}
-
-
-def adds_to(draft: Draft, memory: Memory) -> bool:
-    """Whether the draft says anything that the memory does not, such as that it is still open."""
-    return bool(_differences(draft, memory)) or (memory.status == "resolved" and not draft.fields.status)
 
 
 def outgrown(memory: Memory, type: str) -> dict[str, Any]:
@@ -219,7 +214,7 @@ def outgrown(memory: Memory, type: str) -> dict[str, Any]:
 
 
 def _update(operation: Operation, draft: Draft, memory: Memory, narrow: Narrow | None) -> Saved:
-    values = outgrown(memory, draft.fields.type or memory.type) | _differences(draft, memory)
+    values = outgrown(memory, draft.fields.type or memory.type) | differences(draft, memory)
     if memory.status == "resolved" and not (operation.defers or draft.fields.status):
         if memory.type != "open_question" and not draft.key:  # the same work has come up again
             values["status"] = "open"

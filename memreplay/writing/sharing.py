@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -10,8 +9,9 @@ from msgspec.structs import replace
 
 from eventlog.errors import ChangedError, InvalidInputError
 from memreplay.store.naming import find_memory, shared_twin
+from memreplay.store.store import Store
 from memreplay.writing.editing import distinct, draft
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, rehearse
 from memreplay.writing.saving import Saved, save_drafts
 from projections.memory import Memory, stated
 
@@ -28,8 +28,9 @@ class Publication(msgspec.Struct, frozen=True):
     withheld: list[str]
 
 
-def publications(operation: Operation, ids: Sequence[str]) -> list[Publication]:
-    return [_publication(operation, memory) for memory in distinct(operation, ids)]
+def publications(store: Store, *ids: str) -> list[Publication]:
+    """Return what `share` would publish of each."""
+    return rehearse(store, lambda operation: [_publication(operation, memory) for memory in distinct(operation, ids)])
 
 
 def share(operation: Operation, id: str, *, version: str | None = None) -> Saved:

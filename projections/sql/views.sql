@@ -6,64 +6,29 @@ CREATE TABLE _git_state (id VARCHAR, git_state VARCHAR);
 CREATE TABLE _use (time DOUBLE, session VARCHAR, client VARCHAR, memory VARCHAR, route VARCHAR, form VARCHAR);
 CREATE TABLE _searched (text VARCHAR, id VARCHAR, scope VARCHAR, score DOUBLE, snippet VARCHAR);
 
+-- Each field of memory.py that has a default is decoded by `types`, and given that default by `fields`.
 CREATE VIEW all_memories AS
-SELECT
-    id,
-    type,
-    m.title,
-    coalesce(m.body, '') AS body,
-    coalesce(m.why, '') AS why,
-    m.key,
-    scope,
-    coalesce(m.files, []) AS files,
-    topic,
-    coalesce(m.tags, []) AS tags,
-    coalesce(m.links, []) AS links,
-    status,
-    coalesce(m.pinned, false) AS pinned,
-    standing,
-    coalesce(m.confidence, 1) AS confidence,
-    coalesce(m.alternatives, []) AS alternatives,
-    m.severity,
-    coalesce(m.folder, '') AS folder,
-    coalesce(m.purpose, '') AS purpose,
-    coalesce(m.task, '') AS task,
-    coalesce(m.outcome, '') AS outcome,
-    coalesce(m.files_changed, []) AS files_changed,
-    coalesce(m.commands_run, []) AS commands_run,
-    coalesce(m.resume, '') AS resume,
-    coalesce(m.plan, '') AS plan,
-    m.kind,
-    coalesce(m.raised_by, '') AS raised_by,
-    coalesce(m.answer, '') AS answer,
-    coalesce(m.origin, '') AS origin,
-    state,
-    superseded_by,
-    coalesce(m.disputed, []) AS disputed,
-    m.created,
-    updated::TIMESTAMPTZ AS updated,
-    m.source.via AS source,
-    m.source.client AS client,
-    m.source.session AS session,
-    m.source.author AS author,
-    m.source.branch AS branch,
-    m.source.commit AS commit,
-    CASE WHEN scope = 'project' THEN git_state END AS git_state,
-    coalesce(m.triggers, []) AS triggers,
-    coalesce(m.forbids, []) AS forbids
-FROM (
+WITH decoded AS (
     SELECT *, from_json(record, '{
-        "title": "VARCHAR", "body": "VARCHAR", "why": "VARCHAR", "key": "VARCHAR", "files": ["VARCHAR"],
-        "tags": ["VARCHAR"], "links": ["VARCHAR"], "pinned": "BOOLEAN", "alternatives": ["VARCHAR"],
-        "severity": "VARCHAR", "folder": "VARCHAR", "purpose": "VARCHAR", "task": "VARCHAR", "outcome": "VARCHAR",
-        "files_changed": ["VARCHAR"], "commands_run": ["VARCHAR"], "resume": "VARCHAR", "plan": "VARCHAR",
-        "kind": "VARCHAR", "raised_by": "VARCHAR", "answer": "VARCHAR", "origin": "VARCHAR", "disputed": ["VARCHAR"],
-        "triggers": ["VARCHAR"], "forbids": ["VARCHAR"], "created": "TIMESTAMPTZ", "confidence": "DOUBLE",
+        {types},
+        "title": "VARCHAR", "key": "VARCHAR", "severity": "VARCHAR", "kind": "VARCHAR", "disputed": ["VARCHAR"],
+        "created": "TIMESTAMPTZ",
         "source": {"via": "VARCHAR", "client": "VARCHAR", "session": "VARCHAR", "author": "VARCHAR",
                    "branch": "VARCHAR", "commit": "VARCHAR"}
     }') AS m
     FROM cache.memory
 )
+SELECT
+    id, type, m.title, body, why, m.key, scope, files, topic, tags, links, status, pinned, standing, confidence,
+    alternatives, m.severity, folder, purpose, task, outcome, files_changed, commands_run, resume, plan, m.kind,
+    raised_by, answer, origin, state, superseded_by,
+    coalesce(m.disputed, []) AS disputed,
+    m.created,
+    updated::TIMESTAMPTZ AS updated,
+    m.source.via AS source, m.source.client, m.source.session, m.source.author, m.source.branch, m.source.commit,
+    CASE WHEN scope = 'project' THEN git_state END AS git_state,
+    triggers, forbids
+FROM (SELECT *, {fields} FROM decoded)
 LEFT JOIN _git_state USING (id);
 COMMENT ON VIEW all_memories IS 'Every memory; state is live, superseded, deleted or purged.';
 

@@ -23,7 +23,7 @@ def one_message(monkeypatch):
 
 
 def outcomes(repo):
-    return [use.form for use in uses.holds(places.find(repo.path))]
+    return [use.form for use in uses.read(places.find(repo.path), kinds=["holds"])]
 
 
 def test_a_ban_holds_each_distinct_call_once_whatever_the_agent_has_seen(repo, project, agent):

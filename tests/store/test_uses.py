@@ -41,7 +41,7 @@ def test_the_record_drops_its_oldest_titles_and_keeps_its_holds(places, monkeypa
         uses.note(places, str(number), "claude", [("a", "start", "title")])
     sessions = [use.session for use in uses.read(places) if use.form == "title"]
     assert 10 < len(sessions) < 20 and sessions[-1] == "99"
-    assert [use.form for use in uses.holds(places)] == ["held", "changed"]
+    assert [use.form for use in uses.read(places, kinds=["holds"])] == ["held", "changed"]
 
 
 def test_a_torn_line_costs_only_itself(places):

@@ -10,23 +10,16 @@ from memreplay.importing.sources import Record, SourceFile
 from memreplay.shell.programs import TASK_FILES
 from memreplay.values import documents
 
-# The module of each format here, which has its reader as `read_FORMAT(source)`.
+# Each module here has the reader of each of its formats, as `read_FORMAT(source)`.
 _MODULES = {
-    "instructions": "rules",
-    "path_rules": "rules",
-    "adr": "adr",
-    "mcp_memory": "objects",
-    "notes": "stores",
-    "auto_memory": "stores",
-    "clinotes": "stores",
-    "mental": "stores",
-    "markdown": "objects",
-    "jsonl": "objects",
-    "mulch": "stores",
-    "serena": "stores",
-    "tasks": "tasks",
+    "rules": ("instructions", "path_rules"),
+    "adr": ("adr",),
+    "stores": ("notes", "serena", "auto_memory", "clinotes", "mental", "mulch"),
+    "objects": ("mcp_memory", "markdown", "jsonl"),
+    "tasks": ("tasks",),
 }
-IMPORT_FORMATS = tuple(_MODULES)
+_MODULE_OF = {format: module for module, formats in _MODULES.items() for format in formats}
+IMPORT_FORMATS = tuple(_MODULE_OF)
 JSON_FORMATS = ("mcp_memory", "jsonl", "mulch")
 
 _RUNNERS = {name.lower(): runner for runner, names in TASK_FILES.items() for name in names}
@@ -38,7 +31,7 @@ _ADR_NAME = re.compile(r"(?i)(?:adr\W?)?\d{3,4}\W(?!\d\d-\d\d)|.*(?:template|ind
 
 
 def read(format: str, source: SourceFile) -> list[Record]:
-    module = importlib.import_module(f"{__package__}.{_MODULES[format]}")
+    module = importlib.import_module(f"{__package__}.{_MODULE_OF[format]}")
     return list(getattr(module, f"read_{format}")(source))
 
 
@@ -104,14 +97,9 @@ def recognise(source: SourceFile) -> str:
         return "auto_memory"
     if source.path.suffix.lower() not in (".md", ".markdown", ".mdx", ".txt", ""):
         raise InvalidInputError("It is not Markdown or JSON Lines.", "Convert it, or name its format with --from.")
-    return "adr" if _is_decision_record(source) else "notes"
-
-
-def _is_decision_record(source: SourceFile) -> bool:
-    if _ADR_FOLDER.search(source.place) and _ADR_NAME.match(source.path.name):
-        return True
     decision = r"^#{2,3} +decision(?: outcome)?\W*(?:$|[(:<].*)"
-    return _has(source.text, decision, r"^#{2,3} +(?:status|context|considered options)\b|^[-* ]*status\**:")
+    is_laid_out = _has(text, decision, r"^#{2,3} +(?:status|context|considered options)\b|^[-* ]*status\**:")
+    return "adr" if is_laid_out or (_ADR_FOLDER.search(source.place) and _ADR_NAME.match(source.path.name)) else "notes"
 
 
 def _has(text: str, *patterns: str) -> bool:

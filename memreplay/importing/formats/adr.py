@@ -138,8 +138,10 @@ def _references(source: SourceFile, status: str, verb: str) -> list[str]:
     """Return the keys of the records that a status names after `verb`, by link or by number."""
     keys = []
     for phrase in re.findall(rf"(?i)(?<!partly )(?<!partially )(?:{verb}):?(.*)", status):
-        number = re.search(r"\d+", phrase)
-        keys += _linked(source, phrase) or (_numbered(source, int(number[0][:9])) if number else [])
+        number = re.search(r"\d{1,9}", phrase)
+        names = sorted({*os.listdir(source.path.parent)} - {source.path.name})
+        numbered = [n for n in names if number and re.match(rf"(?i)(?:adr[\W_]?)?0*{int(number[0])}[\W_].*md$", n)]
+        keys += _linked(source, phrase) or [_key(source.beside(name)) for name in numbered[:1]]
     return keys
 
 
@@ -147,9 +149,3 @@ def _linked(source: SourceFile, text: str) -> list[str]:
     others = [source.beside(name) for name in re.findall(r"\]\((?:\./)?([^()/\\\s#:]+\.md)[#)]", text)]
     records = [other for other in others if other.path != source.path and not _NOT_A_RECORD.fullmatch(other.path.name)]
     return [_key(other) for other in records if os.path.isfile(other.path)]
-
-
-def _numbered(source: SourceFile, number: int) -> list[str]:
-    names = sorted(name for name in os.listdir(source.path.parent) if name != source.path.name)
-    matching = [name for name in names if re.match(rf"(?i)(?:adr[\W_]?)?0*{number}[\W_].*md$", name)]
-    return [_key(source.beside(name)) for name in matching[:1]]

@@ -77,7 +77,8 @@ def read_path_rules(source: SourceFile) -> Iterator[Record]:
     files = [] if files == EVERY_FILE else files
     if found and found.folder and source.inside:  # a nested `.cursor` is about the folder that holds it
         folder, always = found.folder.rstrip("/"), False
-        files = [_under(folder, glob) for glob in files] or [folder]
+        globs = (glob.removeprefix(f"{folder}/") if "/" in glob else f"**/{glob}" for glob in files)
+        files = [f"{folder}/{glob}" for glob in globs] or [folder]
     description = page.text("description")
     sections = outline.sections(page)
     if description and not any(section.blocks for section in sections):
@@ -89,10 +90,6 @@ def read_path_rules(source: SourceFile) -> Iterator[Record]:
         if record.key:  # a command is no rule
             fields |= {"pinned": always, "type": "constraint" if fields["type"] == "constraint" else "preference"}
         yield replace(record, fields=fields, lines=[*range(1, page.line), *record.lines])
-
-
-def _under(folder: str, glob: str) -> str:
-    return glob if glob.startswith(f"{folder}/") else f"{folder}/{'' if '/' in glob else '**/'}{glob}"
 
 
 def cut(sections: Sequence[Section], files: Sequence[str], topic: str = "") -> Iterator[Record]:

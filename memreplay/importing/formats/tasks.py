@@ -93,17 +93,13 @@ def _shipping(tasks: Sequence[Task]) -> set[str]:
     for task in tasks:
         for word in {*task.needs, *re.findall(r"[\w.][\w:./-]*\*?", task.does)}:
             callers[word].append(task)
-        is_named_so = _SHIPPING_NAME.search(_spaced(" ".join([task.name, *task.needs])))
-        if is_named_so or _SAYS_IT_SHIPS.search(task.description) or _SHIPPING.search(task.does):
+        names = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", " ".join([task.name, *task.needs])).lower()
+        if _SHIPPING_NAME.search(names) or _SAYS_IT_SHIPS.search(task.description) or _SHIPPING.search(task.does):
             waiting.append(task)
     for task in waiting:  # which grows
         patterns = (f"{task.name[:at]}*" for at in range(len(task.name[:100]) + 1))  # `run-s build:*` runs `build:site`
         waiting += [caller for word in (task.name, *patterns) for caller in callers.pop(word, ())]
     return {task.command for task in waiting}
-
-
-def _spaced(name: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
 def _scripts(source: SourceFile) -> Iterator[Task]:
@@ -114,7 +110,9 @@ def _scripts(source: SourceFile) -> Iterator[Task]:
     if manager not in LOCK_FILES.values():
         locks = (up / lock for up in source.path.parents if up.is_relative_to(source.root) for lock in LOCK_FILES)
         manager = next((LOCK_FILES[lock.name] for lock in locks if os.path.isfile(lock)), "npm")
-    lines = _key_lines(source.text)
+    before, _, after = source.text.partition('"scripts"')
+    numbered = list(enumerate(after.split("\n"), start=before.count("\n") + 1))
+    lines = {key: number for number, line in reversed(numbered) for key in re.findall(r'"([^"]*)"\s*:', line)}
     for name, does in scripts.items():
         if isinstance(does, str) and does.strip() and not _REFUSAL.fullmatch(does):
             is_short = name in ("test", "start") and manager != "bun"  # `bun test` is bun's own runner
@@ -188,12 +186,6 @@ def _comment(above: list[str]) -> str:
 def _worded(comment: str) -> str:
     """A row of dashes or the like heads a part of the file, and describes nothing."""
     return "" if re.search(r"[-=*#~]{3}|^@", comment) else comment.strip()
-
-
-def _key_lines(text: str) -> dict[str, int]:
-    before, _, after = text.partition('"scripts"')
-    lines = enumerate(after.split("\n"), start=before.count("\n") + 1)
-    return {key: number for number, line in reversed(list(lines)) for key in re.findall(r'"([^"]*)"\s*:', line)}
 
 
 _READERS = {"npm": _scripts, "make": _targets, "just": _recipes}
