@@ -1,7 +1,6 @@
 """How long work says how far it is, to whoever is watching, without every call above it passing that along."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -10,20 +9,11 @@ T = TypeVar("T")
 # Called with a stage's name, the steps done and the steps in all. Both are the same once it has ended, however it did.
 Progress = Callable[[str, int, int], None]
 
-_watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
-
-
-@contextmanager
-def watching(progress: Progress | None) -> Iterator[None]:
-    token = _watcher.set(progress or _watcher.get())
-    try:
-        yield
-    finally:
-        _watcher.reset(token)
+watcher: ContextVar[Progress | None] = ContextVar("watcher", default=None)
 
 
 def tracked(stage: str, items: Collection[T], every: int = 500) -> Iterator[T]:
-    report = _watcher.get() if items else None
+    report = watcher.get() if items else None
     try:
         for done, item in enumerate(items):
             if report and done % every == 0:

@@ -30,7 +30,7 @@ _TAIL = 20_000  # characters: room for the other arguments of a call
 _NO_RESOURCE, _RETIRED_IN = -32002, "2026-07-28"
 
 
-class TolerantArguments(Middleware):
+class Forgiving(Middleware):
     async def on_call_tool(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
         tool = context.fastmcp_context and await context.fastmcp_context.fastmcp.get_tool(context.message.name)
         if not tool:
@@ -47,7 +47,28 @@ class TolerantArguments(Middleware):
                 arguments[name] = _typed(value, schemas[name]["type"])
         if not (tool.annotations and tool.annotations.read_only_hint):
             _refuse_markup(arguments, schemas)
-        return await call_next(context.copy(message=context.message.model_copy(update={"arguments": arguments})))
+        try:
+            return await call_next(context.copy(message=context.message.model_copy(update={"arguments": arguments})))
+        except ValidationError as error:
+            if not isinstance(error.__cause__, pydantic.ValidationError):
+                raise
+            # Pydantic's own report takes several lines, links to its docs and repeats the input.
+            faults = "; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.__cause__.errors()[:5])
+            said = f"{faults.replace('valid tuple', 'list')}. The arguments are: {', '.join(schemas)}."
+            raise ToolError(one_line(said)) from error
+
+    async def on_read_resource(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
+        try:
+            return await call_next(context)
+        except (NotFoundError, FastMCPError) as error:
+            cause: BaseException = error
+            while cause.__cause__ and not isinstance(cause, memreplay.MemError):
+                cause = cause.__cause__
+            if not isinstance(cause, NotFoundError | memreplay.NotFoundError):
+                raise
+            request = context.fastmcp_context and context.fastmcp_context.request_context
+            code = _NO_RESOURCE if request and request.protocol_version < _RETIRED_IN else INVALID_PARAMS
+            raise MCPError(code, one_line(str(error)), {"uri": str(context.message.uri)}) from error
 
 
 def _is_blank(name: str, value: Any, schema: Mapping[str, Any]) -> bool:
@@ -99,33 +120,3 @@ def _has_leaked(name: str, text: str, names: Collection[str]) -> bool:
     closing = rf"(?:</((?:\w+:)?(?:{'|'.join(_CALL_TAGS)}))|(?<! )</({re.escape(name)}))>(?=\s*(?:<|\Z))"
     tags = {call_tag or own_tag for call_tag, own_tag in re.findall(closing, tail)}
     return any(prose.count(f"</{tag}>") > len(re.findall(rf"<{re.escape(tag)}[\s=>]", prose)) for tag in tags)
-
-
-class PlainErrors(Middleware):
-    """Pydantic's own report takes several lines, links to its docs and repeats the input."""
-
-    async def on_call_tool(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
-        try:
-            return await call_next(context)
-        except ValidationError as error:
-            if not isinstance(error.__cause__, pydantic.ValidationError) or context.fastmcp_context is None:
-                raise
-            faults = "; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.__cause__.errors()[:5])
-            tool = await context.fastmcp_context.fastmcp.get_tool(context.message.name)
-            names = ", ".join(tool.parameters["properties"]) if tool else ""
-            raise ToolError(
-                one_line(f"{faults.replace('valid tuple', 'list')}. The arguments are: {names}.")
-            ) from error
-
-    async def on_read_resource(self, context: MiddlewareContext[Any], call_next: CallNext[Any, Any]) -> Any:
-        try:
-            return await call_next(context)
-        except (NotFoundError, FastMCPError) as error:
-            cause: BaseException = error
-            while cause.__cause__ and not isinstance(cause, memreplay.MemError):
-                cause = cause.__cause__
-            if not isinstance(cause, NotFoundError | memreplay.NotFoundError):
-                raise
-            request = context.fastmcp_context and context.fastmcp_context.request_context
-            code = _NO_RESOURCE if request and request.protocol_version < _RETIRED_IN else INVALID_PARAMS
-            raise MCPError(code, one_line(str(error)), {"uri": str(context.message.uri)}) from error

@@ -14,7 +14,7 @@ from fastmcp.tools import FunctionTool, Tool
 from mcp_types import ToolAnnotations
 
 import memreplay
-from mcp_server.middleware import PlainErrors, TolerantArguments
+from mcp_server.middleware import Forgiving
 from mcp_server.tools import Folder, Tools
 from memreplay import render
 from memreplay.render import reports
@@ -40,9 +40,7 @@ _INVALID = b'{"id": null, "method": null}\n'  # which the SDK answers as an inva
 
 def build(home: str | None) -> FastMCP:
     tools = Tools(home)
-    server = FastMCP(
-        "mem", INSTRUCTIONS, version=memreplay.__version__, middleware=[PlainErrors(), TolerantArguments()]
-    )
+    server = FastMCP("mem", INSTRUCTIONS, version=memreplay.__version__, middleware=[Forgiving()])
     for tool in (tools.get_context, tools.search_memory, tools.get_memory, tools.query_memory):
         server.add_tool(_tool(tool, _READS))
     for write in (tools.save_memory, tools.update_memory):
@@ -126,13 +124,9 @@ def _tool(function: Callable[..., str], annotations: ToolAnnotations) -> Tool:
     description = " ".join((inspect.getdoc(function) or "").split())
     tool = _LeanTool.from_function(function, description=description, annotations=annotations, output_schema=None)
     tool.parameters.pop("additionalProperties", None)  # still refused, with a list of the right names
-    tool.parameters["properties"] = {name: _lean(schema) for name, schema in tool.parameters["properties"].items()}
+    # "Or null" and an empty default go: that an argument is not required says as much.
+    for name, schema in tool.parameters["properties"].items():
+        options = [option for option in schema.pop("anyOf", []) if option != {"type": "null"}]
+        kept = {key: value for key, value in schema.items() if value or key != "default"}
+        tool.parameters["properties"][name] = (options[0] if options else {}) | kept
     return tool
-
-
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Drop "or null" and empty defaults: that an argument is not required says as much."""
-    options = [option for option in schema.pop("anyOf", []) if option != {"type": "null"}]
-    if not schema.get("default"):
-        schema.pop("default", None)
-    return {**(options[0] if options else {}), **schema}

@@ -139,14 +139,8 @@ class Tools:
         """Save what a later session should know and the code does not say, with the files, forbids or triggers that
         should bring it. By type: decision takes alternatives, status (open, deferred, decided,
         rejected); constraint severity; verified_command folder, purpose, exit_code; task_summary outcome, resume."""
-
-        def save(p: Project) -> str:
-            saved = p.save(
-                type, title, key=key, scope=scope, supersedes=supersedes, todos=todos, exit_code=exit_code, **fields
-            )
-            return "\n".join([render.saved(saved), *render.remarks(saved)])
-
-        return self.answer(project, save)
+        fields |= {"key": key, "scope": scope, "supersedes": supersedes, "todos": todos, "exit_code": exit_code}
+        return self.answer(project, lambda p: _with_remarks(p.save(type, title, **fields)))
 
     @_with_fields(but=("folder", "task", "files_changed", "commands_run", "kind", "raised_by"), explained=False)
     def update_memory(
@@ -165,15 +159,9 @@ class Tools:
     ) -> str:
         """Change the given fields; setting a disputed one settles it. Or resolve a question, todo or attention item
         (an answer does too), restore a deleted or superseded memory, or confirm one."""
-
-        def update(p: Project) -> str:
-            saved = p.update(
-                id, type=type, title=title, superseded_by=superseded_by, exit_code=exit_code, restore=restore,
-                resolve=resolve or None, as_decision=as_decision, confirm=confirm, **fields,
-            )  # fmt: skip
-            return "\n".join([render.saved(saved), *render.remarks(saved)])
-
-        return self.answer(project, update)
+        fields |= {"type": type, "title": title, "superseded_by": superseded_by, "exit_code": exit_code}
+        fields |= {"resolve": resolve or None, "as_decision": as_decision, "restore": restore, "confirm": confirm}
+        return self.answer(project, lambda p: _with_remarks(p.update(id, **fields)))
 
     def delete_memory(self, id: str, project: str = "") -> str:
         """Hide a memory that is wrong; ask the user first. If it is only outdated, supersede it instead."""
@@ -192,3 +180,7 @@ class Tools:
             return "\n".join(lines if table.rows else [*lines, "(No rows.)"])
 
         return self.answer(project, query)
+
+
+def _with_remarks(saved: memreplay.Saved) -> str:
+    return "\n".join([render.saved(saved), *render.remarks(saved)])

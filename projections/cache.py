@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import duckdb
@@ -72,7 +73,6 @@ class Cache:
 
     def read_apart(self, operation: Callable[[Snapshot], T]) -> T:
         """Like `read`, but on a copy, so that `operation` may take any time and change any setting."""
-        from tempfile import TemporaryDirectory
 
         def on_a_copy() -> T:
             with TemporaryDirectory(prefix="mem-") as folder, closing(connect()) as connection:

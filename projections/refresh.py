@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import duckdb
 import msgspec
 
-from eventlog.events import Line, Problem, Scope, content_id
+from eventlog.events import Problem, Scope, content_id
 from eventlog.folders import UNSETTLED
 from eventlog.logs import FolderLog, Log, parse, size_and_time
 from eventlog.progress import tracked
@@ -200,8 +200,10 @@ def _store_files(db: Database, scope: str, log: Log, seen: Seen, changes: _Chang
                 if isinstance(line, Problem):
                     problems.append(line)
                 else:
-                    touched.append((line.event.id, line.event.memory))
-                    yield _line_row(scope, line)
+                    event = line.event
+                    touched.append((event.id, event.memory))
+                    details = event.id, event.memory, event.op, str(event.time), event.source.via, event.source.session
+                    yield scope, line.file, line.number, "counts", *details, line.raw.decode()
 
     db.insert("log_line", lines())
     db.insert("bad_line", [(scope, bad.file, bad.line, bad.cause) for bad in problems])
@@ -214,12 +216,6 @@ def _store_files(db: Database, scope: str, log: Log, seen: Seen, changes: _Chang
 
 def _checksum(content: bytes | Problem) -> str | None:
     return hashlib.sha256(content).hexdigest()[:24] if isinstance(content, bytes) else None
-
-
-def _line_row(scope: str, line: Line) -> tuple[Any, ...]:
-    event = line.event
-    details = event.id, event.memory, event.op, str(event.time), event.source.via, event.source.session
-    return scope, line.file, line.number, "counts", *details, line.raw.decode()
 
 
 def _fold_again(db: Database, scope: str, ids: list[str], manifest: Manifest) -> None:
@@ -244,7 +240,8 @@ def _replace(db: Database, scope: str, ids: list[str], manifest: Manifest) -> No
         cited = {split_lines(file)[0] for file in (*record.get("files", ()), *record.get("files_changed", ()))}
         rows.append(_row(doc, record))
         if record.get("state") != "purged":
-            fields = (_TITLE, record["title"]), (_TEXT, _text(record)), (_PATHS, " ".join(cited))
+            texts = [" ".join(each) if FIELDS[n].many else each for n, each in record.items() if n in _SEARCHED]
+            fields = (_TITLE, record["title"]), (_TEXT, " ".join(texts)), (_PATHS, " ".join(cited))
             postings += [_field(doc, field, text) for field, text in fields if text]
         paths += [(doc, path, is_glob(path)) for path in cited]
         for field, writes in memory.disputes.items():
@@ -272,12 +269,6 @@ def _field(doc: int, field: tuple[float, float, int], text: str) -> tuple[int, i
     terms = analyse(text)
     share = round(1000 * weight / (1 - b + b * (terms.count(" ") + 1) / usual_length))
     return doc, max(share, 1), terms
-
-
-def _text(record: dict[str, Any]) -> str:
-    return " ".join(
-        [" ".join(value) if FIELDS[name].many else value for name, value in record.items() if name in _SEARCHED]
-    )
 
 
 def _row(doc: int, record: dict[str, Any]) -> tuple[Any, ...]:

@@ -1,7 +1,5 @@
 """Writing and changing"""
 
-from __future__ import annotations
-
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -10,10 +8,9 @@ from typer import BadParameter
 
 import memreplay
 from cli import long_text
-from cli.call import Call
-from cli.command import ExitCode, Id, Ids, IdsOrFilters, Scope, Yes, argument, command, option
+from cli.command import Call, ExitCode, Id, Ids, IdsOrFilters, Scope, Yes, argument, command, option
 from memreplay import FieldValues, Filters, Saved, render
-from memreplay.render import clip, counted, one_line
+from memreplay.render import clip, counted, one_line, reports
 
 _SAID = {"deleted": "the deletion", "superseded_by": "the superseding", "anchors": "the last check"}
 
@@ -167,8 +164,6 @@ def tidy(
 
     Each finding comes with the command that settles it. This changes no memory.
     """
-    from memreplay.render import reports
-
     if dismiss and reopen:
         raise BadParameter("give either --dismiss or --reopen")
     if ids := dismiss or reopen:

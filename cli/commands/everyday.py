@@ -1,7 +1,5 @@
 """Everyday"""
 
-from __future__ import annotations
-
 import sys
 from typing import Annotated
 
@@ -9,8 +7,7 @@ from typer import BadParameter, Exit, confirm
 
 import memreplay
 from cli import long_text
-from cli.call import Call
-from cli.command import Budget, ExitCode, Ids, Limit, Mode, Scope, argument, command, option
+from cli.command import Budget, Call, ExitCode, Ids, Limit, Mode, Scope, argument, command, option
 from memreplay import TYPES, FieldValues, Filters, render
 from memreplay.render import clip, counted, one_line
 

@@ -1,7 +1,5 @@
 """Import, export and other projects"""
 
-from __future__ import annotations
-
 import glob
 import os
 import shlex
@@ -10,8 +8,7 @@ from typing import Annotated
 from typer import BadParameter, Exit
 
 import memreplay
-from cli.call import Call
-from cli.command import DryRun, argument, command, option
+from cli.command import Call, DryRun, argument, command, option
 from memreplay import Filters, all_projects, render
 from memreplay.render import one_line
 

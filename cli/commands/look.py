@@ -1,14 +1,12 @@
 """Looking closer"""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from typer import BadParameter
 
-from cli.call import Call
-from cli.command import Budget, Limit, argument, command, option
+from cli.command import Budget, Call, Limit, argument, command, option
 from memreplay import Filters, View, render
+from memreplay.render import reports
 
 
 @command("mem index --budget 800", at=True)
@@ -35,8 +33,6 @@ def log(
         entries = call.project.log(id, limit=limit)
         call.show(entries, "\n".join(map(render.event, entries)), if_empty="No events.")
         return
-    from memreplay.render import reports
-
     if session is None:
         latest = call.project.sessions(limit=limit)
         call.show(latest, "\n".join(map(reports.session_line, latest)), if_empty="No sessions.")

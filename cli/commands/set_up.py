@@ -1,13 +1,10 @@
 """Set-up and upkeep"""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 from typer import Exit
 
-from cli.call import Call
-from cli.command import DryRun, argument, command, option
+from cli.command import Call, DryRun, argument, command, option
 from memreplay.render import one_line, place, plain
 
 _MOST_PROBLEMS = 20

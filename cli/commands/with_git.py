@@ -1,15 +1,12 @@
 """With git"""
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from typer import BadParameter, Exit
 
-from cli.call import Call
-from cli.command import argument, command, option
+from cli.command import Call, argument, command, option
 from memreplay import Missing, render
-from memreplay.render import clip, counted, local, one_line
+from memreplay.render import clip, counted, local, one_line, reports
 
 
 @command("mem check --base origin/main")
@@ -27,8 +24,6 @@ def check(
     It fails on bad lines, secrets, open conflicts, purged text, altered events, and a file in .mem/memories that
     disagrees with the log. With --base it also lists the rules that the changed code runs into.
     """
-    from memreplay.render import reports
-
     found = call.project.check(base, strict=strict)
     call.show(found, reports.check_text(found))
     if not found.ok:
@@ -86,8 +81,6 @@ def diff(
 
     Changes to standing rules and triggers, and new contradictions, come first.
     """
-    from memreplay.render import reports
-
     found = call.project.diff(revisions)
     call.json = call.json or format == "json"
     if format == "markdown" and not call.json:
@@ -138,8 +131,6 @@ def stale(
 
     Their lines have changed, or a file, name, script or task is gone. Each comes with the commit responsible.
     """
-    from memreplay.render import reports
-
     found = call.project.stale(every_edit=every_edit)
     hint = "Run `mem confirm ID` if one still holds; otherwise update or delete it."
     call.show(found, "\n".join(map(reports.stale_text, found)), if_empty="Nothing is stale.", hint=hint)

@@ -76,15 +76,20 @@ def call_id(tool: str, arguments: Payload) -> str:
 
 
 def action(kind: str, payload: Payload) -> Edit | Run:
-    """A search is read as the command that would do the same. A patch can be the whole input, as bare text."""
+    """A search is read as the command that would do the same. An edit is a patch, a new file, or replacements."""
     given = payload.part("tool_input")
-    if kind == "edit":
-        text = payload.text("tool_input") or given.text("patchText", "input", "command")
-        return patch(text) if text and not given.has(*_PATH) else _edit(given)
     if kind == "search":
         words = (given.text("pattern"), given.text("path") or ".")
         return Run("grep -rn '{}' '{}'".format(*(word.replace("'", "'\\''") for word in words)))
-    return Run(given.text("command"), powershell=kind == "powershell" or (kind == "shell" and os.name == "nt"))
+    if kind != "edit":
+        return Run(given.text("command"), powershell=kind == "powershell" or (kind == "shell" and os.name == "nt"))
+    path, text = given.text(*_PATH), payload.text("tool_input") or given.text("patchText", "input", "command")
+    if text and not given.has(*_PATH):  # a patch can be the whole input, as bare text
+        return patch(text)
+    if given.fields.keys() & _WHOLE:
+        return Edit([FileChange(path, new=given.text(*_WHOLE), whole=True)])
+    edits = [Payload(each) for each in given.items("edits") + given.items("replacements")] or [given]
+    return Edit([FileChange(each.text(*_PATH) or path, each.text(*_OLD), each.text(*_NEW)) for each in edits])
 
 
 def read(payload: Payload) -> Read:
@@ -110,15 +115,6 @@ def failure(payload: Payload) -> tuple[int | None, str]:
     if not (found := re.match(r"(?i)(?:command )?exit(?:ed with)? code (\d{1,9})\b\n?", error)):
         return None, error
     return None if stopped else verdict(int(found[1]) or None), error[found.end() :]
-
-
-def _edit(given: Payload) -> Edit:
-    """A new file, one replacement, or a list of them."""
-    path = given.text(*_PATH)
-    if given.fields.keys() & _WHOLE:
-        return Edit([FileChange(path, new=given.text(*_WHOLE), whole=True)])
-    edits = [Payload(each) for each in given.items("edits") + given.items("replacements")] or [given]
-    return Edit([FileChange(each.text(*_PATH) or path, each.text(*_OLD), each.text(*_NEW)) for each in edits])
 
 
 def patch(text: str) -> Edit:

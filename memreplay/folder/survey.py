@@ -261,7 +261,8 @@ def _before_last_change(store: Store, events: layout.Events, ids: Collection[str
         found: dict[str, tuple[str, str, bool]] = {}
         changes = list(_changes(store))
         filed = {layout.id_in(path) for _, entries in changes for _, path in entries}
-        hides = {file_of(event): id for id in events.keys() & filed for event in events[id] if _hides(event)}
+        hiding = (e for id in events.keys() & filed for e in events[id] if e.kind == "purge" or e.set)
+        hides = {file_of(e): e.memory for e in hiding if not e.set or e.set.deleted or e.set.superseded_by}
         for base, entries in changes:
             its = [(id, status, path) for status, path in entries if (id := layout.id_in(path))]
             # A change that hides a memory and leaves its file alone may have met a like one, which git took for it.
@@ -294,10 +295,6 @@ def _in_conflict(store: Store) -> set[str]:
         message = Path(store.places.git_folder or store.root, "MERGE_MSG").read_text("utf-8", errors="replace")
         return set(re.findall(r"(?m)^\W\t.*-(\w{10})\.md$", message))
     return set()
-
-
-def _hides(event: Event) -> bool:
-    return event.kind == "purge" or bool(event.set and (event.set.deleted or event.set.superseded_by))
 
 
 def _changes(store: Store) -> Iterator[tuple[str, list[tuple[str, str]]]]:

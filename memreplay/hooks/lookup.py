@@ -28,6 +28,7 @@ from memreplay.store.store import Store
 from memreplay.store.uses import Row
 from memreplay.text.lines import entry, staleness, title_line
 from memreplay.text.sanitise import clip, for_model, one_line
+from memreplay.text.secrets import redact
 from memreplay.triggers import index
 from memreplay.triggers.extract import phrases_of
 from projections import queries
@@ -131,8 +132,6 @@ class _Lookup:
     def add_for_prompt(self) -> None:
         """A summary keeps the start of the first prompt's first line."""
         if not self.reader.task and self.store.config.capture_summaries:
-            from memreplay.text.secrets import redact
-
             first_line = redact(self.ask.prompt[:10_000])[0].strip().partition("\n")[0]
             self.reader.task = clip(one_line(first_line), _LONGEST_TASK)
         self._add_for_task(self.ask.prompt)

@@ -28,11 +28,12 @@ from memreplay.values.fields import MAX_TEXT, MAX_TITLE, as_one_command, listed
 from memreplay.writing import editing
 from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.saving import Draft, Outcome, save_drafts
-from projections.memory import FIELDS, Memory
+from projections.memory import FIELDS, Memory, stated
 from projections.queries import imported_from
 
 # What a document no longer says is to be emptied in its memory.
 _EMPTY: dict[str, Any] = {"body": "", "why": "", "topic": "", "files": [], "tags": [], "links": [], "alternatives": []}
+_KEEP_ONE = "Keep one of them."
 _TEXTS = [name for name, field in FIELDS.items() if field.shape == "text" and field.searched and not field.many]
 
 
@@ -114,7 +115,7 @@ def import_files(
         changed = {event.memory for event in events}
         # Only a deletion or a successor that the source does not state itself.
         hidden = [
-            _entry(draft, each.id, "unchanged")
+            _entry(draft, each.id)
             for draft, each in zip(drafts, saved, strict=True)
             if each.state in ("deleted", "superseded") and not (draft.fields.deleted or draft.fields.superseded_by)
             if each.id not in changed
@@ -126,8 +127,8 @@ def import_files(
             updated=counts["updated"],
             duplicate=counts["duplicate"],
             scopes=sorted({each.scope for each in saved}),
-            kept=[_unchanged(memory) for memory in kept],
-            gone=[_unchanged(memory) for memory in gone],
+            kept=[_entry(memory, memory.id) for memory in kept],
+            gone=[_entry(memory, memory.id) for memory in gone],
             hidden=hidden,
             redacted=sorted(operation.cleaner.redacted),
             problems=sorted(problems, key=lambda problem: (problem.file, problem.line)),
@@ -224,14 +225,9 @@ def _private(root: Path, sources: Sequence[SourceFile], earlier: Sequence[Memory
     return set(filter(is_private, sources))
 
 
-def _entry(draft: Draft, id: str, status: Outcome) -> ImportEntry:
-    return ImportEntry(
-        id, status, draft.scope, draft.values["type"], draft.values["title"], draft.values.get("origin", "")
-    )
-
-
-def _unchanged(memory: Memory) -> ImportEntry:
-    return ImportEntry(memory.id, "unchanged", memory.scope, memory.type, memory.title, memory.origin)
+def _entry(of: Draft | Memory, id: str, status: Outcome = "unchanged") -> ImportEntry:
+    values = of.values if isinstance(of, Draft) else stated(of)
+    return ImportEntry(id, status, of.scope, values["type"], values["title"], values.get("origin", ""))
 
 
 def _drafts_of(
@@ -240,7 +236,7 @@ def _drafts_of(
     """Return the drafts for each source's scope, and what is wrong with the other records."""
     made: list[tuple[Record, Draft]] = []
     problems: list[Problem] = []
-    by_key: dict[tuple[str, str], Draft] = {}
+    by_key: dict[tuple[str, str | None], Draft] = {}
     for source, scope in sources.items():
         for record in source.records:
             # A file, which anyone may have written, does not get to choose all of the user's projects.
@@ -250,8 +246,10 @@ def _drafts_of(
             try:
                 for part in _fitted(replace(record, fields=fields)):
                     draft = _draft(operation, source, part, "local" if is_private else scope)
-                    if draft.key and not part.id and not draft.key.startswith("rule:"):  # a rule's is its text
-                        _require_same(by_key.setdefault((draft.scope, draft.key), draft), draft)
+                    is_named = draft.key and not part.id and not draft.key.startswith("rule:")  # a rule's is its text
+                    first = by_key.setdefault((draft.scope, draft.key), draft) if is_named else draft
+                    if first is not draft and first.with_fields(origin=draft.fields.origin).fields != draft.fields:
+                        raise InvalidInputError(f"{first.fields.origin} has the same key and other content.", _KEEP_ONE)
                     made.append((part, draft))
             except MemError as error:
                 problems.append(Problem(source.shown, record.line, str(error)))
@@ -271,11 +269,6 @@ def _draft(operation: Operation, source: SourceFile, record: Record, scope: Scop
     if not record.id:
         more["origin"] = draft.fields.origin or f"{source.name}:{record.line}"
     return replace(draft.with_fields(**more), id=record.id if record.scope == scope else None)
-
-
-def _require_same(first: Draft, draft: Draft) -> None:
-    if first is not draft and first.with_fields(origin="").fields != draft.with_fields(origin="").fields:
-        raise InvalidInputError(f"{first.fields.origin} has the same key and other content.", "Keep one of them.")
 
 
 def _linked(made: Sequence[tuple[Record, Draft]]) -> list[Draft]:
@@ -298,7 +291,9 @@ def _fitted(record: Record) -> list[Record]:
     fields = record.fields
     title = fields.get("title")
     long = [name for name in _TEXTS if isinstance(fields.get(name), str) and len(fields[name]) > MAX_TEXT]
-    unfit = isinstance(title, str) and not _is_title(title, fields["type"])
+    is_script = isinstance(title, str) and "\n" in title and memory_type(fields["type"]) == "verified_command"
+    line = as_one_command(str(title)) if is_script else title
+    unfit = isinstance(title, str) and (line is None or len(line) > MAX_TITLE)
     if not long and not unfit:
         return [record]
     fields = fields | {"type": memory_type(fields["type"])}
@@ -319,11 +314,6 @@ def _fitted(record: Record) -> list[Record]:
     note = Record(record.line, note_fields, key, record.created, successor=record.successor, lines=record.lines)
     fields |= {name: _start(fields[name], MAX_TEXT) for name in long}
     return [replace(record, fields=fields, related=[*record.related, key]), note]
-
-
-def _is_title(text: str, type: str) -> bool:
-    line = as_one_command(text) if "\n" in text and memory_type(type) == "verified_command" else text
-    return line is not None and len(line) <= MAX_TITLE
 
 
 def _start(text: str, size: int) -> str:

@@ -95,7 +95,8 @@ def show(store: Store, id: str) -> Detail:
 
     [detail] = with_staleness(store, with_git_state(store, lambda db: [read(db)]))
     how = {"routes": routes(detail), "route_warnings": route_warnings(store, detail)}
-    return usage.opened(store, msgspec.structs.replace(detail, usage=usage.of_memory(store, detail), **how))
+    whole = msgspec.structs.replace(detail, usage=usage.of_memory(store, detail), **how)
+    return usage.given(store, [whole], "id", "opened")[0]
 
 
 def log(db: Snapshot, id: str | None = None, *, limit: int = 20) -> list[Entry]:

@@ -54,7 +54,7 @@ def memories(
     selection = selected(store, filters)
     page = checked_limit(limit), checked_limit(offset), choose("order", order, queries.ORDERS)
     found = with_git_state(store, lambda db: queries.newest(db, selection, *page))
-    return usage.found(store, with_staleness(store, found))
+    return usage.given(store, with_staleness(store, found))
 
 
 def search(
@@ -93,7 +93,7 @@ def search(
     hits = named + [hit for hit in hits if all(hit.id != each.id for each in named)]
     hits = [replace(hit, score=hit.score * rank_weight(hit)) for hit in with_staleness(store, hits)]
     hits.sort(key=lambda hit: -hit.score)
-    return usage.found(store, [ranking.with_snippet(hit, query) for hit in hits[: limit or None]])
+    return usage.given(store, [ranking.with_snippet(hit, query) for hit in hits[: limit or None]])
 
 
 def _add_context(page: Page, store: Store, task: str, files: Sequence[str], mode: str | None) -> None:

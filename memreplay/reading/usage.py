@@ -75,22 +75,15 @@ class DayOfUse(Tally, frozen=True, kw_only=True):
 
 
 def packed(store: Store, pack: Pack) -> Pack:
-    _note(
-        store, [(each.id, "context", "detail" if each.detail else "title", each.version, "", "") for each in pack.items]
-    )
+    rows = [(each.id, "context", "detail" if each.detail else "title", each.version, "", "") for each in pack.items]
+    _note(store, rows)
     return pack
 
 
-def found(store: Store, memories: list[M]) -> list[M]:
-    _note(store, [(memory.id, "search", "title", memory.version, "", "") for memory in memories])
-    tell(store, memories[:_MOST_NOTED], TITLE)
+def given(store: Store, memories: list[M], route: str = "search", form: str = "title") -> list[M]:
+    _note(store, [(memory.id, route, form, memory.version, "", "") for memory in memories])
+    tell(store, memories[:_MOST_NOTED], TITLE if form == "title" else DETAIL)
     return memories
-
-
-def opened(store: Store, memory: M) -> M:
-    _note(store, [(memory.id, "id", "opened", memory.version, "", "")])
-    tell(store, [memory], DETAIL)
-    return memory
 
 
 def tell(store: Store, memories: Sequence[Memory], tier: int) -> None:

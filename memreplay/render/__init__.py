@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from eventlog.events import Source
-from eventlog.progress import watching as watching
+from eventlog.progress import watcher as watcher
 from memreplay.reading.history import Detail, Entry
 from memreplay.reading.resume import age as age
 from memreplay.reading.usage import Tally, Usage

@@ -56,7 +56,11 @@ def findings(found: Sequence[Finding], most: int) -> str:
     blocks = []
     for kind, group in groupby(found, lambda each: each.kind):
         its = [*group]
-        blocks += [f"## {kind.replace('_', ' ').capitalize()} ({len(its)})", *map(_finding, its[: most or None])]
+        blocks.append(f"## {kind.replace('_', ' ').capitalize()} ({len(its)})")
+        for one in its[: most or None]:
+            lines = [f"[{each.id}, {each.type}] {clip(one_line(each.title), 200)}" for each in one.memories]
+            lines += [f"    {clip(one_line(one.reason), 500)}", f"    {plain(one.command)}  # finding {one.id}"]
+            blocks.append(for_model("\n".join(lines)))
         if most and its[most:]:
             blocks.append(f"and {len(its) - most} more: mem tidy --kind {kind} --limit 0")
     return "\n\n".join(blocks)
@@ -91,12 +95,6 @@ def session(found: SessionDetail) -> str:
             told = for_model(f"    [{each.memory}{form}] {clip(one_line(each.title), 100)}")
             lines.append(told if isinstance(each, Use) else event(each))
     return "\n".join(lines)
-
-
-def _finding(finding: Finding) -> str:
-    lines = [f"[{each.id}, {each.type}] {clip(one_line(each.title), 200)}" for each in finding.memories]
-    lines += [f"    {clip(one_line(finding.reason), 500)}", f"    {plain(finding.command)}  # finding {finding.id}"]
-    return for_model("\n".join(lines))
 
 
 def _moment(use: Use) -> str:

@@ -26,10 +26,10 @@ from memreplay.store import traces
 from memreplay.store.places import Places, left_out
 from memreplay.store.store import Caller, Store
 from projections import queries
-from projections.cache import Snapshot
 
 State = Literal["ok", "note", "fault"]
 _MOST_PROBLEMS = 3
+_MEND_LOG = 'Restore such a file from git or correct it, then run `mem replay`. `mem query "FROM problems"` lists all.'
 # Builds that take every file that git tracks: the files that set one up, what in them shows such a build, what shows
 # that its author chose the files or publishes nothing, and the way out.
 _SDIST = r"Private ::|\.sdist\][^[]*include"
@@ -58,10 +58,41 @@ class Diagnosis(msgspec.Struct, frozen=True):
     fixable: bool = False
 
 
-def project_checks(store: Store) -> list[Diagnosis]:
-    log, conflicts = store.cache.read(lambda db: (_log(store, db), _conflicts(db)))
-    in_git = _obstacles(store) or [_uncommitted(store)]
-    return [log, *_copies(store), *_folder(store), _cache(store), *_settings(store), *in_git, *advice(store), conflicts]
+def project_checks(store: Store) -> Iterator[Diagnosis]:
+    if problems := store.cache.read(queries.problems):
+        logs = {"project": PROJECT_LOG, "local": store.places.log("local"), "global": store.places.log("global")}
+        bad = (f"{place(os.path.join(logs[p.scope], p.file), p.line)} ({p.cause})" for p in problems[:_MOST_PROBLEMS])
+        yield Diagnosis("log", "fault", f"Skipped {counted(len(problems), 'bad line')}: {'; '.join(bad)}.", _MEND_LOG)
+    else:
+        totals = store.cache.read(queries.totals)
+        size = f"{counted(totals.memories, 'memory', 'memories')} from {counted(totals.events, 'event')}"
+        yield Diagnosis("log", "ok", f"The project has {size}.")
+    if count := len(recovery.rewritten(store)):
+        detail = f"Something rewrote or emptied the log files of {counted(count, 'memory', 'memories')}."
+        yield Diagnosis("copies", "fault", detail, "`mem recover` lists them, and `mem recover ID` restores one.")
+    yield from _folder(store)
+    # A read has just brought the cache up to date, unless it fell back on a copy in memory.
+    if (path := store.cache.path) and path.is_file() and os.access(path, os.R_OK | os.W_OK):
+        yield Diagnosis("cache", "ok", f"{path} ({path.stat().st_size / 2**20:.1f} MiB).")
+    else:
+        detail = f"{path} cannot be written, so every command replays the whole log."
+        yield Diagnosis("cache", "fault", detail, f"Delete {store.places.cache_folder}, or correct its permissions.")
+    yield from [*_settings(store), *(_obstacles(store) or [_uncommitted(store)]), *advice(store)]
+    if conflicts := store.cache.read(queries.conflicts):
+        detail = f"{counted(len(conflicts), 'field')} changed in two ways at once."
+        yield Diagnosis("conflicts", "fault", detail, "Run `mem conflicts` to see the sides and pick one.")
+    else:
+        yield Diagnosis("conflicts", "ok", "None.")
+
+
+def _uncommitted(store: Store) -> Diagnosis:
+    if not store.places.top:
+        detail = "This is not a git repository, so memory stays here."
+        return Diagnosis("git", "note", detail, "Run `git init` to share it.")
+    if count := sum(state == "uncommitted" for state in git_states(store).values()):
+        detail = f"{counted(count, 'memory has', 'memories have')} uncommitted events."
+        return Diagnosis("git", "note", detail, "Commit them with your code, or alone with `mem commit`.")
+    return Diagnosis("git", "ok", "Every event is committed.")
 
 
 def essentials(store: Store) -> list[Diagnosis]:
@@ -112,55 +143,6 @@ def _obstacles(store: Store) -> list[Diagnosis]:
         return []
     errors = (git.refusal(store.root), left_out(store.places), store.tree.ignores_log())
     return [Diagnosis("git", "fault", error.problem, error.fix) for error in errors if error]
-
-
-def _copies(store: Store) -> list[Diagnosis]:
-    if count := len(recovery.rewritten(store)):
-        detail = f"Something rewrote or emptied the log files of {counted(count, 'memory', 'memories')}."
-        return [Diagnosis("copies", "fault", detail, "`mem recover` lists them, and `mem recover ID` restores one.")]
-    return []
-
-
-def _log(store: Store, db: Snapshot) -> Diagnosis:
-    if problems := queries.problems(db):
-        logs = {"project": PROJECT_LOG, "local": store.places.log("local"), "global": store.places.log("global")}
-        first = problems[:_MOST_PROBLEMS]
-        listed = "; ".join(f"{place(os.path.join(logs[p.scope], p.file), p.line)} ({p.cause})" for p in first)
-        detail = f"Skipped {counted(len(problems), 'bad line')}: {listed}."
-        fix = (
-            'Restore such a file from git or correct it, then run `mem replay`. `mem query "FROM problems"` lists all.'
-        )
-        return Diagnosis("log", "fault", detail, fix)
-    totals = queries.totals(db)
-    detail = f"The project has {counted(totals.memories, 'memory', 'memories')} from {counted(totals.events, 'event')}."
-    return Diagnosis("log", "ok", detail)
-
-
-def _cache(store: Store) -> Diagnosis:
-    """A read has just brought it up to date, unless it fell back on a copy in memory."""
-    path = store.cache.path
-    if path and path.is_file() and os.access(path, os.R_OK | os.W_OK):
-        return Diagnosis("cache", "ok", f"{path} ({path.stat().st_size / 2**20:.1f} MiB).")
-    detail = f"{path} cannot be written, so every command replays the whole log."
-    return Diagnosis("cache", "fault", detail, f"Delete {store.places.cache_folder}, or correct its permissions.")
-
-
-def _conflicts(db: Snapshot) -> Diagnosis:
-    if count := len(queries.conflicts(db)):
-        detail = f"{counted(count, 'field')} changed in two ways at once."
-        return Diagnosis("conflicts", "fault", detail, "Run `mem conflicts` to see the sides and pick one.")
-    return Diagnosis("conflicts", "ok", "None.")
-
-
-def _uncommitted(store: Store) -> Diagnosis:
-    if not store.places.top:
-        return Diagnosis(
-            "git", "note", "This is not a git repository, so memory stays here.", "Run `git init` to share it."
-        )
-    if count := sum(state == "uncommitted" for state in git_states(store).values()):
-        detail = f"{counted(count, 'memory has', 'memories have')} uncommitted events."
-        return Diagnosis("git", "note", detail, "Commit them with your code, or alone with `mem commit`.")
-    return Diagnosis("git", "ok", "Every event is committed.")
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -225,10 +207,28 @@ class Agents:
         self.wired = install.wired(self.site)
         self.personal = install.remembered(store.places.clone_folder).personal
 
-    def checks(self) -> list[Diagnosis]:
-        in_use = {name: self.steps(name) for name in [*install.usual_clients(self.site), *self.personal]}
-        clients = [self.client(name, steps) if steps else self._unwired(name) for name, steps in in_use.items()]
-        return [self.git_hook(), *clients, self._command(), self._server(), self._hook_faults()]
+    def checks(self) -> Iterator[Diagnosis]:
+        yield self.git_hook()
+        for name in dict.fromkeys([*install.usual_clients(self.site), *self.personal]):
+            if steps := self.steps(name):
+                yield self.client(name, steps)
+                continue
+            changes = carry_out(install.steps_for(self.site, [name], False), dry_run=True)
+            problems = "".join(f" {change.path}: {change.problem}" for change in changes if change.problem)
+            detail = f"{WIRINGS[name].client.title} is not set up.{problems}"
+            yield Diagnosis(name, "fault" if problems else "note", detail, f"Run `mem setup {name}`.")
+        yield self._command()
+        if problem := program.server_problem(self.store.root):
+            fix = f"Check that {program.on_path() or program.path()} is memreplay's, and install it again if so."
+            yield Diagnosis("mcp", "fault", f"`mem mcp` failed: {problem}", fix)
+        else:
+            yield Diagnosis("mcp", "ok", "`mem mcp` started, listed its tools and answered a search.")
+        if recent := traces.recent_faults(self.store.places):
+            detail = f"{counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
+            fix = "If it goes on, run `mem replay` for a time-out and report anything else. `--fix` clears the list."
+            yield Diagnosis("hooks", "fault", detail, fix, fixable=True)
+        else:
+            yield Diagnosis("hooks", "ok", "No hook has failed in the last week.")
 
     def steps(self, name: str) -> list[Step]:
         shared = install.steps_for(self.site, [name], False) if name in self.wired else []
@@ -292,28 +292,9 @@ class Agents:
         paths = re.findall(_PROGRAM, json.dumps(entries, ensure_ascii=False).replace("\\\\", "/"))
         return [f"{step.name} starts {path}, which is not there." for path in paths if not os.path.isfile(path)]
 
-    def _unwired(self, name: str) -> Diagnosis:
-        changes = carry_out(install.steps_for(self.site, [name], False), dry_run=True)
-        problems = "".join(f" {change.path}: {change.problem}" for change in changes if change.problem)
-        detail = f"{WIRINGS[name].client.title} is not set up.{problems}"
-        return Diagnosis(name, "fault" if problems else "note", detail, f"Run `mem setup {name}`.")
-
     def _command(self) -> Diagnosis:
         if not (problem := program.path_problem()):
             return Diagnosis("command", "ok", f"`mem` is {program.on_path()}.")
         if self.personal and set(self.wired) <= set(self.personal):
             return Diagnosis("command", "ok", f"Your personal settings start {program.path()}.")
         return Diagnosis("command", "note" if program.on_path() else "fault", problem, program.PATH_FIX)
-
-    def _server(self) -> Diagnosis:
-        if problem := program.server_problem(self.store.root):
-            fix = f"Check that {program.on_path() or program.path()} is memreplay's, and install it again if so."
-            return Diagnosis("mcp", "fault", f"`mem mcp` failed: {problem}", fix)
-        return Diagnosis("mcp", "ok", "`mem mcp` started, listed its tools and answered a search.")
-
-    def _hook_faults(self) -> Diagnosis:
-        if not (recent := traces.recent_faults(self.store.places)):
-            return Diagnosis("hooks", "ok", "No hook has failed in the last week.")
-        detail = f"{counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
-        fix = "If it goes on, run `mem replay` for a time-out and report anything else. `--fix` clears the list."
-        return Diagnosis("hooks", "fault", detail, fix, fixable=True)

@@ -19,8 +19,7 @@ import msgspec
 
 from eventlog import git
 from memreplay.staleness import source_file, tasks
-from memreplay.staleness.cited_files import CitedFiles
-from memreplay.staleness.history import edited_lines, new_home
+from memreplay.staleness.cited_files import CitedFiles, edited_lines, new_home
 from memreplay.staleness.symbols import (
     TEXTS,
     Code,

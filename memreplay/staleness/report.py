@@ -9,8 +9,7 @@ import msgspec
 from eventlog.errors import StorageError
 from memreplay.staleness import source_file, tasks
 from memreplay.staleness.anchors import Watch, followed, watches_of, with_staleness
-from memreplay.staleness.cited_files import CitedFiles
-from memreplay.staleness.history import PARTIAL, Commit, edits_of, with_contents
+from memreplay.staleness.cited_files import PARTIAL, CitedFiles, Commit, edits_of, with_contents
 from memreplay.staleness.symbols import Code
 from memreplay.store.naming import find_memories
 from memreplay.store.store import Store

@@ -132,16 +132,12 @@ def _delete_caches(here: places.Places, *, everywhere: bool) -> None:
     for listed in registry.projects() if everywhere else ():
         with suppress(MemError):
             projects.append(places.find(listed.root))
-    for folder in {folder for project in projects for folder in _caches(project)}:
+    folders = {Path(project.cache_folder) for project in projects}
+    for project in projects:  # every worktree's, also of one whose folder was deleted without telling git
+        if project.git_folder and (common := project.common_folder):
+            inside = Path(project.cache_folder).relative_to(project.git_folder)
+            folders.update(folder / inside for folder in (Path(common), *Path(common).glob("worktrees/*")))
+    for folder in folders:
         fix = "Close programs that use it, and purge again."
         with trying_to(f"delete {folder}, which may hold the text", fix), suppress(FileNotFoundError):
             patiently(shutil.rmtree, folder)
-
-
-def _caches(project: places.Places) -> list[Path]:
-    """Return the cache of every worktree, also of one whose folder was deleted without telling git."""
-    if not project.git_folder or not project.common_folder:
-        return [Path(project.cache_folder)]
-    inside = Path(project.cache_folder).relative_to(project.git_folder)
-    common = Path(project.common_folder)
-    return [folder / inside for folder in (common, *common.glob("worktrees/*"))]

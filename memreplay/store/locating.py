@@ -1,5 +1,6 @@
 """Which of the project's files, or which memories, a caller means. People give paths from wherever they stand."""
 
+import difflib
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -127,8 +128,6 @@ def _from_its_root(places: Places, path: str) -> str | None:
 
 def _nearest(path: str, known: list[str]) -> str | None:
     """Go by the name first, since the folder is what is most often wrong, and then by the whole path."""
-    import difflib
-
     names: dict[str, list[str]] = {}
     for each in known:
         names.setdefault(each.rpartition("/")[2].lower(), []).append(each)

@@ -17,6 +17,7 @@ from memreplay.store import config, places
 from memreplay.store.atomic import write_whole
 from memreplay.store.places import Places
 from memreplay.text.sanitise import one_line
+from memreplay.text.secrets import redact
 from memreplay.values.choices import suggestion
 from memreplay.values.fields import MAX_TITLE
 
@@ -181,8 +182,6 @@ def _folder_name(root: str) -> str:
 
 
 def _tidied(what: str, text: str, limit: int) -> str:
-    from memreplay.text.secrets import redact
-
     if len(text) > limit:
         raise InvalidInputError(f"The {what} has {len(text):,} characters; the limit is {limit}.", "Shorten it.")
     return redact(one_line(text))[0]

@@ -20,6 +20,7 @@ from memreplay.store.config import SHARED, Config, Settings
 from memreplay.store.places import MARKER, Places, adopt_private_files, bytes_in, left_out
 from memreplay.store.traces import ids_in
 from memreplay.text.sanitise import counted, one_line
+from memreplay.text.secrets import redact
 from projections import queries
 from projections.cache import Cache, Snapshot, shared
 
@@ -228,8 +229,6 @@ class Store:
 
     def source(self, via: str | None = None) -> Source:
         """Return the source for events written now. This runs git twice and needs no cache, so ask it before a read."""
-        from memreplay.text.secrets import redact
-
         commit, branch = self.tree.checked_out()
         details = {
             "client": self.caller.client,

@@ -163,18 +163,15 @@ def _is_spelled(step: ShellStep, spelling: str) -> bool:
 
 
 def _does(step: ShellStep, wanted: ShellStep) -> bool:
+    """`git stash` is not in `git stash list`, which only looks; but what only looks can be banned itself."""
     if (wanted.then == "|" and step.then != "|") or (wanted.target and not _is_same(step.target, wanted.target)):
         return False
-    return not wanted.words or _runs_it(step, wanted.words)
-
-
-def _runs_it(step: ShellStep, wanted: list[str]) -> bool:
-    """`git stash` is not in `git stash list`, which only looks; but what only looks can be banned itself."""
-    if programs.only_looks(step.words) and (wanted[0][:1] == "-" or not programs.only_looks(wanted)):
+    acts = wanted.words and (wanted.words[0][:1] == "-" or not programs.only_looks(wanted.words))
+    if acts and programs.only_looks(step.words):
         return False
-    if not all(word in step.words for word in wanted if programs.is_assignment(word)):
+    if not all(word in step.words for word in wanted.words if programs.is_assignment(word)):
         return False
-    if not (words := [word for word in wanted if not programs.is_assignment(word)]):
+    if not (words := [word for word in wanted.words if not programs.is_assignment(word)]):
         return True
     if words[0][:1] == "-":
         return _has_arguments(step.words, words, anywhere=True)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any, TypedDict, get_args
+from urllib.parse import unquote
 
 from eventlog.errors import InvalidInputError, about
 from eventlog.events import SCOPES, STATUSES, Status
@@ -135,8 +136,6 @@ def bare_tag(tag: str) -> str:
 def plain_citation(citation: str) -> str:
     """Return a link, or a place as compilers and code hosts write it, as `path` or `path:first-last`."""
     if link := re.match(r"(?i)file://(?:localhost)?(?:/(?=[a-z]:))?", citation):
-        from urllib.parse import unquote
-
         citation = unquote(citation[link.end() :])
     if (place := _PLACE.search(citation)) and 0 < int(place[1]) <= int(place[2] or place[1]):
         return f"{citation[: place.start()]}:{place[1]}" + (f"-{place[2]}" if place[2] else "")

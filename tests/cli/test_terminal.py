@@ -8,7 +8,7 @@ import re
 import pytest
 
 from cli.app import run
-from cli.call import Call
+from cli.command import Call
 
 
 class Screen(io.StringIO):

@@ -1,6 +1,5 @@
 """Where a value ends, and how much it looks like a secret."""
 
-import functools
 import re
 from enum import IntEnum
 from typing import NamedTuple
@@ -82,6 +81,8 @@ _FOLLOWERS = (
     "iabcdefglmnoprstvxz keis ladeilopstuy mabdeimopsu nacdefgiklnopstuv oabcdfgiklmnoprstuvw paeiloprstuy qu "
     "racdefgiklmnoprstuvy sacehiklopstuy tacdefhilmnoprstuy uabcefgilmnprst vaeio waeinors xceipt ynpst ze"
 )
+_PAIRS = [letters[0] + second for letters in _FOLLOWERS.split() for second in letters[1:]]
+_USUAL = frozenset(style(pair) for pair in _PAIRS for style in (str.lower, str.upper, str.title))
 
 
 def value_at(text: str, start: int) -> Value | None:
@@ -152,10 +153,4 @@ def is_generated(value: str, *, surely: bool = False) -> bool:
 def _is_scrambled(value: str, least: int, share: float) -> bool:
     """Whether it has so many neighbouring letters and digits, numbers aside, and under that share is usual in words."""
     pairs = re.findall(r"(?=([A-Za-z][A-Za-z0-9]|[0-9][A-Za-z]))", value[:_JUDGED])
-    return len(pairs) >= least and sum(map(_usual().__contains__, pairs)) < share * len(pairs)
-
-
-@functools.cache
-def _usual() -> frozenset[str]:
-    pairs = [letters[0] + second for letters in _FOLLOWERS.split() for second in letters[1:]]
-    return frozenset(style(pair) for pair in pairs for style in (str.lower, str.upper, str.title))
+    return len(pairs) >= least and sum(map(_USUAL.__contains__, pairs)) < share * len(pairs)
