@@ -11,7 +11,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
@@ -129,16 +129,8 @@ def _top(version: Annotated[bool, option("--version", "Show the version.")] = Fa
         raise typer.Exit
 
 
-class Help(NamedTuple):
-    """Each section has rows of a term and its meaning."""
-
-    usage: str
-    about: str
-    sections: dict[str, list[tuple[str, str]]]
-    examples: list[str]
-
-
-def page(command: TyperCommand | TyperGroup) -> Help:
+def page(command: TyperCommand | TyperGroup) -> tuple[str, str, dict[str, list[tuple[str, str]]], list[str]]:
+    """Return the usage, what it is about, sections with rows of a term and its meaning, and the examples."""
     sections: dict[str, list[tuple[str, str]]] = defaultdict(list)
     if isinstance(command, TyperGroup):
         for name, child in command.commands.items():
@@ -152,7 +144,7 @@ def page(command: TyperCommand | TyperGroup) -> Help:
             sections[parameter.rich_help_panel or "Options"].append(_row(parameter))
     arguments = [term for term, _ in sections.get("Arguments", ())]
     usage = ["mem", "[COMMAND]" if isinstance(command, TyperGroup) else str(command.name), *arguments, "[OPTIONS]"]
-    return Help(" ".join(usage), inspect.cleandoc(command.help or ""), sections, (command.epilog or "").splitlines())
+    return " ".join(usage), inspect.cleandoc(command.help or ""), sections, (command.epilog or "").splitlines()
 
 
 def _write(command: TyperCommand | TyperGroup, ctx: Any, formatter: Any) -> None:

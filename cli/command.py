@@ -63,8 +63,9 @@ class Call:
             raise typer.BadParameter("a revision belongs to one project, so --at cannot go with --all-projects")
         return all_projects.AllProjects(self.folder, self.warn)
 
-    def show(self, result: Any, text: str, *, if_empty: str = "", hint: str = "") -> None:
-        """Print `result` as JSON if that was asked for, else `text` and then the `hint` of what to do with it."""
+    def show(self, result: Any, text: str | None = None, *, if_empty: str = "", hint: str = "") -> None:
+        """Print `result` as JSON if that was asked for, else `text`, by default its own, and then the `hint`."""
+        text = result.text if text is None else text
         if self.json:
             print(render.to_json(result))
         elif text:

@@ -39,7 +39,7 @@ def cli():
         "Results go to stdout and all else to stderr. The exit code is 0, 1 for a failure or 2 for bad usage. "
         "`mem` alone is `mem resume`. `mem --install-completion` sets up shell completion."
     )
-    overview = page(group).sections
+    _, _, overview, _ = page(group)
     yield table(
         ["Group", "Commands"],
         [

@@ -20,7 +20,7 @@ from memreplay.store.locating import selected
 from memreplay.store.places import MARKER
 from memreplay.store.store import Store
 from memreplay.text.sanitise import clip, first_few, for_model, one_line, plain
-from memreplay.values import blocks, documents
+from memreplay.values import documents
 from memreplay.values.choices import choose
 from memreplay.values.fields import MAX_TEXT, Filters
 from projections import queries, user_sql
@@ -139,7 +139,7 @@ def _with_block(store: Store, path: Path, chosen: Selection) -> tuple[int, bytes
     except UnicodeDecodeError:
         raise InvalidInputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
     # What was imported from this very file is in it already.
-    own_text = blocks.strip(present)
+    own_text = documents.without_blocks(present)
     memories = [
         memory
         for memory in _oldest_first(store, chosen)
@@ -151,7 +151,7 @@ def _with_block(store: Store, path: Path, chosen: Selection) -> tuple[int, bytes
     # Nothing depends on the time or the clone, so writing it again gives no diff.
     sections = {"Standing rules": list(map(_rule, rules)), "Commands": list(map(_command, commands))}
     parts = (f"### {name}\n\n" + "\n".join(lines) for name, lines in sections.items() if lines)
-    content = blocks.put(present, "rules", "\n\n".join([_HEAD, *parts]))
+    content = documents.with_block(present, "rules", "\n\n".join([_HEAD, *parts]))
     return len(rules) + len(commands), content.encode()
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import wraps
 from pathlib import Path
@@ -16,7 +17,7 @@ from msgspec.structs import replace
 
 import memreplay
 from eventlog import git
-from eventlog.errors import ChangedError, InvalidInputError, NotFoundError, trying_to
+from eventlog.errors import InvalidInputError, NotFoundError, trying_to
 from memreplay import exporting, semantic
 from memreplay.folder import updating
 from memreplay.importing import proposals
@@ -33,7 +34,7 @@ from memreplay.store.store import Caller, Store
 from memreplay.triggers import index as hook_index
 from memreplay.triggers.routes import route_warnings, routes
 from memreplay.values.fields import Filters, listed
-from memreplay.writing import by_hand, editing, purge, replacing, settling, sharing, undo
+from memreplay.writing import by_hand, editing, purge, replacing, settling, undo
 from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import Saved
 from projections import queries
@@ -92,8 +93,9 @@ class Project:
     edit = _method(by_hand.edit)
     delete = _writing(editing.delete)
     restore = _writing(editing.restore)
-    share = _writing(sharing.share)
-    publications = _method(sharing.publications)
+    confirm = _method(editing.confirm)
+    share = _writing(editing.share)
+    publications = _method(editing.publications)
     settle = _writing(settling.settle)
     settle_with = _writing(settling.settle_with)
     rename_topic = _writing(editing.rename_topic)
@@ -178,15 +180,6 @@ class Project:
         """Close a question, todo, attention item or open decision. An answer to a decision needs its `status`."""
         return self.update(id, answer=answer, status=status, resolve=True, as_decision=as_decision)
 
-    def confirm(self, *ids: str, seen: Sequence[str] | None = None) -> list[Saved]:
-        """Record that memories still hold for their files as they are now.
-
-        `seen` has the `seen` of each StaleMemory that was shown. If one has changed since, ChangedError is raised.
-        """
-        if seen is not None and not {each.seen for each in self.stale(*ids)} <= set(seen):
-            raise ChangedError("The memory or its lines changed after they were shown.", "Look at them again.")
-        return write(self.store, lambda operation: editing.confirm(operation, ids))
-
     # Reading
 
     get = _reading(find_memory)
@@ -245,7 +238,8 @@ class Project:
 
     def replay(self) -> memreplay.Replay:
         """Rebuild the cache from every byte of the logs, and the files of `.mem/memories` that are behind them."""
-        hook_index.discard(self.store.places)
+        with suppress(OSError):
+            os.remove(hook_index.file(self.store.places))
         self.store.cache.discard()
         totals = self.store.cache.read(queries.totals)
         updating.repair(self.store)  # second, in memory that the rebuild has let go of
@@ -255,26 +249,11 @@ class Project:
 
     dismiss_findings = _method(tidy.dismiss_findings)
     tidy = _method(tidy.tidy)
+    keep = _writing(settling.keep)
+    merge = _writing(settling.merge)
     sessions = _method(history.sessions)
     session = _method(history.session)
     use_by_day = _method(usage.by_day)
-
-    def keep(self, id: str, other: str, *, versions: Sequence[str] | None = None) -> Saved:
-        """Keep one of two memories in the place of both. `versions` are theirs, as for `update`."""
-        return write(self.store, lambda operation: settling.keep(operation, id, other, None, versions))
-
-    def merge(
-        self,
-        id: str,
-        other: str,
-        *,
-        title: str | None = None,
-        versions: Sequence[str] | None = None,
-        **fields: Unpack[FieldValues],
-    ) -> Saved:
-        """Like `keep`, but the first also gets the other's lists, and the given fields. Both have one scope."""
-        given = located_fields(self.store.places, {"title": title, **fields})
-        return write(self.store, lambda operation: settling.keep(operation, id, other, given, versions))
 
     # With git
 

@@ -54,11 +54,11 @@ from memreplay.store.store import Caller as Caller
 from memreplay.values.fields import MAX_NOTE_BYTES as MAX_NOTE_BYTES
 from memreplay.values.fields import SOURCES as SOURCES
 from memreplay.values.fields import Filters as Filters
+from memreplay.writing.editing import Publication as Publication
 from memreplay.writing.purge import Purged as Purged
 from memreplay.writing.purge import PurgeTarget as PurgeTarget
 from memreplay.writing.saving import Saved as Saved
 from memreplay.writing.saving import Similar as Similar
-from memreplay.writing.sharing import Publication as Publication
 from memreplay.writing.undo import Undone as Undone
 from projections.memory import FIELDS as FIELDS
 from projections.memory import Conflict as Conflict

@@ -1,4 +1,4 @@
-"""Every plain read of the cache, of memories and then of events, and their shared filters. A limit of 0 is all."""
+"""The reads of the cache that operations share, of memories and then of events, and filters. A limit of 0 is all."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -13,7 +13,6 @@ from projections.citations import covers, with_folders
 from projections.database import Database, sql
 from projections.fold import chronological
 from projections.memory import Conflict, M, Memory, Side
-from projections.terms import STOP_TERMS
 
 # The statuses in which a memory of each type still waits for someone, most pressing first.
 UNSETTLED = {
@@ -168,11 +167,6 @@ def by_id_or_content(db: Database, scope: str, ids: Collection[str]) -> list[Mem
     return where(db, "scope = $scope AND (id IN $ids OR content_id IN $ids)", scope=scope, ids=list(ids))
 
 
-def by_title(db: Database, titles: Collection[str]) -> list[Memory]:
-    """Return the memories that have one of these titles, letter case and final full stops aside."""
-    return where(db, "state <> 'purged' AND plain_title IN $titles", titles=list(map(plain_title, titles)))
-
-
 def plain_title(title: str) -> str:
     return title.lower().rstrip(".")
 
@@ -187,18 +181,9 @@ def imported_from(db: Database, files: Collection[str]) -> list[Memory]:
     return where(db, sql("reads.is_imported_from"), files=list(files))
 
 
-def live(db: Database) -> list[Memory]:
-    return where(db, "state = 'live'")
-
-
 def standing_rules(db: Database) -> list[Memory]:
     """Return the pinned memories and the high constraints that name no files."""
     return where(db, "standing AND state = 'live'", f"type <> 'constraint', scope <> 'project', {NEWEST}")
-
-
-def listed(db: Database, types: Sequence[str], unrouted: bool, limit: int) -> list[Memory]:
-    """Return the settled memories of these types but for standing rules: all, or those with no files or phrases."""
-    return where(db, sql("reads.is_listed"), NEWEST, limit, types=list(types), unrouted=unrouted)
 
 
 def anchored(db: Database) -> list[Memory]:
@@ -219,16 +204,6 @@ def cited_as(db: Database, names: Sequence[str]) -> list[str]:
 def frequencies(db: Database, terms: Collection[str]) -> dict[str, int]:
     """Return how many memories have each term, for those that any has."""
     return dict(db.rows(sql("search.frequencies"), terms=" ".join(terms))) if terms else {}
-
-
-def neighbours(db: Database, types: Collection[str], memories: int) -> list[tuple[str, str]]:
-    """Return the pairs of ids that share rare words, and so are worth comparing."""
-    db.rows("SET threads = 1")  # each would hold its own part of the aggregates, and save little time
-    return db.rows(sql("reads.neighbours"), types=list(types), memories=memories, ignored=sorted(STOP_TERMS))
-
-
-def by_type(db: Database) -> dict[str, int]:
-    return dict(db.rows("SELECT type, count(*) FROM memory WHERE state = 'live' GROUP BY type"))
 
 
 def conflicts(db: Database) -> list[Conflict]:
@@ -253,33 +228,23 @@ def events_of(db: Database, scope: str, ids: Collection[str] | None) -> dict[str
         lines = db.column(every, scope=scope)
     else:
         lines = db.column(f"{every} AND memory IN $ids", scope=scope, ids=list(ids))
-    events = defaultdict(list)
+    found = defaultdict(list)
     for event in sorted(map(decode, lines), key=chronological):
-        events[event.memory].append(event)
-    return dict(events)
-
-
-def newest_events(db: Database, limit: int) -> list[tuple[Scope, Event]]:
-    return _events(db, "SELECT scope, raw FROM counted ORDER BY time DESC, event DESC LIMIT $n", n=limit or None)
+        found[event.memory].append(event)
+    return dict(found)
 
 
 def events_in(db: Database, ops: Collection[str], offset: int, limit: int) -> list[tuple[Scope, Event]]:
     """Return the same page of each operation's events, oldest first."""
-    return _events(db, sql("reads.events_in"), ops=list(ops), offset=offset, limit=limit)
+    return events(db, sql("reads.events_in"), ops=list(ops), offset=offset, limit=limit)
 
 
 def written_by(db: Database, writer: Writer, name: str | None) -> list[tuple[Scope, Event]]:
     """Return all that one operation or session wrote, or with None any, oldest first."""
-    return _events(db, f"SELECT scope, raw FROM counted WHERE {writer} = ifnull($id, {writer}) ORDER BY event", id=name)
+    return events(db, f"SELECT scope, raw FROM counted WHERE {writer} = ifnull($id, {writer}) ORDER BY event", id=name)
 
 
-def quoting(db: Database, quote: str) -> list[str]:
-    """Return the memories that have this text in a line of any log."""
-    escaped = msgspec.json.encode(quote).decode()[1:-1]
-    return db.column("SELECT DISTINCT memory FROM log_line WHERE contains(raw, $text)", text=escaped)
-
-
-def _events(db: Database, statement: str, **parameters: Any) -> list[tuple[Scope, Event]]:
+def events(db: Database, statement: str, **parameters: Any) -> list[tuple[Scope, Event]]:
     return [(scope, decode(raw)) for scope, raw in db.rows(statement, **parameters)]
 
 
@@ -287,30 +252,6 @@ def named(db: Database, writer: Writer, prefix: str) -> list[str]:
     """Return the first few ids of operations or sessions that start with `prefix`."""
     names = f"SELECT DISTINCT {writer} FROM counted WHERE starts_with({writer}, $prefix) ORDER BY 1 LIMIT $limit"
     return db.column(names, prefix=prefix, limit=_MOST_NAMED)
-
-
-def operations(
-    db: Database, via: str | None, session: str | None, before: datetime | None, limit: int, offset: int
-) -> dict[str, int]:
-    """Return how many events each operation has, newest first."""
-    asked = {"via": via, "session": session, "before": before}
-    return dict(db.rows(sql("reads.operations"), **asked, limit=limit or None, offset=offset))
-
-
-def last_operation(db: Database, written: Collection[str]) -> str | None:
-    """Return the user's latest operation, given the ids of the project events that are theirs."""
-    return next(iter(db.column(sql("reads.last_operation"), ours=list(written))), None)
-
-
-def activity(db: Database, start: datetime, end: datetime) -> list[tuple[datetime, str, int]]:
-    """Return how many events each kind of source wrote in each quarter of an hour."""
-    rows = db.rows(sql("reads.activity"), start=start, end=end)
-    return [(time.replace(tzinfo=UTC), via, count) for time, via, count in rows]
-
-
-def saved_types(db: Database, session: str, started: datetime) -> set[str]:
-    """Return the types of the memories that the agent itself saved or updated in a session."""
-    return set(db.column(sql("reads.saved_types"), session=session, started=started))
 
 
 def files_of(db: Database, ids: Collection[str] | None) -> list[tuple[str, str, str]]:
@@ -321,8 +262,3 @@ def files_of(db: Database, ids: Collection[str] | None) -> list[tuple[str, str, 
 
 def log_files(db: Database) -> set[str]:
     return set(db.column("SELECT file FROM log_file WHERE scope = 'project'"))
-
-
-def present(db: Database, events: Collection[str]) -> set[str]:
-    """Return those of these events that the project's log has."""
-    return set(db.column("SELECT event FROM counted WHERE scope = 'project' AND event IN $ids", ids=list(events)))

@@ -229,7 +229,7 @@ def _query_error(error: duckdb.Error) -> InvalidInputError:
 
 def as_parquet(db: Snapshot, selection: Selection, project: str) -> tuple[int, bytes]:
     """Return the number of memories, and a file with their columns of the `all_memories` view."""
-    [(count,)] = selection.rows(db, sql("user_sql.choose_export"))
+    [(count,)] = selection.rows(db, "CREATE TEMPORARY TABLE _chosen AS SELECT scope, id FROM memory WHERE {where}")
     create_views(db)
     with TemporaryDirectory(prefix="mem-") as folder:
         file = Path(folder, "export.parquet")

@@ -7,7 +7,7 @@ import time
 
 from memreplay.hooks.main import Runner
 from memreplay.store import places
-from memreplay.store.traces import recent_faults
+from memreplay.store.sessions import recent_faults
 
 
 def fire(folder, payload, *arguments):

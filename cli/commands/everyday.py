@@ -78,8 +78,7 @@ def resume(call: Call) -> None:
 
     It shows the branch, the last task summary and what is still open.
     """
-    found = call.project.resume()
-    call.show(found, found.text)
+    call.show(call.project.resume())
 
 
 @command('mem save decision "Use BullMQ for jobs" --why "We run Redis already" --file "src/jobs/**"')

@@ -163,5 +163,4 @@ def seed(
 
     It says where to look in the history, the code and the reviews, and how to save. Nothing is saved.
     """
-    brief = call.project.seed(budget=budget, transcripts=transcripts)
-    call.show(brief, brief.text)
+    call.show(call.project.seed(budget=budget, transcripts=transcripts))

@@ -12,8 +12,7 @@ from memreplay.render import reports
 @command("mem index --budget 800", at=True)
 def index(call: Call, filters: Filters, budget: Budget = None) -> None:
     """List memories, one line each, within a token budget."""
-    pack = call.project.index(budget=budget, **filters)
-    call.show(pack, pack.text, if_empty="No memories.")
+    call.show(call.project.index(budget=budget, **filters), if_empty="No memories.")
 
 
 @command("mem log k3x9\nmem log --session 7f3a", at=True)
@@ -78,8 +77,7 @@ def _described(view: View) -> str:
 @command('mem recall "why do we use BullMQ?"')
 def recall(call: Call, question: Annotated[list[str], argument("QUESTION", "In plain words.")]) -> None:
     """Answer a question from memory, with its sources."""
-    recalled = call.project.recall(" ".join(question))
-    call.show(recalled, recalled.text)
+    call.show(call.project.recall(" ".join(question)))
 
 
 @command("mem rules database", at=True)
@@ -92,8 +90,10 @@ def rules(
 
     They are the constraints, preferences and rule files.
     """
-    found = call.project.rules(topic, budget=budget)
-    call.show(found, found.text, if_empty="No rules. Save a constraint or a preference, or write an AGENTS.md.")
+    call.show(
+        call.project.rules(topic, budget=budget),
+        if_empty="No rules. Save a constraint or a preference, or write an AGENTS.md.",
+    )
 
 
 @command("mem topics --rename db database", at=True)

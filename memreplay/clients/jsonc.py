@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from eventlog.errors import InvalidInputError
-from memreplay.values.blocks import append, cut, line_end
+from memreplay.values.documents import line_end, with_paragraph, without_paragraph
 
 Route = tuple[str | int, ...]
 
@@ -38,7 +38,7 @@ class Document:
     """
 
     def __init__(self, text: str) -> None:
-        self._load(append(text, "{}") if _GAP.fullmatch(text) else text)
+        self._load(with_paragraph(text, "{}") if _GAP.fullmatch(text) else text)
 
     def get(self, route: Route, kind: type = object) -> Any:
         """Return the value at `route`, or None. One that is not of this kind is an error."""
@@ -81,7 +81,7 @@ class Document:
 
     def without_value(self) -> str:
         """Return what is around the top value: comments, or nothing."""
-        return cut(self.text, self._root.start, self._root.end)
+        return without_paragraph(self.text, self._root.start, self._root.end)
 
     def _insert(self, parent: _Node, key: str, value: Any) -> None:
         last = next(reversed(parent.children.values()), None)

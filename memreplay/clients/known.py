@@ -6,9 +6,8 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from memreplay.clients.client import EVENTS, Client
+from memreplay.clients.client import EVENTS, Client, Payload, verdict
 from memreplay.clients.events import HookEvent, Reply
-from memreplay.clients.payloads import Payload, verdict
 from memreplay.store.places import MARKER, text_in
 from memreplay.text.paths import native
 

@@ -19,6 +19,7 @@ from memreplay.text.lines import bare_title, entry, texts, title_line
 from memreplay.text.sanitise import clip, counted, for_model, one_line, tokens
 from memreplay.text.similarity import claim_of, contradict, differ_only_in_numbers, seniority
 from projections import queries
+from projections.database import sql
 from projections.memory import PITFALL_TYPES, RULE_TYPES, Memory
 from projections.queries import Selection
 
@@ -309,8 +310,9 @@ def add_titles(page: Page, store: Store, has: Has, *, quietly: bool) -> None:
     page.budget += room
     files = CitedFiles(store)
     most = room // _SHORTEST_TITLE
+    listed = partial(queries.where, condition=sql("reads.is_listed"), order=queries.NEWEST, limit=most + 1)
     for types, unrouted in _LISTS:
-        found = store.read(partial(queries.listed, types=types, unrouted=unrouted, limit=most + 1))
+        found = store.read(partial(listed, types=list(types), unrouted=unrouted))
         sound = (m for m in found if (m.type != "verified_command" or m.exit_code == 0) and not is_unsaid(files, m))
         if len(found) <= most and _add_whole(page, list(sound), has, room):
             if not unrouted:

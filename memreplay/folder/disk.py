@@ -10,7 +10,6 @@ from eventlog.errors import StorageError, trying_to
 from eventlog.logs import content_of
 from eventlog.progress import tracked
 from memreplay.folder.layout import ALWAYS, FOLDER, Texts, id_in
-from memreplay.store import traces
 from memreplay.store.atomic import patiently, write_whole
 from memreplay.store.places import MARKER
 from memreplay.store.store import MAX_BYTES, Store
@@ -110,7 +109,7 @@ def note(store: Store, texts: Collection[str], written: bool) -> None:
     """
     if texts:
         with suppress(StorageError):
-            traces.put_ids(store.places, NOTES, map(text_hash, texts), present=written)
+            store.places.put_ids(NOTES, map(text_hash, texts), present=written)
 
 
 def _full(store: Store, path: str) -> str:

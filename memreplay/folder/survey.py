@@ -22,7 +22,6 @@ from eventlog.events import UNITED, Event
 from eventlog.logs import PROJECT_LOG, all_files
 from memreplay.folder import disk, layout
 from memreplay.folder.layout import Events, Texts, Values
-from memreplay.store import traces
 from memreplay.store.store import Store
 from memreplay.text.sanitise import first_few, one_line
 from memreplay.text.secrets import redact
@@ -91,7 +90,7 @@ def compare(
     wanted = {id: page for id, page in pages if files[id] != page and not _agree(files[id], page)}
     unexplained = {id for id in wanted if files[id] or id not in owed}
     history = _before_last_change(store, events, unexplained)
-    written = traces.ever_in(store.places, disk.NOTES) if unexplained else {}
+    written = store.places.ever_in(disk.NOTES) if unexplained else {}
     strays = _strays(events) if history else set()
     for id in sorted(wanted):
         record, before = records[id], history.get(id)
@@ -250,7 +249,7 @@ def _before_last_change(store: Store, events: layout.Events, ids: Collection[str
     last: dict[str, Previous | None] = {}
     if not (ids and store.places.top):
         return last
-    log = sorted(all_files(store.tree.log)) or [""]
+    log = sorted(all_files(store.log)) or [""]
 
     def file_of(event: Event) -> str:
         """A file is named for its first event, which an operation's later ones follow in order."""

@@ -73,7 +73,7 @@ def clear(store: Store, id: str) -> None:
 def create(store: Store) -> None:
     """Make the folder, unless it is there or turned off. Nothing that it lacks so far was deleted by hand."""
     if disk.is_lacking(store):
-        events = _logged(store) if all_files(store.tree.log) else {}  # a new project needs no cache yet
+        events = _logged(store) if all_files(store.log) else {}  # a new project needs no cache yet
         found = compare(store, events, disk.read(store, disk.listing(store)), owed=events.keys())
         scaffold = {path: text for path, text in disk.SCAFFOLD.items() if not os.path.lexists(store.root / path)}
         disk.write(store, found.outdated | scaffold)

@@ -45,8 +45,10 @@ def respond(hook: Hook, after: After) -> Reply | None:
                 reads = _hits(action.steps, after.output)
                 ask.glimpsed = bool(reads)
     changed = [path for change in changes[:MOST_FILES] if (path := hook.file(change.path))]
-    if isinstance(action, Edit):
-        _note_edits(hook, changed)
+    if changed and isinstance(action, Edit):
+        with hook.session() as session:
+            new = [path for path in dict.fromkeys(changed) if path not in session.files and not _holds_secret(path)]
+            session.files, session.unsummarised = [*session.files, *new][:_MOST_EDITED], True
     ask.watched = [id for path in changed for id in hook.index.watching(path)]
     paths = [(path, read.lines) for read in reads[:MOST_FILES] if (path := hook.file(read.path))]
     ask.files = [(name, lines) for path, lines in paths for name in hook.index.names_of(path)]
@@ -110,14 +112,6 @@ def _lines_of(hook: Hook, change: FileChange) -> tuple[int, int] | None:
         return None
     first = content.count("\n", 0, at) + 1
     return first, first + change.new.rstrip("\n").count("\n")
-
-
-def _note_edits(hook: Hook, paths: list[str]) -> None:
-    with hook.session() as session:
-        for path in paths:
-            session.unsummarised = True
-            if path not in session.files and len(session.files) < _MOST_EDITED and not _holds_secret(path):
-                session.files.append(path)
 
 
 def _note_command(hook: Hook, run: Run, exit_code: int | None, *, wrote: bool) -> None:

@@ -7,7 +7,7 @@ from memreplay.clients.events import Before, Delegate, Edit, FileChange, MemCall
 from memreplay.hooks.main import MOST_FILES, Hook
 from memreplay.shell import effects
 from memreplay.shell.parse import ShellStep
-from memreplay.store import traces, uses
+from memreplay.store import sessions, uses
 from memreplay.store.places import text_in
 from memreplay.store.sessions import DETAIL, TITLE, Reader, digest
 from memreplay.triggers import index, match
@@ -42,7 +42,7 @@ class Reason:
 def respond(hook: Hook, action: Before) -> Reply | None:
     match action:
         case MemCall():
-            traces.note_call(hook.places, action.id, hook.event.session, hook.event.agent)
+            sessions.note_call(hook.places, action.id, hook.event.session, hook.event.agent)
             return None
         case Delegate():
             from memreplay.text.secrets import redact

@@ -17,6 +17,7 @@ from memreplay.writing import editing
 from memreplay.writing.operation import Operation, write
 from memreplay.writing.saving import save_drafts
 from projections import queries
+from projections.database import sql
 from projections.memory import Memory
 
 _FRESH = timedelta(days=1)  # one more pass within this time says nothing new
@@ -65,7 +66,7 @@ def keep_summary(store: Store, session: SessionState, outcome: str) -> None:
 
     def plan(operation: Operation) -> None:
         key = summary_key(id)
-        if "task_summary" in queries.saved_types(operation.db, id, started):
+        if "task_summary" in operation.db.column(sql("reads.saved_types"), session=id, started=started):
             for own in queries.by_ids(operation.db, [keyed_id("local", key)]).values():
                 if all(event.source.via == "hook" for event in operation.history(own)):
                     operation.change(own, {"deleted": True})

@@ -20,7 +20,6 @@ from memreplay.reading import usage
 from memreplay.semantic import IF_READY
 from memreplay.staleness.anchors import newly_stale, with_staleness
 from memreplay.staleness.source_file import MAX_BYTES, origin_file, says
-from memreplay.store import traces
 from memreplay.store.naming import shared_twin
 from memreplay.store.places import text_in
 from memreplay.store.sessions import DETAIL, LISTED, TITLE, Reader, digest
@@ -124,10 +123,10 @@ class _Lookup:
             self.page.say(f"mem warning, for the user: {for_model(one_line(notice))}")
         # Commands do not count, since hooks and an import bring them with no one having thought.
         lessons = Selection(scope="project", types=[type for type in TYPES if type != "verified_command"])
-        is_due = not traces.ids_in(store.places, _OFFERED) and store.read(lambda db: count(db, lessons)) < _NEARLY_EMPTY
+        is_due = not store.places.ids_in(_OFFERED) and store.read(lambda db: count(db, lessons)) < _NEARLY_EMPTY
         if is_due and self.page.say(_SEED, ceiling=self.page.budget // 4) and store.caller.session:  # else a preview
             with suppress(StorageError):
-                traces.put_ids(store.places, _OFFERED, ["seed"])
+                store.places.put_ids(_OFFERED, ["seed"])
 
     def add_for_prompt(self) -> None:
         """A summary keeps the start of the first prompt's first line."""

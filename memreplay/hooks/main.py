@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
 from memreplay.clients import known
-from memreplay.clients.client import Client
+from memreplay.clients.client import Client, Payload
 from memreplay.clients.events import After, Before, Compact, Edit, HookEvent, Prompt, Read, Reply, Run, Start, Stop
-from memreplay.clients.payloads import Payload
 from memreplay.hooks import cache_warmup
-from memreplay.store import sessions, traces, uses
+from memreplay.store import sessions, uses
 from memreplay.store.places import Places, project_at, repository_of, text_in
 from memreplay.store.sessions import SessionState
 from memreplay.text.paths import on_disk
@@ -215,7 +214,7 @@ class Runner:
     def give_up(self) -> None:
         """One builder is enough for one state of the logs. If the machine is just busy, more would add to the load."""
         with suppress(Exception):
-            if (hook := self._hook) and traces.mark(hook.places, "built", hook.places.root, index.stamp(hook.places)):
+            if (hook := self._hook) and sessions.mark(hook.places, "built", hook.places.root, index.stamp(hook.places)):
                 cache_warmup.start(hook.places)
         self._note(f"Gave up after {self.seconds} seconds.")
 
@@ -231,13 +230,13 @@ class Runner:
             return
         if not (places := _project(event.cwd)):
             return
-        if client.repeats and not traces.mark(places, json.dumps(payload.fields, sort_keys=True), lasts=_IN_TURN):
+        if client.repeats and not sessions.mark(places, json.dumps(payload.fields, sort_keys=True), lasts=_IN_TURN):
             return  # another of mem's handlers, from another of the client's files, has taken this event
         own = self._hook = Hook(places, client, event)
         if not event.session:
             raise ValueError("the payload names no session")
         self.seconds = _SECONDS if isinstance(event.moment, Prompt | After) else _SECONDS_IF_IT_MATTERS
-        traces.note_event(places, client.name)
+        sessions.note_event(places, client.name)
         yield own
         others = {its.clone_folder: its for its in map(own.project_of, _folders(own)) if its}
         yield from (Hook(its, client, event) for name, its in others.items() if name != places.clone_folder)
@@ -245,7 +244,7 @@ class Runner:
     def _note(self, fault: str) -> None:
         with suppress(Exception):
             if found := self._hook.places if self._hook else _project(""):
-                traces.note_fault(found, self._event, fault)
+                sessions.note_fault(found, self._event, fault)
 
 
 def _worded(hook: Hook, reply: Reply) -> str:

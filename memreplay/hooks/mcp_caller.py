@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 
 from memreplay.clients import known
-from memreplay.clients.payloads import Payload, call_id
-from memreplay.store import registry, traces
+from memreplay.clients.client import Payload, call_id
+from memreplay.store import registry, sessions
 from memreplay.store.places import project_at
 
 
@@ -20,7 +20,7 @@ def origin(
     meta, own = sent.part("_meta"), project_at(home)
     session, agent, folder = meta.text("sessionId") or os.environ.get("CLAUDE_CODE_SESSION_ID"), None, home
     call = meta.text(*(client.call_id_key for client in known.CLIENTS.values()))
-    if own and (note := traces.take_call(own, call or call_id(sent.text("name"), sent.part("arguments")))):
+    if own and (note := sessions.take_call(own, call or call_id(sent.text("name"), sent.part("arguments")))):
         session, agent, root = note
         # A server that was told its project follows the agent only to that project's other worktrees.
         theirs, told = project_at(root), home or os.environ.get("MEM_ROOT")

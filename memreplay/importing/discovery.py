@@ -17,7 +17,7 @@ from memreplay.importing import formats
 from memreplay.importing.sources import SourceFile, locate, walk
 from memreplay.staleness.source_file import origin_file
 from memreplay.store.places import Places
-from memreplay.store.store import Store, Tree
+from memreplay.store.store import Store
 from memreplay.text.sanitise import one_line
 from projections.queries import imported_from
 
@@ -60,7 +60,7 @@ def discover(store: Store) -> tuple[list[Importable], list[Importable]]:
 
 def sources_in(store: Store, top: Path) -> list[SourceFile]:
     """Return the files of a repository that are memory of some kind. Its other documents are not."""
-    listed = set(Tree(Places(str(top)), store.warn).files(ignored=False))
+    listed = set(Store(Places(str(top)), store.caller, store.warn).files(ignored=False))
     names = sorted(name for name in listed if formats.is_likely(name) and not _OTHER_PROJECTS.search(name))
     # The tasks of samples say nothing of the project, and hundreds of packages that each have `npm test` say little.
     depths = {name: name.count("/") for name in names if formats.runner(name) and not _SAMPLES.search(name)}

@@ -13,7 +13,7 @@ from eventlog.errors import InvalidInputError
 from memreplay.importing.sources import SourceFile
 from memreplay.text.sanitise import shortened
 from memreplay.text.secrets import redact
-from memreplay.values import blocks, documents
+from memreplay.values import documents
 
 _ENTRY = re.compile(r"^([A-Za-z_][\w -]*):(.*(?:\n(?![A-Za-z_]).*)*)\n?", re.MULTILINE)
 _OWN_FILE = "<!-- Written by `mem setup`."
@@ -86,7 +86,7 @@ class Section(NamedTuple):
 def page(source: SourceFile) -> Markdown:
     """Front matter is read a key at a time, since the tools that write it accept some that is not valid YAML."""
     text = source.text
-    for block in reversed(blocks.find(text)):  # blank lines in its place keep the line numbers
+    for block in reversed(documents.blocks_in(text)):  # blank lines in its place keep the line numbers
         text = text[: block.start] + "\n" * text.count("\n", block.start, block.end) + text[block.end :]
     header, body = documents.split(text)
     header = (header or "").replace("\xa0", " ")

@@ -88,7 +88,9 @@ def follow(operation: Operation, drafts: list[Draft], files: Collection[File]) -
         fields = Fields(type=memory.type, title=memory.title, superseded_by=(known | paired).get(id, id))
         drafts.append(Draft(memory.scope, fields, memory.key, id=memory.id))
     gone = [memory for memories in left.values() for memory in memories if memory.id not in followed]
-    gone = [m for m in gone if m.state == "live" and not _is_adopted(operation, m) and not _is_defined(operation, m)]
+    gone = [m for m in gone if m.state == "live" and not _is_adopted(operation, m)]
+    read = CitedFiles(operation.store).read  # a task that an import no longer offers may still be in its file
+    gone = [m for m in gone if m.key or not tasks.is_met(f"{origin_file(m.origin)}::{m.title.split()[-1]}", read)]
     for memory in gone:
         if (memory.key or "").startswith(("rule:", "full:")) and not is_marked(memory.anchors):
             operation.change(memory, {"anchors": [*memory.anchors, UNSAID]})
@@ -122,12 +124,6 @@ def _moved(
 
 def _passage(values: Mapping[str, Any]) -> tuple[str, ...]:
     return *(values.get(name) or "" for name in ("title", "body", "topic")), *(values.get("files") or ())
-
-
-def _is_defined(operation: Operation, command: Memory) -> bool:
-    """A task that an import no longer offers may still be in its file."""
-    need = f"{origin_file(command.origin)}::{command.title.split()[-1]}"
-    return not command.key and tasks.is_met(need, CitedFiles(operation.store).read)
 
 
 def narrow(

@@ -16,7 +16,7 @@ from eventlog.errors import InvalidInputError, MemError, NotFoundError
 from eventlog.events import SCOPES, Problem, Scope, keyed_id
 from memreplay.clients.instruction_files import instruction_file
 from memreplay.folder.layout import FOLDER
-from memreplay.importing import formats, mirror, proposals, reimport
+from memreplay.importing import formats, proposals, reimport
 from memreplay.importing.sources import Record, SourceFile, date_records, hashed_key, locate, walk
 from memreplay.staleness import source_file
 from memreplay.staleness.source_file import origin_file
@@ -89,13 +89,15 @@ def import_files(
         if len(own) < len(located) or chosen not in (None, "project"):
             raise InvalidInputError(f"{FOLDER} is imported alone, into the project.", "Leave out the rest.")
         return _taken_up(store, [each.relative_to(store.root).as_posix() for each in own], dry_run)
-    others = {path: root for path, each in located.items() if (root := mirror.project_at(each)) and root != store.root}
+    others = {
+        path: root for path, each in located.items() if (root := proposals.project_named(each)) and root != store.root
+    }
     if (topic or tags) and len(others) < len(located):
         raise InvalidInputError("A topic or a tag selects only from another mem project.", "Import the rest apart.")
     forced = choose("format", format, formats.IMPORT_FORMATS) if format else ""
     sources = _read([each for path in paths if path not in others for each in _named(store, path, forced)])
     for root in dict.fromkeys(others.values()):
-        sources.append(mirror.load(store, root, topic, listed(tags)))
+        sources.append(proposals.mirror(store, root, topic, listed(tags)))
     documents = [source for source in sources if source.is_document]
     earlier = store.read(lambda db: imported_from(db, [source.name for source in documents])) if documents else []
     if not forced:

@@ -23,6 +23,7 @@ from memreplay.values.choices import choose, start
 from memreplay.values.fields import SOURCES, valid_text
 from projections import queries
 from projections.cache import Snapshot
+from projections.database import sql
 from projections.fold import fold, live_writes, version_of
 from projections.memory import Conflict, Memory, from_record
 from projections.queries import by_ids
@@ -103,7 +104,8 @@ def log(db: Snapshot, id: str | None = None, *, limit: int = 20) -> list[Entry]:
     """Return the newest events first, of one memory or of all."""
     if id is not None:
         return _history(db, find_memory(db, id))[::-1][: checked_limit(limit) or None]
-    return entries(db, queries.newest_events(db, checked_limit(limit)))
+    newest = "SELECT scope, raw FROM counted ORDER BY time DESC, event DESC LIMIT $limit"
+    return entries(db, queries.events(db, newest, limit=checked_limit(limit) or None))
 
 
 def at_version(db: Snapshot, memory: Memory, version: str) -> Memory | None:
@@ -190,10 +192,9 @@ def operations(
     before: str | None = None,
 ) -> list[Written]:
     """Return the newest operations first, each with its first few events. `before` is a time, as for `since`."""
-    via, session = choose("source", source, SOURCES) if source else None, valid_text(session) or None
-    sizes = queries.operations(
-        db, via, session, start("before", before) if before else None, checked_limit(limit), checked_limit(offset)
-    )
+    asked = {"via": choose("source", source, SOURCES) if source else None, "session": valid_text(session) or None}
+    page = {"limit": checked_limit(limit) or None, "offset": checked_limit(offset)}
+    sizes = dict(db.rows(sql("reads.operations"), **asked, **page, before=start("before", before) if before else None))
     return _written(db, sizes, _FIRST_EVENTS)
 
 

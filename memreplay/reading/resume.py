@@ -22,6 +22,7 @@ from memreplay.text.lines import entry
 from memreplay.text.sanitise import clip, counted, first_few, for_model, one_line
 from projections import queries
 from projections.cache import Snapshot
+from projections.database import sql
 from projections.memory import Memory
 from projections.queries import UNSETTLED, Selection
 
@@ -125,7 +126,7 @@ def age(time: datetime) -> str:
 
 
 def _uncommitted(store: Store) -> list[str]:
-    if store.commit or not store.tree.has_git():
+    if store.commit or not store.has_git():
         return []
     changes = git.paths(store.root, "status", "--porcelain", "--no-renames", "--", ".")
     return [change[3:] for change in changes if ".mem" not in change[3:].split("/")]
@@ -197,10 +198,10 @@ def overview(store: Store) -> Overview:
     """Return how many memories there are of each type, when they were written, and how many are stale."""
     now = datetime.now(UTC)
     start = now - timedelta(days=DAYS + 1)
-    counts, quarters = store.read(lambda db: (queries.by_type(db), queries.activity(db, start, now)))
+    counts = dict(store.read(lambda db: db.rows("SELECT type, count(*) FROM memory WHERE state = 'live' GROUP BY 1")))
     events: Counter[tuple[date, bool]] = Counter()
-    for time, via, count in quarters:
-        events[time.astimezone().date(), via in _AGENTS] += count
+    for time, via, count in store.read(lambda db: db.rows(sql("reads.activity"), start=start, end=now)):
+        events[time.replace(tzinfo=UTC).astimezone().date(), via in _AGENTS] += count
     days = [now.astimezone().date() - timedelta(days=ago) for ago in reversed(range(DAYS))]
     stale = [memory.id for memory in with_staleness(store, store.read(queries.anchored)) if memory.stale]
     return Overview(

@@ -27,7 +27,7 @@ from memreplay.store.sessions import DETAIL, TITLE
 from memreplay.store.store import Store
 from memreplay.text.lines import entry, headline
 from memreplay.text.sanitise import first_few, for_model, one_line, plain, tokens
-from memreplay.values import blocks, documents
+from memreplay.values import documents
 from memreplay.values.choices import choose
 from memreplay.values.fields import MAX_TEXT, Filters, listed, relative_path, valid_text
 from projections import queries
@@ -238,7 +238,7 @@ def _add_rules(page: Page, store: Store, topic: str, ceiling: int) -> Rules:
 
 def _rule_files(store: Store, topic: str, cited: set[str]) -> tuple[list[RuleFile], list[str]]:
     reader = CitedFiles(store)  # it follows no link out of the project
-    paths = sorted(set(filter(instruction_file, store.tree.files())), key=lambda path: (path.count("/"), path))
+    paths = sorted(set(filter(instruction_file, store.files())), key=lambda path: (path.count("/"), path))
     reader.fetch(set(paths))
     by_text: dict[str, str] = {}  # CLAUDE.md is often a copy of AGENTS.md, or a link to it
     others = []
@@ -250,25 +250,20 @@ def _rule_files(store: Store, topic: str, cited: set[str]) -> tuple[list[RuleFil
             continue
         body = documents.split(whole)[1]
         with suppress(InvalidInputError):  # with a mark that has no partner, all of the text is the user's
-            body = blocks.strip(body)
+            body = documents.without_blocks(body)
         text = plain(body).strip()
         if _ONLY_IMPORTS.fullmatch(text):
             continue
         found = instruction_file(path)
         is_general = found and not found.folder and applies_to(found.kind, whole) == EVERY_FILE
-        if is_general or (topic and _is_about(path, topic, cited)):
+        file = PurePosixPath(path)
+        names = map(str.casefold, [*file.parent.parts, re.split(r"\.|规则|規則", file.name)[0]])
+        is_above = any(f"{each}/".startswith(f"{file.parent}/") for each in cited)
+        if is_general or (topic and (topic.casefold() in names or is_above)):
             by_text.setdefault(text, path)
         else:
             others.append(path)
     return [RuleFile(path, text) for text, path in by_text.items()], others
-
-
-def _is_about(path: str, topic: str, cited: set[str]) -> bool:
-    file = PurePosixPath(path)
-    names = [*file.parent.parts, re.split(r"\.|规则|規則", file.name)[0]]
-    return topic.casefold() in map(str.casefold, names) or any(
-        f"{each}/".startswith(f"{file.parent}/") for each in cited
-    )
 
 
 def _notes(unread: list[str], others: list[str]) -> list[str]:

@@ -89,7 +89,7 @@ def brief(store: Store, budget: int | None, transcripts: bool) -> Brief:
 
 def _places(store: Store) -> Iterator[str]:
     """Name only what is there to read."""
-    if files := sorted(filter(instruction_file, store.tree.files()), key=lambda path: (path.count("/"), path)):
+    if files := sorted(filter(instruction_file, store.files()), key=lambda path: (path.count("/"), path)):
         yield _RULES.format(first_few([_quoted(file, 100) for file in files], _MOST_FILES))
     if store.head():
         yield _HISTORY
@@ -109,7 +109,7 @@ def _saved(store: Store, budget: int) -> Iterator[str]:
 def _typed(store: Store) -> Iterator[str]:
     """What was said most often comes first, then the newest. "Never do that" needs what the agent had just done."""
     said: dict[str, dict[str, transcripts.Typed]] = {}
-    roots = {each.root for each in (branches.worktrees(store.places) if store.tree.has_git() else [store.places])}
+    roots = {each.root for each in (branches.worktrees(store.places) if store.has_git() else [store.places])}
     for prompt in transcripts.prompts(roots, store.warn):
         if len(prompt.text) <= _LONGEST_PROMPT:
             # A forked session repeats its parent's rows, with their times.

@@ -19,7 +19,7 @@ from memreplay.reading.resume import age
 from memreplay.staleness.anchors import renamed_citations, watches_of, with_staleness
 from memreplay.staleness.cited_files import CitedFiles
 from memreplay.staleness.source_file import origin_file
-from memreplay.store import traces, uses
+from memreplay.store import uses
 from memreplay.store.locating import absent
 from memreplay.store.naming import pick
 from memreplay.store.store import Store
@@ -28,7 +28,9 @@ from memreplay.text.similarity import contradictions, likeness, name_other_code,
 from memreplay.triggers.routes import is_unrouted
 from memreplay.values.choices import choose
 from projections import queries
+from projections.database import sql
 from projections.memory import RULE_TYPES, Memory, is_current
+from projections.terms import STOP_TERMS
 
 _UNTOUCHED = timedelta(days=60)
 _MANY_SESSIONS = 30
@@ -65,7 +67,7 @@ _Found = Iterator[tuple[list[Memory], str, str]]  # the memories, the reason and
 
 def tidy(store: Store, *kinds: str, dismissed: bool = False) -> list[Finding]:
     """Return what needs settling, most harmful first: of these kinds or all, and open or else `dismissed`."""
-    hidden = traces.ids_in(store.places, _DISMISSED)
+    hidden = store.places.ids_in(_DISMISSED)
     wanted = {choose("kind", kind, FINDING_KINDS) for kind in kinds} or FINDING_KINDS
     found = _findings(store, wanted) if hidden or not dismissed else ()
     return [each for each in found if (each.id in hidden) == dismissed]
@@ -84,7 +86,7 @@ def dismiss_findings(store: Store, *ids: str, undo: bool = False) -> list[Findin
             break
     titles = {id: each.memories[0].title for id, each in found.items()}
     named = dict.fromkeys(pick("finding", name, titles, "`mem tidy` lists them as they are now.") for name in ids)
-    traces.put_ids(store.places, _DISMISSED, named, present=not undo)
+    store.places.put_ids(_DISMISSED, named, present=not undo)
     return [found[id] for id in named]
 
 
@@ -101,7 +103,7 @@ class _Survey:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.live = {memory.id: memory for memory in store.read(queries.live)}
+        self.live = {memory.id: memory for memory in store.read(lambda db: queries.where(db, "state = 'live'"))}
         # A summary only records what was.
         self.current = [memory for memory in self.live.values() if is_current(memory) and memory.type != "task_summary"]
 
@@ -119,7 +121,8 @@ class _Survey:
 
     def duplicate(self) -> _Found:
         """Whether two with nearly the same words mean the same is for a person or an agent to say."""
-        near = self.store.cache.read_apart(lambda db: queries.neighbours(db, _TYPES, db.manifest.memories))
+        asked = {"types": _TYPES, "ignored": sorted(STOP_TERMS)}
+        near = self.store.cache.read_apart(lambda db: db.rows(sql("reads.neighbours"), **asked, n=db.manifest.memories))
         opposed = {frozenset((one.id, other.id)) for one, other in self._opposed}
         pairs = [ids for ids in sorted(near) if self.live.keys() >= set(ids) and frozenset(ids) not in opposed]
         scored = [(_alike(self.live[a], self.live[b]), a, b) for a, b in tracked("Comparing", pairs)]

@@ -11,7 +11,7 @@ from eventlog.progress import watcher as watcher
 from memreplay.reading.history import Detail, Entry
 from memreplay.reading.resume import age as age
 from memreplay.reading.usage import Tally, Usage
-from memreplay.text.lines import entry as entry_line
+from memreplay.text.lines import entry as entry
 from memreplay.text.lines import headline, staleness
 from memreplay.text.sanitise import clip as clip
 from memreplay.text.sanitise import counted as counted
@@ -88,11 +88,6 @@ def listing(memories: Sequence[Memory]) -> str:
         if isinstance(memory, Hit) and memory.snippet:
             lines.append(f"    {for_model(one_line(memory.snippet))}")
     return "\n".join(lines)
-
-
-def entries(memories: Sequence[Memory]) -> str:
-    """One line a memory, as in a pack."""
-    return "\n".join(f"- {entry_line(memory, 200)}" for memory in memories)
 
 
 def detail(memory: Detail) -> str:

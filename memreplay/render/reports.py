@@ -8,7 +8,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from os.path import commonprefix
-from typing import NamedTuple
 
 from memreplay.reading.history import Entry, Session, SessionDetail
 from memreplay.reading.tidy import Finding
@@ -49,6 +48,7 @@ by topic, with search_memory. Raise each pair that cannot both hold, or that say
 _MOST_TEXT = 300
 _CONTEXT = 40
 _LEAD = "For review"
+_Item = tuple[str, Memory, list[str]]  # a memory under a heading, with what to say before and below it
 
 
 def findings(found: Sequence[Finding], most: int) -> str:
@@ -101,14 +101,6 @@ def _moment(use: Use) -> str:
     return use.form if use.form in _MOMENTS else use.route
 
 
-class _Item(NamedTuple):
-    """A memory under a heading, with what to say before and below it."""
-
-    label: str
-    memory: Memory
-    rows: list[str]
-
-
 def diff_text(found: Diff) -> str:
     return "\n\n".join("\n".join([f"{heading}:", *_text_rows(items)]) for heading, items in _sections(found))
 
@@ -127,7 +119,7 @@ def diff_markdown(found: Diff) -> str:
 
 def check_text(found: Check) -> str:
     places = (f"- {place(each.file, each.line)} `{each.phrase}`: [{each.id}] {each.title}" for each in found.forbidden)
-    gone = [_Item("", memory, list(_fields(memory, whole=False))) for memory in found.gone]
+    gone = [("", memory, list(_fields(memory, whole=False))) for memory in found.gone]
     sections = {
         _LEAD: _text_rows([_lead(each, with_fields=not each.rival) for each in found.review]),
         "This change adds what memory forbids": [*map(one_line, places)],
@@ -167,7 +159,7 @@ def _sections(found: Diff) -> list[tuple[str, list[_Item]]]:
 
     def item(name: str, memory: Memory) -> _Item:
         whole = name != "changed" or memory.id in of_concern
-        return _Item("", memory, [*_fields(memory, whole), *other_sides[memory.id]])
+        return "", memory, [*_fields(memory, whole), *other_sides[memory.id]]
 
     sections = [(_LEAD, [_lead(each, with_fields=False) for each in found.review])]
     sections += ((name.capitalize(), [item(name, memory) for memory in getattr(found, name)]) for name in LISTS)
@@ -178,10 +170,10 @@ def _lead(concern: Concern, with_fields: bool) -> _Item:
     label = "New contradiction" if concern.rival else concern.label
     rows = [one_line("; ".join(concern.how))] if concern.how else []
     rows += [f"against {headline(concern.rival, concern.rival.type)}"] if concern.rival else []
-    return _Item(label, concern.memory, [*rows, *(_fields(concern.memory, whole=True) if with_fields else ())])
+    return label, concern.memory, [*rows, *(_fields(concern.memory, whole=True) if with_fields else ())]
 
 
-def _text_rows(items: list[_Item]) -> list[str]:
+def _text_rows(items: Sequence[_Item]) -> list[str]:
     rows = []
     for label, memory, details in items:
         rows += [f"  {label and f'{label}: '}{headline(memory, memory.type)}", *(f"      {row}" for row in details)]

@@ -77,7 +77,7 @@ def git_states(store: Store) -> dict[str, GitState]:
 
 def _states(store: Store, lines: Lines) -> dict[str, GitState]:
     """A memory's state is that of the event which has travelled least."""
-    if not lines or not ((head := store.head()) or store.tree.has_git()):
+    if not lines or not ((head := store.head()) or store.has_git()):
         return {}
     name = store.config.default_branch or default(store.root)
     refs = [f"refs/heads/{name}", f"refs/remotes/origin/{name}"] if name else []

@@ -89,7 +89,7 @@ def check(store: Store, base: str | None = None, *, strict: bool = False) -> Che
     fork = merge_base(store, tip, store.commit or commit_named(store, "HEAD"))
     then = Version(store.at(fork), like=now)
     comparison = Comparison(then, now)
-    touched, changed = comparison.touched, store.tree.changed_since(fork)
+    touched, changed = comparison.touched, store.changed_since(fork)
     inherited = {line.raw for line in then.lines}
     found = _failures(now, touched, [line for line in now.lines if line.raw not in inherited])
     # After a squash merge the base's tip has part of this branch, and so may have its faults.
@@ -146,7 +146,7 @@ def _bearing_on_change(comparison: Comparison, changed: list[str]) -> tuple[list
     """Return the constraints and decisions on the changed files, and the memories that are newly stale."""
     then, now = comparison.then, comparison.now
     # What is not a file here is a folder, a glob, or a file that may have moved to one that changed.
-    unaffected = {*now.store.tree.files()}.difference(changed)
+    unaffected = {*now.store.files()}.difference(changed)
 
     def is_near(fields: Fields) -> bool:
         """A command cites no file, but any may have been its script."""
@@ -177,8 +177,8 @@ def _forbidden(then: Version, now: Version, fork: str, changed: Sequence[str]) -
         return
     renames = git.renames(now.store.root, "diff", fork, now.store.commit or "--cached")
     was = {new: old for old, new in renames.items()}
-    olds = then.store.tree.read([was.get(path, path) for path in changed])
-    for path, old, new in zip(changed, olds, now.store.tree.read(changed), strict=True):
+    olds = then.store.contents([was.get(path, path) for path in changed])
+    for path, old, new in zip(changed, olds, now.store.contents(changed), strict=True):
         before, after = ((content or b"").decode(errors="replace") for content in (old, new))
         known, words = set(before.splitlines()), {"", *tokens(after)}
         added = [(number, line) for number, line in enumerate(after.splitlines(), start=1) if line not in known]

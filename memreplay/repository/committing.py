@@ -33,7 +33,7 @@ def commit(store: Store, message: str | None, take_up: Callable[[Store, Collecti
     if message is not None and not (message.strip() and "\0" not in message):
         raise InvalidInputError("The commit message is blank or not text.", "Give one, or leave the option out.")
     require_ready(store)
-    if ignored := store.tree.ignores_log():
+    if ignored := store.ignores_log():
         raise InvalidInputError(ignored.problem, ignored.fix)
     pending = staging.changes(store.places).items()
     edited = {path for path, status in pending if status[0] in "?A" or not staging.is_log_file(store.root, path)}

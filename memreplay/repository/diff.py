@@ -39,10 +39,10 @@ class Version:
 
     def __init__(self, store: Store, like: "Version | None" = None) -> None:
         self.store = store
-        stamps = dict(sorted(all_files(store.tree.log).items()))
+        stamps = dict(sorted(all_files(store.log).items()))
         same = {file for file, stamp in stamps.items() if like and _is_blob(like.contents.get(file), stamp)}
         new = {file: stamp for file, stamp in stamps.items() if file not in same}
-        self.contents: dict[str, bytes | Problem] = dict(store.tree.log.read(new))
+        self.contents: dict[str, bytes | Problem] = dict(store.log.read(new))
         parsed = list(parse(self.contents.items()))
         self.lines: list[Line] = [item for item in parsed if isinstance(item, Line)]
         self.problems: list[Problem] = [item for item in parsed if isinstance(item, Problem)]

@@ -14,10 +14,9 @@ from eventlog.events import Line, good_lines, keyed_id
 from eventlog.logs import PROJECT_LOG, FolderLog, Log, append, parse
 from memreplay.folder import disk, layout, updating
 from memreplay.repository import branches, committing
-from memreplay.store import naming, places, traces
+from memreplay.store import naming, places
 from memreplay.store.store import Store
 from projections import queries
-from projections.cache import Snapshot
 from projections.fold import chronological, fold
 from projections.memory import Memory
 
@@ -72,7 +71,7 @@ def recover(store: Store, *ids: str) -> Recovered:
     store.require_writable()
     found, contents = _missing(store)
     chosen = [pick(found, id) for id in ids]
-    commits = bool(store.places.top) and not store.tree.ignores_log()
+    commits = bool(store.places.top) and not store.ignores_log()
     if commits:
         committing.require_ready(store)
         for each in _located(store, chosen):
@@ -103,7 +102,7 @@ def recover(store: Store, *ids: str) -> Recovered:
 
 def rewritten(store: Store) -> list[Missing]:
     """Return the memories whose files, written by this clone, were since rewritten or emptied, unless dismissed."""
-    dismissed = traces.ids_in(store.places, _DISMISSED)
+    dismissed = store.places.ids_in(_DISMISSED)
     return [each for each in _missing(store)[0] if each.damaged and not dismissed.issuperset(each.events)]
 
 
@@ -112,7 +111,7 @@ def dismiss(store: Store, *ids: str) -> list[Missing]:
     store.require_writable()
     found = missing(store)
     chosen = [pick(found, id) for id in ids]
-    traces.put_ids(store.places, _DISMISSED, [event for each in chosen for event in each.events])
+    store.places.put_ids(_DISMISSED, [event for each in chosen for event in each.events])
     return chosen
 
 
@@ -142,20 +141,18 @@ def _missing(store: Store, *, only_notable: bool = False) -> tuple[list[Missing]
         return [], {}
     in_log, problems = store.read(lambda db: (queries.log_files(db), queries.problems(db)))
     suspects = {problem.file for problem in problems if problem.scope == "project"} if only_notable else in_log
-    damaged = _damaged(private, store.tree.log, written & suspects)
+    damaged = _damaged(private, store.log, written & suspects)
     wanted = dict.fromkeys((written - in_log) | damaged, "")
     lines = [line for line in parse(private.read(wanted)) if isinstance(line, Line)]
     if not lines:
         return [], {}
 
-    def read(db: Snapshot) -> tuple[list[Memory], set[str]]:
-        memories = queries.by_id_or_content(db, "project", {line.event.memory for line in lines})
-        return memories, queries.present(db, [line.event.id for line in lines])
-
-    memories, present = store.read(read)
+    memories = store.read(lambda db: queries.by_id_or_content(db, "project", {line.event.memory for line in lines}))
+    logged = "SELECT event FROM counted WHERE scope = 'project' AND event IN $ids"
+    present = set(store.read(lambda db: db.column(logged, ids=[line.event.id for line in lines])))
     here = {memory.id: memory for memory in memories}
     present -= {line.event.id for line in lines if line.file in damaged}
-    present |= traces.ids_in(store.places, _DISMISSED) if only_notable else set()
+    present |= store.places.ids_in(_DISMISSED) if only_notable else set()
     by_memory, by_file = defaultdict(list), defaultdict(list)
     for line in lines:
         # A teammate's purge has not reached this clone's private copy, which must not bring the text back.
@@ -195,7 +192,7 @@ def _described(id: str, lines: Sequence[Line], here: Memory | None, damaged: set
 
 
 def _located(store: Store, found: list[Missing]) -> list[Missing]:
-    if not found or not store.tree.has_git():
+    if not found or not store.has_git():
         return found
     holders = _holders(store, {f"{PROJECT_LOG}/{file}" for each in found for file in each.files})
     located = []

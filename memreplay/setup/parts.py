@@ -12,7 +12,7 @@ from typing import Any
 from eventlog.errors import InvalidInputError
 from memreplay.clients.jsonc import Document, Route
 from memreplay.clients.site import toml_values
-from memreplay.values import blocks, documents
+from memreplay.values import documents
 
 OWN_FILE_MARK = "<!-- Written by `mem setup`. Delete this line to keep your own edits. -->"
 _BY_PATH = r"(?:(?:[A-Za-z]:)?[/\\].*[/\\])?mem(?:\.exe)? mcp(?: --root \$\{workspaceFolder\})?"
@@ -48,10 +48,10 @@ class Instructions(Part):
     what: str = "instructions"
 
     def add(self, text: str) -> str:
-        return blocks.put(text, "instructions", self.body)
+        return documents.with_block(text, "instructions", self.body)
 
     def remove(self, text: str) -> str:
-        return blocks.strip(text, "instructions")
+        return documents.without_blocks(text, "instructions")
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class OwnFile(Part):
     def add(self, text: str) -> str:
         if text and (OWN_FILE_MARK not in text or documents.read_alike(text, self.content)):
             return text
-        return self.content.replace("\n", blocks.line_end(text))
+        return self.content.replace("\n", documents.line_end(text))
 
     def remove(self, text: str) -> str:
         return "" if OWN_FILE_MARK in text else text
@@ -81,11 +81,11 @@ class Paragraph(Part):
     lines: str
 
     def add(self, text: str) -> str:
-        return text if self.is_in(text) else blocks.append(text, self.lines)
+        return text if self.is_in(text) else documents.with_paragraph(text, self.lines)
 
     def remove(self, text: str) -> str:
         found = re.search(r"\r?\n".join(map(re.escape, self.lines.split("\n"))), text)
-        return blocks.cut(text, *found.span()) if found else text
+        return documents.without_paragraph(text, *found.span()) if found else text
 
 
 @dataclass(frozen=True)
@@ -350,7 +350,7 @@ class TomlServer(Part):
             del document["mcp_servers"]["mem"]
         text = _written(document, text)
         for header in reversed(list(re.finditer(_HEADER, text, re.MULTILINE))):
-            text = blocks.cut(text, *header.span())
+            text = documents.without_paragraph(text, *header.span())
         if _server(text) is not None:
             raise InvalidInputError("The server is not written as one table `[mcp_servers.mem]`.")
         return text
@@ -358,7 +358,9 @@ class TomlServer(Part):
     def _appended(self, text: str) -> str:
         import tomlkit
 
-        longer = blocks.append(text, tomlkit.dumps({"mcp_servers": {"mem": {**self.entry, **self.options}}}).strip())
+        longer = documents.with_paragraph(
+            text, tomlkit.dumps({"mcp_servers": {"mem": {**self.entry, **self.options}}}).strip()
+        )
         try:
             tomllib.loads(longer)
         except tomllib.TOMLDecodeError as error:
@@ -377,7 +379,7 @@ class TomlSetting(Part):
         if tomllib.loads(self.line).keys() <= toml_values(text).keys():
             return text
         directive = "".join(re.findall(r"\A#:.*\n", text))  # such as #:schema, which must stay first
-        return directive + self.line + blocks.line_end(text) + text.removeprefix(directive)
+        return directive + self.line + documents.line_end(text) + text.removeprefix(directive)
 
     def remove(self, text: str) -> str:
         return re.sub(rf"{re.escape(self.line)}(\r?\n)?", "", text, count=1)
@@ -392,7 +394,7 @@ def _server(text: str) -> Any:
 def _editable(text: str) -> Any:
     import tomlkit
 
-    return tomlkit.parse(text if text.endswith("\n") else text + blocks.line_end(text))
+    return tomlkit.parse(text if text.endswith("\n") else text + documents.line_end(text))
 
 
 def _written(document: Any, original: str) -> str:

@@ -22,7 +22,7 @@ from memreplay.repository.branches import git_states
 from memreplay.setup import git_hook, install, program
 from memreplay.setup.steps import Change, Step, carry_out, is_present
 from memreplay.setup.wirings import WIRINGS
-from memreplay.store import traces
+from memreplay.store import sessions
 from memreplay.store.places import Places, left_out
 from memreplay.store.store import Caller, Store
 from projections import queries
@@ -109,10 +109,10 @@ def advice(store: Store) -> Iterator[Diagnosis]:
         detail = f"Git's `{name}` attribute changes how .mem is stored."
         yield Diagnosis("git", "fault", detail, f"Put a line `* !{name}` in .mem/.gitattributes.")
     for names, builds, chosen, fix in _BUILDS:
-        text = b"\n".join(filter(None, store.tree.read(names))).decode(errors="replace")
+        text = b"\n".join(filter(None, store.contents(names))).decode(errors="replace")
         if re.search(builds, text) and not re.search(rf"{chosen}|\.mem\b", text):
             yield Diagnosis("tools", "note", f"A package built from {names[0]} would publish .mem.", fix)
-    [config] = store.tree.read([".pre-commit-config.yaml"])
+    [config] = store.contents([".pre-commit-config.yaml"])
     if config and b".mem" not in config:
         detail = "If .pre-commit-config.yaml fixes spelling, it rewrites the log."
         yield Diagnosis("tools", "note", detail, r"Add `exclude: (^|/)\.mem/` there.")
@@ -141,7 +141,7 @@ def _obstacles(store: Store) -> list[Diagnosis]:
     """What keeps the team's memories from this checkout, or its own from the team."""
     if not store.places.top:
         return []
-    errors = (git.refusal(store.root), left_out(store.places), store.tree.ignores_log())
+    errors = (git.refusal(store.root), left_out(store.places), store.ignores_log())
     return [Diagnosis("git", "fault", error.problem, error.fix) for error in errors if error]
 
 
@@ -187,7 +187,7 @@ def repair(store: Store) -> list[Change]:
         changes += install.add(store, agents.personal, personal=True).changes
     if count := updating.repair(store):
         changes.append(Change(FOLDER, "updated", [f"{counted(count, 'file')} behind the log"]))
-    traces.clear_faults(store.places)
+    sessions.clear_faults(store.places)
     return [change for change in changes if change.action in ("created", "updated", "deleted")]
 
 
@@ -223,7 +223,7 @@ class Agents:
             yield Diagnosis("mcp", "fault", f"`mem mcp` failed: {problem}", fix)
         else:
             yield Diagnosis("mcp", "ok", "`mem mcp` started, listed its tools and answered a search.")
-        if recent := traces.recent_faults(self.store.places):
+        if recent := sessions.recent_faults(self.store.places):
             detail = f"{counted(len(recent), 'hook call')} failed in the last week. The latest: {recent[0]}"
             fix = "If it goes on, run `mem replay` for a time-out and report anything else. `--fix` clears the list."
             yield Diagnosis("hooks", "fault", detail, fix, fixable=True)
@@ -281,7 +281,7 @@ class Agents:
         detail = f"{title} is set up{' in your personal settings' if name in self.personal else ''}"
         if name not in self.personal and not program.on_path():
             return Diagnosis(name, "note", f"{detail}, but cannot start mem while that is not on PATH.")
-        if (fired := traces.last_event(self.store.places, name)) is None:
+        if (fired := sessions.last_event(self.store.places, name)) is None:
             return Diagnosis(name, "note", f"{detail}, but its hooks have not fired in this clone yet.", wiring.advice)
         when = f"{datetime.fromtimestamp(fired, UTC):%Y-%m-%d %H:%M} UTC"
         return Diagnosis(name, "ok", f"{detail}. Its hooks last fired at {when}.")

@@ -20,12 +20,8 @@ def may_keep(command: str) -> bool:
         if custom and look(value) > Look.STAND_IN and not re.fullmatch(r"\d{1,3}|true|false", value):
             return False
         value = value if assigned else word
-        if re.search(r"\w:[^\s/]+@", value) or (_is_opaque(value) and "/" not in value and "::" not in value):
+        pieces = [] if "/" in value or "::" in value else re.split(r"[\s_:.,=-]", value)
+        long = (piece for piece in pieces if len(piece) >= 8 and not re.match("[Tt]est", piece))  # unlike `testOauth2`
+        if re.search(r"\w:[^\s/]+@", value) or any(look(piece) >= Look.CHOSEN for piece in long):
             return False
     return not redact(command)[1]
-
-
-def _is_opaque(value: str) -> bool:
-    """As `test_oauth2` and `ES2022` are not."""
-    pieces = re.split(r"[\s_:.,=-]", value)
-    return any(len(piece) >= 8 and look(piece) >= Look.CHOSEN and not re.match("[Tt]est", piece) for piece in pieces)

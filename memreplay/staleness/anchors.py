@@ -25,7 +25,6 @@ from memreplay.staleness.symbols import (
     Code,
     Span,
     defined_names,
-    gone,
     span_of,
     spelled,
     still_mentioned,
@@ -164,7 +163,8 @@ def _staleness(files: CitedFiles, memory: Memory, every_edit: bool) -> Iterator[
         # A name that went from one cited file to another is still where the memory says.
         sources = [files.source(path) for path in (now, *places.values()) if path]
         names = watch.names or _names_in_git(files, memory, watch)
-        lost = [gone(each, text_of(memory), sources) for each in names]
+        lacking = ([name for name in each if not any(source.has(name) for source in sources)] for each in names)
+        lost = [still_mentioned(each, text_of(memory)) for each in lacking]
         if not holds and watch.lacks_name(content):
             yield Staleness(watch.citation, "name gone", moved, [watch.name])
         elif not holds and not watch.is_whole:

@@ -52,7 +52,7 @@ class CitedFiles:
     def fetch(self, paths: set[str]) -> None:
         """Read many at once, which for a commit's takes one process."""
         wanted = [path for path in paths if path not in self._contents]
-        for path, content in zip(wanted, self.store.tree.read(wanted), strict=True):
+        for path, content in zip(wanted, self.store.contents(wanted), strict=True):
             self._contents[path] = content and normalised(content)
             if content and len(content) == MAX_BYTES:
                 self._cut.add(path)
@@ -68,7 +68,7 @@ class CitedFiles:
         if self.read(path) is None or path not in self._cut or split_lines(citation)[0] == citation:
             return self.read(path) or b""
         if path not in self._whole:
-            [content] = self.store.tree.read([path], MAX_CITED_BYTES)
+            [content] = self.store.contents([path], MAX_CITED_BYTES)
             self._whole[path] = normalised(content or b"")
             if len(content or b"") == MAX_CITED_BYTES:
                 self.store.warn(f"Only the first {MAX_CITED_BYTES >> 20} MiB of {path} are watched for changes.")
@@ -77,7 +77,7 @@ class CitedFiles:
     def _past(self, name: str) -> bytes | None:
         """Return the start of one of git's blobs, normalised, if it is at hand."""
         with suppress(StorageError, KeyError):
-            return normalised(self.store.tree.stored([name], git.OFFLINE)[name][:MAX_BYTES])
+            return normalised(self.store.stored([name], git.OFFLINE)[name][:MAX_BYTES])
         return None
 
     def _has(self, path: str) -> bool:
@@ -112,7 +112,7 @@ class CitedFiles:
     @functools.cached_property
     def _listed(self) -> tuple[list[str], list[str]]:
         tracked = git.paths(self.store.root, "ls-tree", "-r", self._head) if self._head else []
-        return tracked, self.store.tree.untracked()
+        return tracked, self.store.untracked()
 
 
 class Commit(msgspec.Struct, frozen=True):

@@ -6,7 +6,7 @@ file defines it. A comment neither has a name nor keeps one.
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from projections.memory import Memory
 
@@ -103,13 +103,6 @@ def spelled(names: list[str]) -> list[str]:
     """Return the names as a person writes them. `Pool.take` speaks for `take`."""
     bare = [name.lstrip("+") for name in names]
     return [name for name in bare if not any(other.endswith(f".{name}") for other in bare)]
-
-
-def gone(names: Iterable[str], text: str, sources: Iterable[Code]) -> list[str]:
-    """Return the names that `text` still mentions and none of the sources has."""
-    sources = list(sources)
-    lost = [name for name in names if not any(source.has(name) for source in sources)]
-    return still_mentioned(lost, text)
 
 
 def still_mentioned(names: list[str], text: str) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from eventlog.errors import MemError, trying_to
 from eventlog.events import Line, read_lines
 from eventlog.logs import FolderLog, all_files, append, file_name, parse
-from memreplay.store import places, registry, sessions, traces, uses
+from memreplay.store import places, registry, sessions, uses
 from memreplay.store.atomic import patiently
 from memreplay.store.naming import private_twins
 from projections import queries
@@ -26,7 +26,7 @@ def heed(here: places.Places, cache: Cache, purged: Collection[str]) -> None:
     if files_with(Path(here.written_log), purged):
         originals, summaries = cache.read(lambda db: leftovers(here, db, purged))
         erase(here, cache, purged, originals + summaries)
-    traces.put_ids(here, HEEDED, purged)
+    here.put_ids(HEEDED, purged)
 
 
 def leftovers(here: places.Places, db: Snapshot, ids: Collection[str]) -> tuple[list[Memory], list[Memory]]:

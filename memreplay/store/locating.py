@@ -91,7 +91,7 @@ def warn_of_missing(store: Store, citations: Iterable[str]) -> None:
     missing = [path for path in paths if not _exists(root, path)]
     known = []
     with suppress(MemError):  # the memory is saved by now
-        files = store.tree.files(ignored=False) if missing else []
+        files = store.files(ignored=False) if missing else []
         known = [path for path in [*files, *set(map(os.path.dirname, files))] if path.split("/")[0] != MARKER]
     for path in missing[:_MOST_WARNED]:
         near = None if is_glob(path) else _nearest(path, known)

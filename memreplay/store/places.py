@@ -4,6 +4,7 @@ Hooks import this on every tool call, so it uses plain strings and nothing heavy
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 from eventlog.errors import NotFoundError, StorageError, trying_to
@@ -17,7 +18,7 @@ class LeftOutError(NotFoundError):
 
 
 class Places:
-    """The folders of one project in one working tree."""
+    """The folders of one project in one working tree, and the sets of ids that its clone keeps."""
 
     def __init__(self, root: str) -> None:
         self.root = root
@@ -70,6 +71,23 @@ class Places:
         if scope == "project":
             return self.project_log
         return os.path.join(self.clone_folder, "local") if scope == "local" else os.path.join(data_folder(), "global")
+
+    def ids_in(self, name: str) -> set[str]:
+        """Return a set that the clone keeps for itself, such as what was dismissed."""
+        return {id for id, is_in in self.ever_in(name).items() if is_in}
+
+    def ever_in(self, name: str) -> dict[str, bool]:
+        """Return whether each id was last put in that set or taken out."""
+        lines = (text_in("", os.path.join(self.clone_folder, name), -1) or "").split()
+        return {line.lstrip("+-"): line[0] != "-" for line in lines}
+
+    def put_ids(self, name: str, ids: Iterable[str], *, present: bool = True) -> None:
+        """Lines are only appended, so parallel writers need no lock."""
+        path = os.path.join(self.clone_folder, name)
+        with trying_to(f"write {path}", "Make it writable."):
+            os.makedirs(self.clone_folder, exist_ok=True)
+            with open(path, "a", encoding="utf-8") as file:
+                file.write("".join(f"\n{'' if present else '-'}{id}" for id in ids))
 
     def _inside(self, git_folder: str) -> str:
         """One repository can hold several projects, so each has a folder named after its path from the top."""

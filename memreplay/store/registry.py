@@ -142,7 +142,8 @@ def _unknown(name: str) -> NotFoundError:
 
 def _listed() -> dict[Path, Registered]:
     """Give each entry a name of its own. Folders with one name are told apart by their parents', then by a hash."""
-    entries = {file: entry for file in sorted(_folder().glob("*.json")) if (entry := _read(file))}
+    files = sorted(Path(places.data_folder(), "projects").glob("*.json"))
+    entries = {file: entry for file in files if (entry := _read(file))}
     roots = {file: os.fsdecode(entry.root) for file, entry in entries.items()}
     missing = {file for file, root in roots.items() if not _is_at(file, root)}
     names = {file: entry.name or _folder_name(roots[file]) for file, entry in entries.items()}
@@ -187,17 +188,13 @@ def _tidied(what: str, text: str, limit: int) -> str:
     return redact(one_line(text))[0]
 
 
-def _folder() -> Path:
-    return Path(places.data_folder(), "projects")
-
-
 def _file(project: Places) -> Path:
     """Named by what a repository's worktrees share. It stays the same when a plain folder becomes a repository."""
     identity = project.root
     if project.top and project.common_folder:
         top = project.common_folder.removesuffix(f"{os.sep}.git")
         identity = os.path.normpath(os.path.join(top, os.path.relpath(project.root, project.top)))
-    return _folder() / f"{hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]}.json"
+    return Path(places.data_folder(), "projects") / f"{hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]}.json"
 
 
 def _read(file: Path) -> _Entry | None:

@@ -1,7 +1,8 @@
-"""What hooks remember of an agent's session between their calls.
+"""What hooks remember between their calls: each agent's session, an MCP call's origin, marks and faults.
 
 It is kept where a clone's worktrees share it, because a session can move between them. It holds ids, hashes and
-redacted text only. Hooks import this on every tool call, so it uses nothing heavier than `json`.
+redacted text only. All but a session is a small file that is made in one step, and so needs no lock. Hooks import this
+on every tool call, so it uses nothing heavier than `json`.
 """
 
 import json
@@ -13,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from memreplay.store.atomic import locked, write_whole
-from memreplay.store.places import Places, data_folder
+from memreplay.store.places import Places, data_folder, text_in
 from memreplay.store.uses import Row
 from projections.version import DERIVED
 
@@ -27,6 +28,7 @@ _MOST_HELD, _MOST_TERMS = 500, 40
 _DELEGATED_SECONDS = 300  # a task that no subagent took up by then was refused
 _MARK_SECONDS = 86400
 _SESSION_SECONDS = 30 * 86400  # as long as Claude Code keeps a session to resume
+_FAULTS, _MOST_FAULTS, _FAULT_SECONDS = "hook-faults", 20, 7 * 86400
 
 
 class Reader:
@@ -200,3 +202,75 @@ def _load(path: str) -> SessionState:
 
 def _dump(session: SessionState) -> bytes:
     return json.dumps(session, default=vars).encode()
+
+
+def note_call(places: Places, call: str, session: str, agent: str) -> None:
+    """Tell the MCP server, whose own session and folder go stale, where a call is about to come from."""
+    write_whole(_mark_file(places, "call", call), json.dumps([session, agent, places.root]).encode())
+
+
+def take_call(places: Places, call: str) -> tuple[str, str, str] | None:
+    """Return the session, the agent and the project's root that a hook noted for this call."""
+    with suppress(OSError, ValueError, TypeError):
+        with open(path := _mark_file(places, "call", call), "rb") as file:
+            session, agent, root = json.load(file)
+        with suppress(OSError):
+            os.remove(path)
+        return session, agent, root
+    return None
+
+
+def mark(places: Places, *key: str, lasts: float = float("inf")) -> bool:
+    """Leave a mark, and return whether this process is the first to. With nowhere to write, each one is.
+
+    So is each that comes once the mark is over `lasts` seconds old.
+    """
+    with suppress(OSError):
+        os.makedirs(places.marks_folder, exist_ok=True)
+        try:
+            open(path := _mark_file(places, *key), "x").close()
+        except FileExistsError:
+            return time.time() - os.path.getmtime(path) >= lasts
+    return True
+
+
+def note_event(places: Places, client: str) -> None:
+    with suppress(OSError):
+        os.makedirs(os.path.join(places.clone_folder, "fired"), exist_ok=True)
+        open(os.path.join(places.clone_folder, "fired", client), "w").close()
+
+
+def last_event(places: Places, client: str) -> float | None:
+    """Return when one of this client's hooks last ran in this clone."""
+    try:
+        return os.path.getmtime(os.path.join(places.clone_folder, "fired", client))
+    except OSError:
+        return None
+
+
+def note_fault(places: Places, event: str, message: str) -> None:
+    """A hook may not disturb the agent, so it leaves this for `mem status`. Of two at one moment, one may be lost."""
+    from memreplay.text.secrets import redact
+
+    line = f"{_minute(time.time())} UTC, {event}: {' '.join(redact(message[:4000])[0].split())[:300]}"
+    lines = ["".join(filter(str.isprintable, line)), *recent_faults(places)]
+    write_whole(os.path.join(places.clone_folder, _FAULTS), "\n".join(lines[:_MOST_FAULTS]).encode())
+
+
+def recent_faults(places: Places) -> list[str]:
+    """Return a line for each fault of the last week, newest first: its time, its event and what happened."""
+    lines = (text_in("", os.path.join(places.clone_folder, _FAULTS)) or "").splitlines()
+    return [line for line in lines if line > _minute(time.time() - _FAULT_SECONDS)]
+
+
+def clear_faults(places: Places) -> None:
+    with suppress(OSError):
+        os.remove(os.path.join(places.clone_folder, _FAULTS))
+
+
+def _minute(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.gmtime(seconds))
+
+
+def _mark_file(places: Places, *key: str) -> str:
+    return os.path.join(places.marks_folder, digest(*key))

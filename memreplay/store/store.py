@@ -18,7 +18,6 @@ from eventlog.logs import PROJECT_LOG, FolderLog, Log, RevisionLog, append, pack
 from memreplay.store import erasing
 from memreplay.store.config import SHARED, Config, Settings
 from memreplay.store.places import MARKER, Places, adopt_private_files, bytes_in, left_out
-from memreplay.store.traces import ids_in
 from memreplay.text.sanitise import counted, one_line
 from memreplay.text.secrets import redact
 from projections import queries
@@ -39,20 +38,129 @@ def blob_id(content: bytes, algorithm: str = "sha1") -> str:
     return hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-class Tree:
-    """The folder, which need not be in a git repository. With `commit`, its files and log are read from git."""
+class _PurgedError(Exception):
+    """Ends a read that has met new purges, since heeding them deletes the cache that it holds."""
 
-    def __init__(self, places: Places, warn: Callable[[str], None], commit: str | None = None) -> None:
-        self._warn = warn
+
+class Caller(msgspec.Struct, frozen=True):
+    """What the front end knows of who is writing. `via` is manual, mcp, hook or import."""
+
+    via: str = "manual"
+    client: str | None = None
+    session: str | None = None
+    agent: str | None = None  # which of the session's agents, if a hook has said; "" is the main one
+
+
+class Store:
+    """With `commit`, it is the read-only project that a clone at that commit would have, read from git.
+
+    The folder need not be in a repository. Making one reads and changes nothing.
+    """
+
+    def __init__(self, places: Places, caller: Caller, warn: Callable[[str], None], commit: str | None = None) -> None:
         self.places = places
         self.root = Path(places.root)
+        self.caller = caller
         self.commit = commit
         self.log: Log = RevisionLog(self.root, commit) if commit else FolderLog(places.project_log, places.git_folder)
+        self._warn = warn
+        self._warned: set[str] = set()
+
+    @functools.cached_property
+    def settings(self) -> Settings:
+        return Settings((self.contents([SHARED])[0] or b"") if self.commit else self.places)
+
+    @functools.cached_property
+    def config(self) -> Config:
+        for fault in self.settings.faults[:_MOST_WARNED]:
+            self.warn(f"{fault.problem} {fault.fix}")
+        return self.settings.config
+
+    @functools.cached_property
+    def cache(self) -> Cache:
+        logs: dict[Scope, Log] = {scope: FolderLog(self.places.log(scope)) for scope in SCOPES}
+        logs["project"] = self.log
+        if self.commit:
+            del logs["local"]
+            return Cache(None, tuple(logs.items()))
+        adopt_private_files(self.places)
+        if error := left_out(self.places):
+            self.warn(str(error))
+        return shared(Path(self.places.cache_folder, "cache.duckdb"), tuple(logs.items()), os.getpid())
+
+    def at(self, commit: str) -> "Store":
+        return Store(self.places, self.caller, self._warn, commit)
+
+    def require_writable(self) -> None:
+        """Whatever changes a log, the private copy or git asks this first."""
+        if self.commit:
+            raise InvalidInputError("A past commit cannot be changed.", "Leave out --at.")
+
+    def warn(self, message: str) -> None:
+        """Tell the user, once."""
+        if message not in self._warned:
+            self._warned.add(message)
+            self._warn(message)
+
+    def read(self, operation: Callable[[Snapshot], T]) -> T:
+        """Run `operation` on the current state of the logs."""
+        _ = self.config  # its faults are told with any read, and a commit's comes from git: not while the cache is held
+
+        def checked(db: Snapshot, heeding: bool = not self.commit) -> T:
+            if heeding and db.manifest.purged and (new := {*db.manifest.purged} - self.places.ids_in(erasing.HEEDED)):
+                raise _PurgedError(new)
+            if count := db.manifest.problems:
+                first = queries.problems(db)[0]
+                self.warn(
+                    f"Skipped {counted(count, 'bad log line')}, such as {one_line(first.file)}:{first.line} "
+                    f"({first.cause}). The `problems` view lists them."
+                )
+            return operation(db)
+
+        try:
+            return self.cache.read(checked)
+        except _PurgedError as purged:
+            with suppress(OSError, StorageError):  # a read never fails for this, and the next one tries again
+                erasing.heed(self.places, self.cache, *purged.args)
+        return self.cache.read(lambda db: checked(db, heeding=False))
+
+    def append(self, scope: Scope, events: Sequence[Event]) -> None:
+        """Write one operation's events. When this returns they are on disk."""
+        self.require_writable()
+        files = pack_files(events)
+        append(Path(self.places.log(scope)), files)
+        if scope == "project":
+            try:
+                append(Path(self.places.written_log), files)
+            except StorageError as error:
+                self.warn(f"Saved, but without the clone's private copy for `mem recover`. {error.problem}")
+            ignored = self.places.top and self.ignores_log()
+            if ignored and git.ask(self.root, "ls-files", "--", SHARED):  # else the project is private by choice
+                self.warn(str(ignored))
+
+    def source(self, via: str | None = None) -> Source:
+        """Return the source for events written now. This runs git twice and needs no cache, so ask it before a read."""
+        commit, branch = self._checked_out()
+        details = {
+            "client": self.caller.client,
+            "session": self.caller.session,
+            "author": git.ask(self.root, "config", "user.name") or os.environ.get("GIT_AUTHOR_NAME"),
+            "branch": branch,
+            "commit": self.commit or commit,
+        }
+        cleaned = {name: redact(one_line(value[:200]))[0] for name, value in details.items() if value}
+        return Source(via or self.caller.via, **cleaned)
+
+    def branch(self) -> str | None:
+        return self._checked_out()[1]
+
+    def head(self) -> str | None:
+        return self.commit or self._checked_out()[0]
 
     def has_git(self) -> bool:
         """Whether this is a repository that git will work in. If git refuses, the user is told why."""
         if self.places.top and (error := git.refusal(self.root)):
-            self._warn(str(error))
+            self.warn(str(error))
             return False
         return bool(self.places.top)
 
@@ -71,7 +179,7 @@ class Tree:
             f"Remove or narrow the rule `{rule}` at {file}:{line}.",
         )
 
-    def checked_out(self) -> tuple[str | None, str | None]:
+    def _checked_out(self) -> tuple[str | None, str | None]:
         """Return the commit and the branch. A new repository lacks the one, and a detached HEAD the other."""
         if not self.places.top:
             return None, None
@@ -80,7 +188,7 @@ class Tree:
             return commit, ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else None
         return None, git.ask(self.root, "branch", "--show-current") if self.has_git() else None
 
-    def read(self, paths: Sequence[str], most: int = MAX_BYTES) -> list[bytes | None]:
+    def contents(self, paths: Sequence[str], most: int = MAX_BYTES) -> list[bytes | None]:
         """Return the start of each file; None if there is no such file inside the project."""
         if self.commit:
             stored = self.stored(f"{self.commit}:./{path}" for path in paths)
@@ -125,123 +233,3 @@ class Tree:
         steps = [(commit, self.commit)] if self.commit else [("--cached", commit), ()]
         diff = ("diff", "--name-only", "--no-renames", "--relative")
         return sorted(set(self.untracked()).union(*(git.paths(self.root, *diff, *sides, "--") for sides in steps)))
-
-
-class _PurgedError(Exception):
-    """Ends a read that has met new purges, since heeding them deletes the cache that it holds."""
-
-
-class Caller(msgspec.Struct, frozen=True):
-    """What the front end knows of who is writing. `via` is manual, mcp, hook or import."""
-
-    via: str = "manual"
-    client: str | None = None
-    session: str | None = None
-    agent: str | None = None  # which of the session's agents, if a hook has said; "" is the main one
-
-
-class Store:
-    """With `commit`, it is the read-only project that a clone at that commit would have.
-
-    Making one reads and changes nothing.
-    """
-
-    def __init__(self, places: Places, caller: Caller, warn: Callable[[str], None], commit: str | None = None) -> None:
-        self.places = places
-        self.root = Path(places.root)
-        self.caller = caller
-        self.commit = commit
-        self.tree = Tree(places, self.warn, commit)
-        self._warn = warn
-        self._warned: set[str] = set()
-
-    @functools.cached_property
-    def settings(self) -> Settings:
-        return Settings((self.tree.read([SHARED])[0] or b"") if self.commit else self.places)
-
-    @functools.cached_property
-    def config(self) -> Config:
-        for fault in self.settings.faults[:_MOST_WARNED]:
-            self.warn(f"{fault.problem} {fault.fix}")
-        return self.settings.config
-
-    @functools.cached_property
-    def cache(self) -> Cache:
-        logs: dict[Scope, Log] = {scope: FolderLog(self.places.log(scope)) for scope in SCOPES}
-        logs["project"] = self.tree.log
-        if self.commit:
-            del logs["local"]
-            return Cache(None, tuple(logs.items()))
-        adopt_private_files(self.places)
-        if error := left_out(self.places):
-            self.warn(str(error))
-        return shared(Path(self.places.cache_folder, "cache.duckdb"), tuple(logs.items()), os.getpid())
-
-    def at(self, commit: str) -> "Store":
-        return Store(self.places, self.caller, self._warn, commit)
-
-    def require_writable(self) -> None:
-        """Whatever changes a log, the private copy or git asks this first."""
-        if self.commit:
-            raise InvalidInputError("A past commit cannot be changed.", "Leave out --at.")
-
-    def warn(self, message: str) -> None:
-        """Tell the user, once."""
-        if message not in self._warned:
-            self._warned.add(message)
-            self._warn(message)
-
-    def read(self, operation: Callable[[Snapshot], T]) -> T:
-        """Run `operation` on the current state of the logs."""
-        _ = self.config  # its faults are told with any read, and a commit's comes from git: not while the cache is held
-
-        def checked(db: Snapshot, heeding: bool = not self.commit) -> T:
-            if heeding and db.manifest.purged and (new := {*db.manifest.purged} - ids_in(self.places, erasing.HEEDED)):
-                raise _PurgedError(new)
-            if count := db.manifest.problems:
-                first = queries.problems(db)[0]
-                self.warn(
-                    f"Skipped {counted(count, 'bad log line')}, such as {one_line(first.file)}:{first.line} "
-                    f"({first.cause}). The `problems` view lists them."
-                )
-            return operation(db)
-
-        try:
-            return self.cache.read(checked)
-        except _PurgedError as purged:
-            with suppress(OSError, StorageError):  # a read never fails for this, and the next one tries again
-                erasing.heed(self.places, self.cache, *purged.args)
-        return self.cache.read(lambda db: checked(db, heeding=False))
-
-    def append(self, scope: Scope, events: Sequence[Event]) -> None:
-        """Write one operation's events. When this returns they are on disk."""
-        self.require_writable()
-        files = pack_files(events)
-        append(Path(self.places.log(scope)), files)
-        if scope == "project":
-            try:
-                append(Path(self.places.written_log), files)
-            except StorageError as error:
-                self.warn(f"Saved, but without the clone's private copy for `mem recover`. {error.problem}")
-            ignored = self.places.top and self.tree.ignores_log()
-            if ignored and git.ask(self.root, "ls-files", "--", SHARED):  # else the project is private by choice
-                self.warn(str(ignored))
-
-    def source(self, via: str | None = None) -> Source:
-        """Return the source for events written now. This runs git twice and needs no cache, so ask it before a read."""
-        commit, branch = self.tree.checked_out()
-        details = {
-            "client": self.caller.client,
-            "session": self.caller.session,
-            "author": git.ask(self.root, "config", "user.name") or os.environ.get("GIT_AUTHOR_NAME"),
-            "branch": branch,
-            "commit": self.commit or commit,
-        }
-        cleaned = {name: redact(one_line(value[:200]))[0] for name, value in details.items() if value}
-        return Source(via or self.caller.via, **cleaned)
-
-    def branch(self) -> str | None:
-        return self.tree.checked_out()[1]
-
-    def head(self) -> str | None:
-        return self.commit or self.tree.checked_out()[0]

@@ -179,11 +179,6 @@ def load(places: Places) -> Index | None:
     return None
 
 
-def discard(places: Places) -> None:
-    with suppress(OSError):
-        os.remove(file(places))
-
-
 def file(places: Places) -> str:
     return os.path.join(places.cache_folder, "index")
 

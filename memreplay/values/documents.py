@@ -1,10 +1,14 @@
-"""A memory as Markdown with YAML front matter, or as a JSON object, and back."""
+"""Markdown and JSON: a memory as a document or an object and back, and mem's marked blocks in a user's file.
+
+A block is the lines from `<!-- mem:begin NAME -->` to `<!-- mem:end NAME -->`. Text is taken and returned with its own
+line ends, and stripping a block that was just put in gives back the text as it was.
+"""
 
 import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -30,6 +34,11 @@ _MOST_NAME_BYTES = 60  # with the id, two of these leave room in Windows' 260 ch
 _SIGN = re.compile(r"[^\w ]|_")  # or a mark, which is part of its letter
 # What every version of YAML reads as text without quotes.
 _BARE = re.compile(r"(?i)(?!(?:[yn]|yes|no|true|false|on|off|null|\d[\d_]*(?:e\d+)?|0[box]\w+)\Z)(?:[^\W\d]|\d\w*\Z)")
+_BLOCK_MARK = re.compile(
+    r"^\ufeff?[ ]{0,3}(?:(?P<fence>`{3,}|~{3,})(?P<info>[^\r\n]*)"
+    r"|(?P<mark><!-- mem:(?P<side>begin|end) (?P<name>[\w.-]+) -->)[ \t]*)\r?$",
+    re.MULTILINE,
+)
 
 
 def split(text: str) -> tuple[str | None, str]:
@@ -213,3 +222,88 @@ def _entries(header: str) -> list[tuple[str, Any, str]]:
 
 def _truth(value: Any) -> Any:
     return _TRUTHS.get(value.strip().lower(), value) if isinstance(value, str) else value
+
+
+class Marked(NamedTuple):
+    """`start` and `end` are offsets that take in both marks. `body` is what is between them, with plain line ends."""
+
+    start: int
+    end: int
+    body: str
+
+
+def blocks_in(text: str, name: str | None = None) -> list[Marked]:
+    """Return the blocks of that name, or all. Marks that do not pair up raise InvalidInputError."""
+    blocks, begin, fence = [], None, ""
+    for line in _BLOCK_MARK.finditer(text):
+        if line["fence"] and not begin:  # A mark in a code fence is an example. Within a block, fences are content.
+            if not fence and "`" not in line["info"]:
+                fence = line["fence"]
+            elif line["fence"].startswith(fence) and not line["info"].strip():
+                fence = ""
+        elif line["mark"] and not fence:
+            if not begin and line["side"] == "begin":
+                begin = line
+                continue
+            if not begin or (line["side"], line["name"]) != ("end", begin["name"]):
+                raise _unpaired(text, begin or line)
+            if name in (None, line["name"]):
+                body = text[begin.end() : line.start()].replace("\r\n", "\n").strip("\n")
+                blocks.append(Marked(begin.start("mark"), line.end("mark"), body))
+            begin = None
+    if begin:
+        raise _unpaired(text, begin)
+    return blocks
+
+
+def with_block(text: str, name: str, body: str) -> str:
+    """Return `text` with one block of that name: where it was, or else at the end."""
+    body = body.replace("\r\n", "\n").strip("\n").replace("<!-- mem:", "<!-- mem :")
+    marked = f"<!-- mem:begin {name} -->\n{body}\n<!-- mem:end {name} -->"
+    if not (found := blocks_in(text, name)):
+        if not blocks_in(longer := with_paragraph(text, marked), name):
+            raise InvalidInputError("A code fence is never closed.", "Close it, so that text can follow.")
+        return longer
+    first, *copies = found
+    for copy in reversed(copies):
+        text = without_paragraph(text, copy.start, copy.end)
+    if read_alike(first.body, body):
+        return text
+    return text[: first.start] + marked.replace("\n", line_end(text)) + text[first.end :]
+
+
+def without_blocks(text: str, name: str | None = None) -> str:
+    """Return `text` without the blocks of that name, or without any."""
+    for block in reversed(blocks_in(text, name)):
+        text = without_paragraph(text, block.start, block.end)
+    return text
+
+
+def with_paragraph(text: str, paragraph: str) -> str:
+    """Add a paragraph after a blank line. A text without a last line end stays so, so that this can be undone."""
+    end = line_end(text)
+    paragraph = paragraph.replace("\n", end)
+    if not text:
+        return paragraph + end
+    return text + end + paragraph + end if text.endswith("\n") else text + end + end + paragraph
+
+
+def without_paragraph(text: str, start: int, end: int) -> str:
+    """Take out a paragraph with the line ends that `with_paragraph` put around it."""
+    before, after = text[:start], text[end:]
+    if before.endswith(("\n\n", "\n\r\n")) or before in ("\n", "\r\n"):
+        if not after:
+            return re.sub(r"(?:\r?\n){1,2}\Z", "", before)
+        if re.match(r"\r?\n(\r?\n|\Z)", after):
+            before = before.removesuffix("\n").removesuffix("\r")
+    return before + after.removeprefix("\r").removeprefix("\n")
+
+
+def line_end(text: str) -> str:
+    """Return the line end that the first line has."""
+    return "\r\n" if text[: text.find("\n") + 1].endswith("\r\n") else "\n"
+
+
+def _unpaired(text: str, mark: re.Match[str]) -> InvalidInputError:
+    line = text.count("\n", 0, mark.start()) + 1
+    return InvalidInputError(f"The mark {mark['mark']} on line {line} has no partner.", "Add it, or delete this one.")

@@ -1,5 +1,6 @@
-"""The operations that write: save, update, delete, restore, resolve, confirm and the renaming of a topic."""
+"""The operations that write: save, update, delete, restore, resolve, confirm, share and the renaming of a topic."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -11,17 +12,22 @@ from msgspec.structs import replace
 from eventlog.errors import ChangedError, ExistsError, InvalidInputError, about
 from eventlog.events import SCOPES, STATUSES, Fields
 from memreplay.staleness.anchors import anchors_after, confirmed
+from memreplay.staleness.report import stale
 from memreplay.store.locating import located_fields, warn_of_missing
-from memreplay.store.naming import find_memories, find_memory, shared_as, unknown_topic
+from memreplay.store.naming import find_memories, find_memory, shared_as, shared_twin, unknown_topic
+from memreplay.store.store import Store
 from memreplay.text.sanitise import clip, counted
 from memreplay.values.choices import choose, moment
 from memreplay.values.fields import MAX_TITLE, listed, selection
 from memreplay.writing import saving
-from memreplay.writing.operation import Operation
+from memreplay.writing.operation import Operation, rehearse, write
 from memreplay.writing.replacing import give_way, hand_over, inherited, named, reclaim, release, superseded
-from memreplay.writing.saving import RESTORED, Draft, Saved, changed
+from memreplay.writing.saving import RESTORED, Draft, Saved, changed, save_drafts
 from projections import queries
-from projections.memory import FieldValues, Memory
+from projections.memory import FieldValues, Memory, stated
+
+# A path from the top of the disk, the home folder or above the project, a variable, or a value given to one.
+_PRIVATE = re.compile(r"""(?:^|[\s='":,;(<>|&@]|\s-\w)(?:[/~]|\.\.[\\/]|[A-Za-z]:[\\/]|\\\\)|\$|%\w+%|(?:^|\s)\w+=""")
 
 
 def draft(
@@ -105,7 +111,7 @@ def update_many(
     results, given = [], located_fields(operation.store.places, {"type": type, **fields})
     add, remove = (operation.cleaner.values({"tags": listed(tags)}, "note")["tags"] for tags in (add_tags, remove_tags))
     unwanted = {tag.lower() for tag in remove}
-    for memory in distinct(operation, ids):
+    for memory in _distinct(operation, ids):
         values = dict(given)
         if add or remove:
             tags = memory.tags if given.get("tags") is None else listed(given["tags"])
@@ -159,7 +165,7 @@ def _warn_if_superseded(operation: Operation, memory: Memory) -> None:
 def set_on_each(operation: Operation, ids: Sequence[str], values: Mapping[str, Any]) -> list[Saved]:
     """Write values that need no check, such as a side of a conflict."""
     results = []
-    for memory in distinct(operation, ids):
+    for memory in _distinct(operation, ids):
         _follow(operation, memory, values)
         results.append(changed(operation, memory, values))
     return results
@@ -191,7 +197,7 @@ def rename_topic(
 
 def delete(operation: Operation, *ids: str) -> list[Saved]:
     """Hide memories, until `restore` brings them back. Those that they superseded are live again."""
-    memories = distinct(operation, ids)
+    memories = _distinct(operation, ids)
     results = [changed(operation, memory, {"deleted": True}) for memory in memories]
     if len(memories) == 1:
         _warn_if_superseded(operation, *memories)
@@ -201,7 +207,7 @@ def delete(operation: Operation, *ids: str) -> list[Saved]:
 
 def restore(operation: Operation, *ids: str) -> list[Saved]:
     """Bring back deleted or superseded memories."""
-    _before_restoring(operation, distinct(operation, ids))
+    _before_restoring(operation, _distinct(operation, ids))
     return set_on_each(operation, ids, RESTORED)
 
 
@@ -282,8 +288,14 @@ def _decide(operation: Operation, question: Memory) -> Saved:
     return saving.save_drafts(operation, [decision])[0]
 
 
-def confirm(operation: Operation, ids: Sequence[str]) -> list[Saved]:
-    return [_update(operation, memory, {}, Actions(confirm=True)) for memory in distinct(operation, ids)]
+def confirm(store: Store, *ids: str, seen: Sequence[str] | None = None) -> list[Saved]:
+    """Record that memories still hold for their files as they are now.
+
+    `seen` has the `seen` of each StaleMemory that was shown. If one has changed since, ChangedError is raised.
+    """
+    if seen is not None and not {each.seen for each in stale(store, *ids)} <= set(seen):
+        raise ChangedError("The memory or its lines changed after they were shown.", "Look at them again.")
+    return write(store, lambda op: [_update(op, memory, {}, Actions(confirm=True)) for memory in _distinct(op, ids)])
 
 
 def cleaned(operation: Operation, given: Mapping[str, Any], current_type: str | None) -> dict[str, Any]:
@@ -309,9 +321,65 @@ def _verify(operation: Operation, saved: Saved, type: object, exit_code: int | N
     operation.add(saved.scope, "verify", saved.id, exit_code=exit_code)
 
 
-def distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
+def _distinct(operation: Operation, ids: Sequence[str]) -> list[Memory]:
     """Find many memories, and fetch their histories with a few queries."""
     memories = find_memories(operation.db, ids)
     for scope in SCOPES:
         operation.fetch_histories(scope, [memory.id for memory in memories if memory.scope == scope])
     return memories
+
+
+class Publication(msgspec.Struct, frozen=True):
+    """The fields that sharing this version of a memory would publish, and in words what it would keep back."""
+
+    id: str
+    version: str
+    fields: dict[str, Any]
+    withheld: list[str]
+
+
+def publications(store: Store, *ids: str) -> list[Publication]:
+    """Return what `share` would publish of each."""
+    return rehearse(store, lambda operation: [_publication(operation, memory) for memory in _distinct(operation, ids)])
+
+
+def share(operation: Operation, id: str, *, version: str | None = None) -> Saved:
+    """Move a private memory into the project. This vouches for nothing: anchors go as they are, and runs stay."""
+    memory = find_memory(operation.db, id)
+    if twin := shared_twin(operation.db, memory):
+        return Saved(twin.id, "duplicate", twin.scope)
+    if memory.scope == "project" or memory.state != "live":
+        reason = "is in the project already" if memory.scope == "project" else f"is {memory.state}"
+        raise InvalidInputError(f"{memory.id} {reason}.", "Only a live local or global memory can be shared.")
+    if version is not None and version != memory.version:
+        raise ChangedError(f"{memory.id} has changed since you read it.", "Read it again, and then share it.")
+    publication = _publication(operation, memory)
+    for part in publication.withheld:
+        operation.store.warn(f"Left out {part}.")
+    shared = draft(operation, publication.fields, "project", memory.key)
+    [saved] = save_drafts(operation, [shared.with_fields(anchors=memory.anchors)])
+    if saved.replaced:
+        problem = f"The project has another memory with this key, {saved.id}, which sharing would overwrite."
+        raise InvalidInputError(problem, "Update or delete that one.")
+    operation.change(memory, {"deleted": True})
+    return replace(saved, redacted=sorted(operation.cleaner.redacted), op=operation.id)
+
+
+def _publication(operation: Operation, memory: Memory) -> Publication:
+    """What a hook took down may never have been meant for others."""
+    values, withheld = stated(memory), []
+    captured = {name for name, writes in operation.live_writes(memory).items() if writes[-1].event.source.via == "hook"}
+    if "task" in captured and values.pop("task", None):
+        withheld.append("the task, which is your own prompt")
+    if "outcome" in captured and memory.outcome:
+        values["outcome"] = memory.outcome.replace(os.path.join(operation.store.root, ""), "")
+        if "~/" in values["outcome"] or os.path.expanduser("~") + os.sep in values["outcome"]:
+            del values["outcome"]
+            withheld.append("the outcome, which names a path in your home folder")
+    if "commands_run" in captured:
+        values["commands_run"] = [command for command in memory.commands_run if not _PRIVATE.search(command)]
+        if values["commands_run"] != memory.commands_run:
+            withheld.append("the commands that name a path outside the project or a variable")
+    if memory.type == "verified_command" and memory.exit_code is not None:
+        withheld.append("its recorded runs, so teammates see it as not yet verified")
+    return Publication(memory.id, memory.version, values, withheld)

@@ -88,7 +88,8 @@ def _quoting(db: Snapshot, memory: PurgeTarget) -> set[str]:
     """Return the memories that quote this one: a shared copy, a question's decision, a summary of its command."""
     events = queries.events_of(db, memory.scope, [memory.id]).get(memory.id, [])
     texts = [text for e in events if e.set for text in (e.set.title, e.set.body, e.set.why, e.set.answer) if text]
-    return {id for text in set(texts) if len(text) >= _SHORTEST_QUOTE for id in queries.quoting(db, text)}
+    quotes = {msgspec.json.encode(text).decode()[1:-1] for text in texts if len(text) >= _SHORTEST_QUOTE}
+    return {id for each in quotes for id in db.column("SELECT memory FROM log_line WHERE contains(raw, $q)", q=each)}
 
 
 def _record(operation: Operation, memory: PurgeTarget) -> list[str]:

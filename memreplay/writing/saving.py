@@ -26,6 +26,7 @@ Wording = tuple[str, str, str, str]
 
 RESTORED = {"deleted": False, "superseded_by": None}
 _CODE_OR_WORD = r"(`[^`]*+`?)|(?<!\S)[^\W\d_]++(?:['’-][^\W\d_]++)*+(?=[,.:;!?]?(?!\S))"
+_BY_TITLE = "state <> 'purged' AND plain_title IN $titles"
 _MOST = 3
 _ALIKE = 0.5
 
@@ -164,7 +165,8 @@ def _targets(operation: Operation, drafts: Sequence[Draft]) -> list[tuple[str, M
     by_id = {(memory.scope, memory.id): memory for memory in found}
     by_content = {content_id(m.scope, msgspec.structs.asdict(m)): m for m in found if m.state != "purged"}
     titles = [d.fields.title or "" for d, id in zip(drafts, ids, strict=True) if id not in by_content and d.wording()]
-    alike = sorted(queries.by_title(db, titles), key=lambda memory: memory.state == "live") if titles else []
+    plain = list(map(queries.plain_title, titles))
+    alike = queries.where(db, _BY_TITLE, "state = 'live', id", titles=plain) if plain else []
     by_wording: dict[Wording, tuple[str, Memory | None]] = {
         _wording(m.scope, m.type, m.title, m.body): (m.id, m) for m in alike
     }

@@ -1,7 +1,7 @@
 """Settling what disagrees: the sides of a conflict, and two memories that repeat or contradict each other."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 import msgspec
 from msgspec.structs import replace
@@ -10,6 +10,7 @@ from eventlog.errors import ChangedError, InvalidInputError, NotFoundError
 from memreplay.staleness.anchors import anchors_after, with_staleness
 from memreplay.staleness.source_file import SOURCE
 from memreplay.staleness.tasks import NEEDS
+from memreplay.store.locating import located_fields
 from memreplay.store.naming import find_memory
 from memreplay.values import documents
 from memreplay.values.choices import choose
@@ -20,7 +21,7 @@ from memreplay.writing.replacing import give_way, inherited
 from memreplay.writing.saving import Saved, changed
 from projections import queries
 from projections.cache import Snapshot
-from projections.memory import Conflict, Memory
+from projections.memory import Conflict, FieldValues, Memory
 
 _UNITED = ("tags", "links", "alternatives", "forbids")
 
@@ -90,33 +91,27 @@ def _only_conflict(db: Snapshot, id: str, field: str | None) -> Conflict:
     return found[0]
 
 
-def keep(
-    operation: Operation, id: str, other: str, merged: Mapping[str, Any] | None, versions: Sequence[str] | None
+def keep(operation: Operation, id: str, other: str, *, versions: Sequence[str] | None = None) -> Saved:
+    """Keep one of two memories in the place of both. `versions` are theirs, as for `update`."""
+    kept, dropped = _pair(operation, id, other, versions, may_drop_local=True)
+    # Across scopes, what the dropped one superseded stays hidden, behind the one that is kept.
+    operation.change(dropped, give_way(operation, dropped, kept) if kept.scope == dropped.scope else {"deleted": True})
+    return Saved(kept.id, "updated", kept.scope, op=operation.id)
+
+
+def merge(
+    operation: Operation,
+    id: str,
+    other: str,
+    *,
+    title: str | None = None,
+    versions: Sequence[str] | None = None,
+    **fields: Unpack[FieldValues],
 ) -> Saved:
-    """Across scopes, the one step that neither publishes anything nor takes it from others is to delete a local one."""
-    kept, dropped = find_memory(operation.db, id), find_memory(operation.db, other)
-    if versions is not None and list(versions) != [kept.version, dropped.version]:
-        raise ChangedError("One of the two has changed since you read them.", "Read them again.")
-    if kept.id == dropped.id or {kept.state, dropped.state} != {"live"}:
-        raise InvalidInputError("These are not two live memories.", "Name two that are neither deleted nor superseded.")
-    if kept.scope != dropped.scope:
-        if merged is not None or dropped.scope != "local":
-            raise InvalidInputError(
-                f"{kept.id} is in {kept.scope} scope and {dropped.id} in {dropped.scope} scope, so others would "
-                "lose a memory or be shown a private one.",
-                "Share the private one first, or delete the one that is wrong.",
-            )
-        operation.change(dropped, {"deleted": True})  # what it superseded stays hidden, behind the one that is kept
-    elif merged is None:
-        operation.change(dropped, give_way(operation, dropped, kept))
-    else:
-        operation.change(dropped, {"superseded_by": kept.id})
-    values = {} if merged is None else _merged(operation, kept, dropped, merged)
-    return replace(changed(operation, kept, values), status="updated", op=operation.id)
-
-
-def _merged(operation: Operation, kept: Memory, dropped: Memory, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The result has the labels and bans of both, and inherits from both what brings it to an agent."""
+    """Like `keep`, but the first also gets the given fields, and the labels, bans and routes of both."""
+    kept, dropped = _pair(operation, id, other, versions, may_drop_local=False)
+    operation.change(dropped, {"superseded_by": kept.id})
+    given = located_fields(operation.store.places, {"title": title, **fields})
     type = "constraint" if dropped.type == "constraint" and dropped.severity == "high" else kept.type
     values: dict[str, Any] = {"type": type, "files": [], "topic": kept.topic or dropped.topic}
     values |= {name: list(dict.fromkeys([*getattr(kept, name), *getattr(dropped, name)])) for name in _UNITED}
@@ -130,4 +125,21 @@ def _merged(operation: Operation, kept: Memory, dropped: Memory, given: Mapping[
         owner = next((memory for memory in (*stale, *pair) if file in memory.files), kept)
         anchors += [each for each in owner.anchors if each.endswith(f" {file}")]
     result = replace(kept, **values, anchors=anchors)
-    return values | {"anchors": anchors} | anchors_after(operation.store, result, {"files": result.files})
+    values |= {"anchors": anchors} | anchors_after(operation.store, result, {"files": result.files})
+    return replace(changed(operation, kept, values), status="updated", op=operation.id)
+
+
+def _pair(operation: Operation, id: str, other: str, seen: Sequence[str] | None, may_drop_local: bool) -> list[Memory]:
+    """Across scopes, the one step that neither publishes anything nor takes it from others is to delete a local one."""
+    kept, dropped = find_memory(operation.db, id), find_memory(operation.db, other)
+    if seen is not None and list(seen) != [kept.version, dropped.version]:
+        raise ChangedError("One of the two has changed since you read them.", "Read them again.")
+    if kept.id == dropped.id or {kept.state, dropped.state} != {"live"}:
+        raise InvalidInputError("These are not two live memories.", "Name two that are neither deleted nor superseded.")
+    if kept.scope != dropped.scope and not (may_drop_local and dropped.scope == "local"):
+        raise InvalidInputError(
+            f"{kept.id} is in {kept.scope} scope and {dropped.id} in {dropped.scope} scope, so others would "
+            "lose a memory or be shown a private one.",
+            "Share the private one first, or delete the one that is wrong.",
+        )
+    return [kept, dropped]

@@ -14,6 +14,7 @@ from memreplay.store.naming import find_memory, pick, prefix_of, shared_as
 from memreplay.writing.operation import Operation
 from memreplay.writing.replacing import release
 from projections import queries
+from projections.database import sql
 from projections.fold import Write, chronological, live_writes
 from projections.memory import Memory, default
 
@@ -86,8 +87,8 @@ def _operation(operation: Operation, name: str | None) -> str:
     if name is None:
         files = recovery.written_files(operation.store)
         ours = heapq.nlargest(_MOST_RECENT_FILES, (PurePosixPath(file).name.partition(".")[0] for file in files))
-        if last := queries.last_operation(db, ours):
-            return last
+        for last in db.column(sql("reads.last_operation"), ours=ours):
+            return str(last)
         raise NotFoundError("This clone has written nothing here to undo.", "Name an operation from `mem log`.")
     ops = queries.named(db, "operation", prefix_of(name).lower())
     if len(ops) == 1:

@@ -24,6 +24,7 @@ WHERE ends_with('/' || path, '/' || name) AND NOT is_glob
 ORDER BY path
 
 -- name: is_listed
+-- Settled, of these types, and no standing rule; if $unrouted, with no files or phrases either.
 state = 'live' AND NOT standing AND type IN $types AND coalesce(status, 'decided') IN ('decided', 'rejected')
 AND NOT ($unrouted AND regexp_matches(record, '"(files|triggers|forbids)":\["'))
 
@@ -71,14 +72,17 @@ SELECT
 SELECT min(topic), count(*) FROM memory WHERE {where} AND topic <> '' GROUP BY lower(topic) ORDER BY lower(topic)
 
 -- name: neighbours
+-- The pairs of ids that share rare words, and so are worth comparing. One thread is nearly as quick as several, each
+-- of which would hold its own part of the aggregates.
 -- Each memory is paired only with a few neighbours under each of its most telling terms, so the work grows with the
 -- number of memories. `signature` puts the alike ones side by side.
+SET threads = 1;
 WITH open AS (
     SELECT doc, id FROM memory
     WHERE state = 'live' AND status IS DISTINCT FROM 'resolved' AND type IN $types
 ),
 rarity AS (
-    SELECT term, count(*) AS memories, ln(1 + ($memories + 100) / count(*)) AS idf
+    SELECT term, count(*) AS memories, ln(1 + ($n + 100) / count(*)) AS idf
     FROM posting SEMI JOIN open USING (doc)
     WHERE term NOT IN (SELECT hash(unnest($ignored::VARCHAR[])))
     GROUP BY term
@@ -101,7 +105,7 @@ GROUP BY id, other
 HAVING count(*) >= least(2, min(terms))
 
 -- name: activity
--- Every time zone's midnight is on a quarter of an hour.
+-- The events of each kind of source by the quarter of an hour, since every time zone's midnight is on one.
 SELECT time_bucket(INTERVAL 15 MINUTE, written), via, count(*) FROM counted WHERE written BETWEEN $start AND $end GROUP BY ALL
 
 -- name: last_operation
@@ -109,7 +113,7 @@ SELECT time_bucket(INTERVAL 15 MINUTE, written), via, count(*) FROM counted WHER
 SELECT operation FROM counted WHERE (scope <> 'project' OR event IN $ours) AND via <> 'hook' ORDER BY event DESC LIMIT 1
 
 -- name: operations
--- An operation's id starts with its time.
+-- The number of events of each, newest first: an operation's id starts with its time.
 SELECT operation, count(DISTINCT event)
 FROM counted
 WHERE ($via IS NULL OR via = $via) AND ($session IS NULL OR session = $session) AND ($before IS NULL OR time < $before)

@@ -19,9 +19,6 @@ WHERE scope <> 'global' OR {number} = 0
 -- name: search
 CREATE MACRO search(words) AS TABLE SELECT * EXCLUDE (_text) FROM _hits WHERE _text = words ORDER BY score DESC, id
 
--- name: choose_export
-CREATE TEMPORARY TABLE _chosen AS SELECT scope, id FROM memory WHERE {where}
-
 -- name: export
 -- git_state describes one clone at one moment, so it has no place in a file.
 COPY (

@@ -12,9 +12,9 @@ from fastmcp import Client
 from helpers import Repo, titles
 
 from mcp_server.server import build
-from memreplay.clients import known, payloads
+from memreplay.clients import client, known
+from memreplay.clients.client import Payload
 from memreplay.clients.events import After, Before, Delegate, Edit, MemCall, Prompt, Read, Run, Start, Stop
-from memreplay.clients.payloads import Payload
 from memreplay.setup.steps import either, posix, powershell
 
 STORY = Path(__file__).parents[2] / "fixtures" / "payloads" / "story"
@@ -241,7 +241,7 @@ def test_a_patch_gives_a_change_for_each_hunk_of_each_file():
     hunks = "*** Move to: b.py\n@@ def f():\n keep\n-old\n+new\n@@\n+more\n*** End of File\n"
     patch = f"*** Begin Patch\n*** Update File: a b.py\n{hunks}*** Delete File: c.py\n*** End Patch\n"
     for text in (patch, patch.replace("\n", "\r\n")):
-        assert [(each.path, each.old, each.new, each.gone) for each in payloads.patch(text).changes] == [
+        assert [(each.path, each.old, each.new, each.gone) for each in client.patch(text).changes] == [
             ("a b.py", "keep\nold", "keep\nnew", False),
             ("a b.py", "", "more", False),
             ("a b.py", "", "", True),

@@ -19,7 +19,7 @@ from helpers import fake_key, mem_process, titles
 from cli import hook
 from memreplay.hooks import cache_warmup
 from memreplay.store import places, sessions
-from memreplay.store.traces import clear_faults
+from memreplay.store.sessions import clear_faults
 from memreplay.triggers import index
 
 RECORDED = sorted((Path(__file__).parents[2] / "fixtures" / "payloads").glob("*.jsonl"))

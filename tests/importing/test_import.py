@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from memreplay.importing import formats
 from memreplay.importing.sources import SourceFile
-from memreplay.values import blocks
+from memreplay.values import documents
 from memreplay.values.fields import MAX_NOTE_BYTES, MAX_TEXT
 
 FLOATS = "- Never store a fare as a float in the database.\n"
@@ -194,7 +194,7 @@ def test_private_instructions_stay_out_of_the_repository(repo):
 
 
 def test_marked_blocks_are_skipped_and_lines_still_count(repo):
-    repo.write("AGENTS.md", blocks.put("", "rules", TAX) + "\n" + FLOATS)
+    repo.write("AGENTS.md", documents.with_block("", "rules", TAX) + "\n" + FLOATS)
     run(repo, "AGENTS.md")
     assert [each["origin"] for each in memories(repo)] == ["AGENTS.md:5"]
 

@@ -243,10 +243,10 @@ def test_a_memory_banks_next_steps_stay_in_their_note(repo, project):
     assert hit.type == "note" and "1. Print the holder's name on a season ticket" in hit.body
 
 
-def test_a_note_that_a_program_named_is_titled_by_its_heading(repo):
+def test_a_note_is_titled_by_the_heading_that_opens_it_or_else_by_its_name(repo):
     repo.write("memory-bank/techContext.md", "# 技術\n\nGo.")
     repo.write("memory-bank/systemPatterns.md", "One queue.")
-    assert imported(repo, ".").keys() == {"技術", "System patterns"}
+    assert imported(repo, ".").keys() == {"技術", "systemPatterns"}
 
 
 def test_mulch_records_keep_their_type_files_and_links(repo):
@@ -271,8 +271,8 @@ def test_mulch_records_keep_their_type_files_and_links(repo):
 
 def test_serena_memories_are_linked_notes(repo):
     found = imported(repo, place(repo, "serena"))
-    assert found.keys() == {"Commands for working on Ferry", "Seat holds"}
-    has(found["Seat holds"], type="note", topic="booking", links=[found["Commands for working on Ferry"]["id"]])
+    assert found.keys() == {"Commands for working on Ferry", "seat_holds"}
+    has(found["seat_holds"], type="note", topic="booking", links=[found["Commands for working on Ferry"]["id"]])
 
 
 def test_tasks_become_unverified_commands_with_folder_and_purpose(repo):

@@ -184,9 +184,9 @@ def test_the_step_serves_a_linked_worktree(hooked, tmp_path):
 
 
 def test_an_ignored_log_is_noticed(repo, project):
-    assert not project.store.tree.ignores_log()
+    assert not project.store.ignores_log()
     repo.write(".gitignore", "*.jsonl\n")
-    assert project.store.tree.ignores_log()
+    assert project.store.ignores_log()
     assert "ignores" in repo.mem("commit").err
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from memreplay import InvalidInputError
 from memreplay.clients.jsonc import Document
 from memreplay.setup.parts import Hooks, Listed, Server, TomlServer, TomlSetting
-from memreplay.values import blocks
+from memreplay.values import documents
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})
 PARTS = [
@@ -173,23 +173,23 @@ def test_a_toml_server_survives_a_windows_path():
 
 @given(st.lists(st.sampled_from(["a", "# b", " ", "\n", "\n\n", "\r\n"])).map("".join))
 def test_stripping_a_block_gives_back_the_text(text):
-    marked = blocks.put(text, "x", "one\ntwo")
-    assert [block.body for block in blocks.find(marked)] == ["one\ntwo"]
-    assert blocks.put(marked, "x", "one\ntwo") == marked
-    assert blocks.strip(marked) == text
+    marked = documents.with_block(text, "x", "one\ntwo")
+    assert [block.body for block in documents.blocks_in(marked)] == ["one\ntwo"]
+    assert documents.with_block(marked, "x", "one\ntwo") == marked
+    assert documents.without_blocks(marked) == text
 
 
 def test_a_block_is_replaced_in_place_and_other_blocks_stay():
-    text = blocks.put(blocks.put("top\n", "x", "old"), "y", "other") + "\nbottom\n"
-    assert blocks.put(text, "x", "new") == text.replace("old", "new")
-    assert blocks.strip(text, "x") == blocks.put("top\n", "y", "other") + "\nbottom\n"
+    text = documents.with_block(documents.with_block("top\n", "x", "old"), "y", "other") + "\nbottom\n"
+    assert documents.with_block(text, "x", "new") == text.replace("old", "new")
+    assert documents.without_blocks(text, "x") == documents.with_block("top\n", "y", "other") + "\nbottom\n"
 
 
 def test_marks_in_a_code_fence_or_in_a_body_are_not_blocks():
     example = "```\n<!-- mem:begin x -->\n```\n"
-    assert blocks.strip(blocks.put(example, "x", "<!-- mem:end x -->\n```\nrest")) == example
+    assert documents.without_blocks(documents.with_block(example, "x", "<!-- mem:end x -->\n```\nrest")) == example
 
 
 def test_a_mark_without_its_partner_is_refused_so_that_no_text_is_swallowed():
     with pytest.raises(InvalidInputError, match="line 2"):
-        blocks.put("top\n<!-- mem:begin x -->\nthe user's own text\n", "x", "new")
+        documents.with_block("top\n<!-- mem:begin x -->\nthe user's own text\n", "x", "new")

@@ -9,7 +9,7 @@ from agent import Agent
 from helpers import event, mem
 
 from memreplay.setup import program, status
-from memreplay.store import places, traces
+from memreplay.store import places, sessions
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ class TestWithAnotherProgramNamedMem:
     def test_fix_repairs_the_wiring_the_git_hook_and_the_list_of_faults(self, wired):
         (wired.path / ".mcp.json").unlink()
         (wired.path / ".git/hooks/pre-commit").unlink()
-        traces.note_fault(places.find(wired.path), "Stop", "gave up")
+        sessions.note_fault(places.find(wired.path), "Stop", "gave up")
         found = self.faults_of(wired)
         assert found.keys() == {"claude", "git hook", "hooks"}
         assert ".mcp.json" in found["claude"]

@@ -10,7 +10,7 @@ from agent import Agent
 from memreplay.clients import known
 from memreplay.setup import install, program, status
 from memreplay.setup.wirings import WIRINGS
-from memreplay.store import traces
+from memreplay.store import sessions
 
 RELEASED = json.loads(Path(__file__).with_name("first_release.json").read_text(encoding="utf-8"))
 NAMES = ["claude", "codex", "cursor", "gemini", "vscode", "opencode"]
@@ -33,7 +33,7 @@ def contents(repo, reach):
 def states(repo):
     store = repo.open().store
     for name in known.CLIENTS:
-        traces.note_event(store.places, name)
+        sessions.note_event(store.places, name)
     found = status.Agents(store).checks()
     return {check.name: check.state for check in found if check.name in known.CLIENTS}
 

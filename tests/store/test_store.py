@@ -58,10 +58,10 @@ def test_a_folder_and_a_commit_list_and_read_their_files_alike(repo, project):
     repo.write(".gitignore", "*.local.md\nbuild/\n")
     for name in ("src/a.py", "src/AGENTS.local.md", "build/AGENTS.md"):
         repo.write(name, "text")
-    past = project.at(repo.commit()).store.tree
+    past = project.at(repo.commit()).store
     repo.write("new.py", "")
-    now = project.store.tree
+    now = project.store
     assert "src/a.py" in past.files()
     assert set(now.files()) == {*past.files(), "new.py", "src/AGENTS.local.md"}
     asked = ["src/a.py", "src", "absent", "../home/.gitconfig"]
-    assert now.read(asked) == past.read(asked) == [b"text", None, None, None]
+    assert now.contents(asked) == past.contents(asked) == [b"text", None, None, None]

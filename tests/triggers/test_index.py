@@ -30,7 +30,7 @@ def test_each_change_to_the_log_reaches_it_as_a_fresh_build_would_have_it(repo, 
         banned(repo)
         change()
         assert banned(repo) == expected
-        index.discard(places.find(repo.path))
+        Path(index.file(places.find(repo.path))).unlink(missing_ok=True)
         assert banned(repo) == expected
 
 
@@ -73,7 +73,7 @@ def test_a_large_new_clone_has_the_rules_of_files_if_there_is_time_for_all(repo,
     project.save("constraint", "Never run `t1`")
     for most, expected in ((2, [rule]), (1, [])):
         monkeypatch.setattr(build_index, "_IN_A_HURRY", most)
-        index.discard(found := places.find(repo.path))
+        Path(index.file(found := places.find(repo.path))).unlink(missing_ok=True)
         assert ([id for id, *_ in index.current(found).covering("a.py")], banned(repo)) == (expected, ["t1"])
 
 

@@ -17,7 +17,6 @@ from memreplay.importing.sources import Record, SourceFile, hashed_key, key, ref
 from memreplay.staleness.source_file import WHOLE_FILE
 
 _USED = ("title", "group", "topic", "tags", "created", "date", "updated")
-_FIXED_NAMES = ("readme", "index", "note", "notes", "untitled", "projectbrief", "progress")
 _FACT_TYPES = {"user": "preference", "feedback": "preference", "project": "project_fact", "reference": "project_fact"}
 _WHY = re.compile(r"^\*\*Why:?\*\*:? *(.+(?:\n(?!\*\*).+)*)\n*", re.MULTILINE)
 _POINTER = re.compile(r"^[-*] +\[[^\]\n]*\]\([^():\n]+\.md\).*$", re.MULTILINE)
@@ -43,8 +42,9 @@ def read_notes(source: SourceFile) -> Iterator[Record]:
     page = outline.page(source)
     if not page.body.strip() and not page.text("title"):
         return
+    heading = re.match(r"\s*#[ \xa0]+(.+)", page.body)
     fields = {
-        "title": page.text("title") or _note_title(source, page),
+        "title": page.text("title") or (heading and outline.title_line(heading[1].rstrip("# "))) or source.path.stem,
         "body": page.others(_USED) + re.sub(r"\A\s*\n", "", page.body),
         "topic": page.text("group", "topic") or source.group or None,  # named alone, it keeps its topic
         "tags": page.listed("tags"),
@@ -54,20 +54,6 @@ def read_notes(source: SourceFile) -> Iterator[Record]:
 
 def _note_key(source: SourceFile) -> str:
     return key("note", source.name)
-
-
-def _note_title(source: SourceFile, page: outline.Markdown) -> str:
-    """A note is known by its file's name, unless a program chose that or the heading spells it better."""
-    name = source.path.stem
-    heading = outline.title_line(match[1].rstrip("# ")) if (match := re.match(r"\s*#[ \xa0]+(.+)", page.body)) else ""
-    is_identifier = re.fullmatch(r"[a-z]+(?:[A-Z][a-z]+|_[a-z]+)+", name)
-    if heading and (is_identifier or _letters(name) in _FIXED_NAMES or _letters(name) in _letters(heading)):
-        return heading
-    return re.sub(r"_|(?=[A-Z])", " ", name).capitalize() if is_identifier else name
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"[\W\d_]", "", text.lower())
 
 
 def read_serena(source: SourceFile) -> Iterator[Record]:

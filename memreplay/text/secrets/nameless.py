@@ -189,24 +189,19 @@ def _is_issued(prefix: str, body: str) -> bool:
 
 
 def by_position(text: str, lowered: str) -> Iterator[Found]:
-    if cues := set(filter(lowered.__contains__, _CUES)):
-        for position in _POSITIONS:
-            if not cues.isdisjoint(position.cues):
-                yield from _at(position, text)
-
-
-def _at(position: _Position, text: str) -> Iterator[Found]:
-    done = 0
-    for match in re.finditer(position.pattern, text):
-        if match.start() < done or (position.program and not _runs(position.program, text, match.start())):
-            continue
-        if match.lastgroup:
-            if look(match["value"], quoted=True) >= position.needs:
-                yield Found(*match.span("value"), position.kind)
-        elif (value := value_at(text, match.end())) and value.look >= position.needs:
-            secret = found(text, value, position.kind)
-            done = secret.end
-            yield secret
+    cues = set(filter(lowered.__contains__, _CUES))
+    for position in (each for each in _POSITIONS if not cues.isdisjoint(each.cues)) if cues else ():
+        done = 0
+        for match in re.finditer(position.pattern, text):
+            if match.start() < done or (position.program and not _runs(position.program, text, match.start())):
+                continue
+            if match.lastgroup:
+                if look(match["value"], quoted=True) >= position.needs:
+                    yield Found(*match.span("value"), position.kind)
+            elif (value := value_at(text, match.end())) and value.look >= position.needs:
+                secret = found(text, value, position.kind)
+                done = secret.end
+                yield secret
 
 
 def _runs(program: str, text: str, end: int) -> bool:
