@@ -12,10 +12,11 @@ class MemError(Exception):
 
     field: str | None = None
 
-    def __init__(self, problem: str, fix: str = "") -> None:
+    def __init__(self, problem: str, fix: str = "", name: str = "") -> None:
         super().__init__(f"{problem} {fix}".strip())
         self.problem = problem
         self.fix = fix
+        self.name = name
 
 
 class InvalidInputError(MemError):
@@ -24,10 +25,6 @@ class InvalidInputError(MemError):
 
 class ExistsError(InvalidInputError):
     """What was meant to be new is there already: `name` is that memory's id, or that topic."""
-
-    def __init__(self, problem: str, fix: str = "", name: str = "") -> None:
-        super().__init__(problem, fix)
-        self.name = name
 
 
 class NotFoundError(MemError):

@@ -41,7 +41,7 @@ _FORMATS = {
 MANIFEST = ".mem-export.json"
 
 _EXPORTABLE = r"(?:[^./\\:\0][^/\\:\0]*/)?[^./\\:\0][^/\\:\0]*\.md"  # at most one folder, and nothing hidden
-_FOREIGN_LINE = rb'(?m)^(?!\{"%b":|\s*$)' % documents.MARK.encode()
+_FOREIGN_LINE = rb'(?m)^(?!\{"%b":|[^\S\n]*$)' % documents.MARK.encode()
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 _SECTIONS = ("Decisions", "Learned", "Rejected", "Open")

@@ -121,7 +121,9 @@ def reranked(store: Store, text: str, hits: Sequence[Hit]) -> list[Hit]:
 
 
 def _vectors(store: Store, embedder: "Embedder") -> Vectors:
-    return Vectors(store.places.vectors_folder, embedder.name)
+    """They are in the main working tree's cache, since they go by content and so serve every worktree."""
+    cache = os.path.join(store.places.clone_folder, "cache") if store.places.top else store.places.cache_folder
+    return Vectors(os.path.join(cache, "vectors"), embedder.name)
 
 
 def _catch_up(store: Store, embedder: "Embedder", limit: int = 0) -> int:

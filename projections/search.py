@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from eventlog.events import SCOPES, keyed_id
+from eventlog.events import SCOPES, TYPES, keyed_id
 from projections.cache import Snapshot
 from projections.database import sql
 from projections.memory import Hit
@@ -38,6 +38,7 @@ class Query(msgspec.Struct, frozen=True):
     files: Sequence[str] = ()
     vector: Sequence[float] = ()
     shards: str = ""
+    types: Sequence[str] = TYPES  # for `matching`
 
     @staticmethod
     def of(text: str, files: Sequence[str] = ()) -> "Query":
@@ -91,7 +92,7 @@ class Candidate(msgspec.Struct, frozen=True):
 def matching(db: Snapshot, query: Query) -> list[Candidate]:
     """Return the best matches of a search, whether or not they are any good."""
     signal, parameters = query.signal(db)
-    rows = db.rows(signal + sql("search.matching"), **parameters, limit=_MOST_MATCHES)
+    rows = db.rows(signal + sql("search.matching"), **parameters, types=list(query.types), limit=_MOST_MATCHES)
     hits = with_verifications(db, [as_hit(record, 0, query) for record, *_ in rows])
     return [
         Candidate(hit, dict(shared or ()), float(meaning) and meaning / MEANING_WEIGHT + UNRELATED, recency)

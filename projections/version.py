@@ -3,4 +3,4 @@
 Raise it whenever any of those would be made differently from the same logs. What has another version is thrown away.
 """
 
-DERIVED = 7
+DERIVED = 8

@@ -15,6 +15,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 import msgspec
+from msgspec.structs import replace
 
 from eventlog.errors import InvalidInputError
 from eventlog.events import SCOPES, keyed_id
@@ -26,18 +27,20 @@ from memreplay.context.request import Request, ends, respellings, understand
 from memreplay.staleness.anchors import rank_weight, with_staleness
 from memreplay.store.store import Store
 from memreplay.text import english
+from memreplay.triggers.extract import phrases_of
 from memreplay.values.fields import relative_path, valid_text
 from projections import queries
 from projections.cache import Snapshot
 from projections.citations import split_lines
-from projections.memory import Memory
+from projections.memory import PITFALL_TYPES, Memory
 from projections.search import UNRELATED, Candidate, Query, matching
 from projections.terms import analyse, stems
 
 _MOST, _MOST_SURE = 5, 3
 _NEAR_THE_BEST, _SURE_NEAR_THE_BEST = 0.35, 0.8
 _MOST_FOR_GIVEN_FILES, _MOST_FOR_MENTIONED_FILES = 5, 2
-_MOST_OMITTED = 10
+_MOST_OMITTED, _MOST_FOR_AN_ERROR = 10, 2
+_IN_ANY_FAILURE = re.compile(r"(?i)\b(?:\w*(?:error|exception)|fail\w*|tests?|__\w+|exit (?:code|status))\b")
 
 PLAUSIBLE, SURE = 0.4, 0.85
 
@@ -102,6 +105,20 @@ def for_task(
     return Choice(list(offers.values()), omitted, more, terms, paths)
 
 
+def for_error(store: Store, output: str) -> Choice:
+    """Match a failure as a prompt is matched, but among pitfalls alone, and by the lines that may say what failed."""
+    lines = ends(output).splitlines()
+    near = {at + after for at, line in enumerate(lines) if _IN_ANY_FAILURE.search(line) for after in range(3)}
+    said = "\n".join(line for at, line in enumerate(lines) if at in near or at >= len(lines) - 5)
+    request = understand(_IN_ANY_FAILURE.sub(" ", said))
+    fits = store.read(lambda db: nearest(db, request, Query((), types=PITFALL_TYPES), (), deliberate=False))
+    # Errors have many words in common, so one that quotes another error must have a word of this one in its title.
+    quoting = {fit.memory.id for fit in fits if any(phrase.quoted for phrase in phrases_of(fit.memory))}
+    fits = [fit for fit in fits if fit.memory.id not in quoting or {*fit.terms} & {*analyse(fit.memory.title).split()}]
+    offers = [replace(each, sure=each.sure and each.memory.id not in quoting) for each in _best(store, fits, PLAUSIBLE)]
+    return Choice(offers[:_MOST_FOR_AN_ERROR], terms=list(request.weights))
+
+
 def _best(store: Store, fits: Sequence[Fit], least: float) -> list[Offer]:
     """Of those that fit well enough, a few are sure and a few more plausible. A stale one comes later, and says so."""
     close = [fit for fit in fits[: 2 * _MOST] if fit.score >= least]
@@ -130,7 +147,7 @@ def nearest(db: Snapshot, request: Request, query: Query, paths: Collection[str]
     asked = {term for term, weight in weights.items() if weight > english.ROUTINE}
     is_specific = deliberate or max(weights.values()) >= english.SUBJECT
     found, pairs = [], _pairs(ends(request.text))
-    for each in matching(db, msgspec.structs.replace(query, terms=list(weights), files=())):
+    for each in matching(db, replace(query, terms=list(weights), files=())):
         shares = {term: weights[term] * rarity[term] * min(1, at / _IN_THE_TITLE) for term, at in each.shared.items()}
         # A request such as "run the tests" has only ordinary words, and still asks for the command with that purpose.
         command = f"{each.hit.title} {each.hit.purpose}" if each.hit.type == "verified_command" else ""

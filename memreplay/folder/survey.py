@@ -260,8 +260,9 @@ def _before_last_change(store: Store, events: layout.Events, ids: Collection[str
         found: dict[str, tuple[str, str, bool]] = {}
         changes = list(_changes(store))
         filed = {layout.id_in(path) for _, entries in changes for _, path in entries}
-        hiding = (e for id in events.keys() & filed for e in events[id] if e.kind == "purge" or e.set)
-        hides = {file_of(e): e.memory for e in hiding if not e.set or e.set.deleted or e.set.superseded_by}
+        past = (event for id in events.keys() & filed for event in events[id])
+        hiding = (e for e in past if e.kind == "purge" or (e.set and (e.set.deleted or e.set.superseded_by)))
+        hides = {file_of(event): event.memory for event in hiding}
         for base, entries in changes:
             its = [(id, status, path) for status, path in entries if (id := layout.id_in(path))]
             # A change that hides a memory and leaves its file alone may have met a like one, which git took for it.

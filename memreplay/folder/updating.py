@@ -65,11 +65,6 @@ def follow(store: Store, past: Events, events: Sequence[Event], taken: Collectio
     return sorted(changes)
 
 
-def clear(store: Store, id: str) -> None:
-    """Remove a purged memory's files, edited or not, and even with the folder turned off."""
-    disk.write(store, dict.fromkeys(path for path in disk.listing(store) if layout.id_in(path) == id))
-
-
 def create(store: Store) -> None:
     """Make the folder, unless it is there or turned off. Nothing that it lacks so far was deleted by hand."""
     if disk.is_lacking(store):

@@ -14,7 +14,9 @@ from memreplay.triggers.match import tokens
 _MOST_TEXT = 10_000  # of each end of a prompt or an output
 _MOST_HITS = 5000  # characters of a search's output
 # For a command whose exit code was lost in a pipe. A test named `test_ValueError` is no error.
-_FAILURE = r"(?<![\w.])(?:[\w.]*(?:Error|Exception)[:\[]|error[:\[]|Error\b|ERR|FAIL|panic|fatal|not ok)|denied"
+_FAILURE = (
+    r"(?<![\w.])(?:[\w.]*(?:Error|Exception)[:\[]|error(?:[:\[]| [A-Z]{2})|Error\b|ERR|FAIL|panic|fatal|not ok)|denied"
+)
 _MOST_EDITED = 200
 _MOST_COMMANDS = 50
 _REAL_EFFORT = 2  # failures of one check

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -29,11 +28,10 @@ from memreplay.text.lines import entry, staleness, title_line
 from memreplay.text.sanitise import clip, for_model, one_line
 from memreplay.text.secrets import redact
 from memreplay.triggers import index
-from memreplay.triggers.extract import phrases_of
 from projections import queries
 from projections.citations import covers, split_lines
-from projections.memory import PITFALL_TYPES, Memory
-from projections.queries import Selection, count
+from projections.memory import Memory
+from projections.queries import Selection
 from projections.terms import analyse
 
 _FOOTER = "{} more: get_context with the task and its files gives them."
@@ -41,9 +39,8 @@ _CORRECTED = "Corrected since you were given them"
 _OUTGROWN = "You changed what these are about. If one is now false, correct it with update_memory"
 _CORRECTION_DETAIL = 300
 _MOST_FOR_A_FILE, _MOST_SURE_FOR_A_FILE = 3, 2
-_MOST_FOR_A_GLIMPSE, _MOST_FOR_AN_ERROR = 1, 2
+_MOST_FOR_A_GLIMPSE = 1
 _MOST_BY_ID = 10
-_IN_ANY_FAILURE = r"(?i)\b(?:\w*(?:error|exception)|fail\w*|tests?|__\w+)\b"
 _RULES_SHARE = 0.6  # of the greeting, so that many rules leave room for where work stands
 _LONGEST_TASK = 160
 _NEARLY_EMPTY = 5
@@ -109,7 +106,8 @@ class _Lookup:
             self._add_for_task(reader.task)
         else:
             if not self.ask.is_subagent:
-                resume.greet(page, self.store, lambda memory: self._has(memory, TITLE))
+                found = resume.gathered(self.store, own_todos=True)  # its client tells it of the branch
+                resume.add_open(page, found, lambda memory: self._has(memory, TITLE))
             pack.add_rules(page, self.store, has=self._has)
             pack.add_titles(page, self.store, lambda memory: self._has(memory, LISTED), quietly=reader.greeted)
         reader.greeted, reader.owed = True, False
@@ -123,7 +121,7 @@ class _Lookup:
             self.page.say(f"mem warning, for the user: {for_model(one_line(notice))}")
         # Commands do not count, since hooks and an import bring them with no one having thought.
         lessons = Selection(scope="project", types=[type for type in TYPES if type != "verified_command"])
-        is_due = not store.places.ids_in(_OFFERED) and store.read(lambda db: count(db, lessons)) < _NEARLY_EMPTY
+        is_due = not store.places.ids_in(_OFFERED) and store.read(lambda db: queries.count(db, lessons)) < _NEARLY_EMPTY
         if is_due and self.page.say(_SEED, ceiling=self.page.budget // 4) and store.caller.session:  # else a preview
             with suppress(StorageError):
                 store.places.put_ids(_OFFERED, ["seed"])
@@ -174,18 +172,10 @@ class _Lookup:
                 self._routes[memory.id] = "file", "", split_lines(memory.stale[0].file)[0]
 
     def add_for_output(self) -> None:
-        """Whatever has its phrase there comes. Failing that, an error is matched as a prompt is, among pitfalls.
-        One that quotes another error must share a word with its title, since errors have many words in common.
-        """
-        choice = prompt_match.for_task(self.store, re.sub(_IN_ANY_FAILURE, " ", self.ask.error))
-        pitfalls = [
-            each
-            for each in choice.offers
-            if (memory := each.memory).type in PITFALL_TYPES
-            if {*analyse(memory.title).split()} & {*choice.terms} or not any(p.quoted for p in phrases_of(memory))
-        ]
-        offers = self._offers(list(self.ask.triggered), "the output has its phrase") or pitfalls[:_MOST_FOR_AN_ERROR]
-        self._add(Choice(offers, terms=choice.terms), "output")
+        """Whatever has its phrase there comes. Only without that are the pitfalls that fit a failure looked for."""
+        offers = self._offers(list(self.ask.triggered), "the output has its phrase")
+        quoted = Choice(offers, terms=analyse(" ".join(self.ask.triggered.values())).split())
+        self._add(quoted if offers else prompt_match.for_error(self.store, self.ask.error), "output")
         self._routes |= {id: ("output", phrase, "") for id, phrase in self.ask.triggered.items()}
 
     def add_corrections(self) -> None:

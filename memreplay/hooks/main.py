@@ -28,7 +28,7 @@ MOST_FILES = 20  # of one call
 _PATIENCE_SECONDS = 1
 _SECONDS = 2
 _SECONDS_IF_IT_MATTERS = 8  # where giving up leaves a rule unknown or a turn unrecorded; clients wait for ten
-_IN_TURN = 10  # seconds: a client may run its handlers for one event in turn
+_REPEAT_SECONDS = 10  # a client may run its handlers for one event in turn
 _LATE = Reply("mem ran out of time, so this was not checked against the project's rules. get_context gives them.")
 _MODULES = {Start: "session_start", Prompt: "prompt", After: "after_tool", Compact: "turn_end", Stop: "turn_end"}
 
@@ -214,7 +214,7 @@ class Runner:
     def give_up(self) -> None:
         """One builder is enough for one state of the logs. If the machine is just busy, more would add to the load."""
         with suppress(Exception):
-            if (hook := self._hook) and sessions.mark(hook.places, "built", hook.places.root, index.stamp(hook.places)):
+            if (hook := self._hook) and sessions.mark(hook.places, f"{hook.places.root} {index.stamp(hook.places)}"):
                 cache_warmup.start(hook.places)
         self._note(f"Gave up after {self.seconds} seconds.")
 
@@ -230,7 +230,7 @@ class Runner:
             return
         if not (places := _project(event.cwd)):
             return
-        if client.repeats and not sessions.mark(places, json.dumps(payload.fields, sort_keys=True), lasts=_IN_TURN):
+        if client.repeats and not sessions.mark(places, json.dumps(payload.fields, sort_keys=True), _REPEAT_SECONDS):
             return  # another of mem's handlers, from another of the client's files, has taken this event
         own = self._hook = Hook(places, client, event)
         if not event.session:

@@ -40,7 +40,7 @@ def follow(operation: Operation, drafts: list[Draft], files: Collection[File]) -
     earlier = queries.imported_from(operation.db, {name for _, name in files}) if files else []
     wanted = {draft.first_id() for draft in drafts} if earlier else set()
     left: dict[File, list[Memory]] = defaultdict(list)
-    for memory in earlier:
+    for memory in (m for m in earlier if m.type != "todo" or not _is_nameless(m.key)):  # no passage gives a todo
         if (file := (memory.scope, origin_file(memory.origin))) in files and wanted.isdisjoint(_ids(memory)):
             left[file].append(memory)
     stated: dict[File, list[Draft]] = defaultdict(list)

@@ -264,19 +264,19 @@ def sessions(store: Store, *, limit: int = 20, offset: int = 0) -> list[Session]
 
 def session(store: Store, id: str) -> SessionDetail:
     """Return what one session was told and what it wrote. Of another clone's session, only the second is known."""
-    recorded, name = _grouped(usage.record(store)), id
+    recorded = _grouped(usage.record(store))
 
     def read(db: Snapshot) -> SessionDetail:
-        known = dict.fromkeys([*recorded, *queries.named(db, "session", prefix_of(name))], "")
-        id = pick("session", name, known, "`mem log --sessions` lists them.")
-        its, written = recorded.get(id, []), entries(db, queries.written_by(db, "session", id))
+        known = dict.fromkeys([*recorded, *queries.named(db, "session", prefix_of(id))], "")
+        whole = pick("session", id, known, "`mem log --sessions` lists them.")
+        its, written = recorded.get(whole, []), entries(db, queries.written_by(db, "session", whole))
         now = by_ids(db, {use.id for use in its})
         titles = {
             (id, version): (at_version(db, now[id], version) or now[id]).title
             for id, version in {(use.id, use.version) for use in its if use.id in now}
         }
         told = [usage.titled(use, titles.get((use.id, use.version), "(not on this branch)")) for use in its]
-        return SessionDetail(**_summary(id, its, written), uses=told, written=written)
+        return SessionDetail(**_summary(whole, its, written), uses=told, written=written)
 
     return store.read(read)
 

@@ -69,7 +69,7 @@ _LISTS = (
 
 def resume(store: Store) -> Resume:
     """Return where work stands."""
-    found, uncommitted, page = _gathered(store), _from_git(store, _uncommitted), Page(UNLIMITED, header="")
+    found, uncommitted, page = gathered(store), _from_git(store, _uncommitted), Page(UNLIMITED, header="")
     if store.places.top:
         where = f"branch {found.branch}" if found.branch else "a detached HEAD"
         changes = (
@@ -78,7 +78,7 @@ def resume(store: Store) -> Resume:
         page.say(for_model(one_line(f"On {where}, with {changes}.")))
     if not (found.conflicts or found.handoff or any(getattr(found, name) for name, *_ in _LISTS)):
         page.say("No handoff, and nothing is open.")
-    _add(page, found)
+    add_open(page, found)
     if proposals := updating.glance(store):
         page.say(for_model(summary(proposals)))
     since = (datetime.now(UTC) - timedelta(_LATELY)).timestamp()
@@ -91,7 +91,7 @@ def resume(store: Store) -> Resume:
     return msgspec.structs.replace(found, uncommitted=uncommitted, text=page.finish().text, calls=calls)
 
 
-def _gathered(store: Store, *, own_todos: bool = False) -> Resume:
+def gathered(store: Store, *, own_todos: bool = False) -> Resume:
     """Return what the logs say."""
     source, lost = store.source(), _from_git(store, recovery.lost)
 
@@ -140,12 +140,8 @@ def _from_git(store: Store, read: Callable[[Store], list[T]]) -> list[T]:
         return []
 
 
-def greet(page: Page, store: Store, has: Callable[[Memory], bool]) -> None:
-    """Leave out what the reader `has`, and other people's todos. Its client tells it of the branch."""
-    _add(page, _gathered(store, own_todos=True), has)
-
-
-def _add(page: Page, found: Resume, has: Callable[[Memory], bool] = lambda memory: False) -> None:
+def add_open(page: Page, found: Resume, has: Callable[[Memory], bool] = lambda memory: False) -> None:
+    """Add the handoff and what is open, but for what the reader `has`."""
     handoff = found.handoff if found.handoff and not has(found.handoff) else None
     lists = {name: [memory for memory in getattr(found, name) if not has(memory)] for name, *_ in _LISTS}
     if handoff:

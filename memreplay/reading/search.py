@@ -137,7 +137,9 @@ def index(store: Store, *, budget: int | None = None, **filters: Unpack[Filters]
 
 def checked_limit(limit: int) -> int:
     if not 0 <= limit < 2**31:
-        raise InvalidInputError(f"The limit {limit} is out of range.", "Give a positive number, or 0 for all.")
+        raise InvalidInputError(
+            f"The limit or offset {limit} is out of range.", "Give a positive number, or 0 for all."
+        )
     return limit
 
 

@@ -25,7 +25,7 @@ from memreplay.store.naming import pick
 from memreplay.store.store import Store
 from memreplay.text.lines import staleness
 from memreplay.text.similarity import contradictions, likeness, name_other_code, share_ground, terms
-from memreplay.triggers.routes import is_unrouted
+from memreplay.triggers.routes import is_unrouted, routes
 from memreplay.values.choices import choose
 from projections import queries
 from projections.database import sql
@@ -178,15 +178,15 @@ class _Survey:
         """An import can give no routes, so listing all that it brought would bury the rest."""
         written = (memory for memory in self.current if not memory.origin)
         for memory in sorted(filter(is_unrouted, written), key=_weight, reverse=True):
-            reason = "Only a prompt with its words brings it. Give it files, triggers or forbids, or pin it."
+            reason = "Only a match of its words brings it. Give it files, triggers or forbids, or pin it."
             yield [memory], reason, f"mem edit {memory.id}"
 
     def never_shown(self) -> _Found:
-        """A client loads an imported rule from its own file, and what a hook captured cost no one any thought."""
+        """A route waits for its moment, a client loads an imported rule itself, and a capture cost no one thought."""
         record = usage.record(self.store)
         starts = sorted({use.session: use.time for use in reversed(record)}.values())
         shown = {use.id for use in record}
-        for memory in self.current if len(starts) >= _MANY_SESSIONS else ():
+        for memory in (each for each in self.current if len(starts) >= _MANY_SESSIONS and not routes(each)):
             if memory.id in shown or memory.origin or memory.scope == "global" or memory.source.via == "hook":
                 continue
             if (since := len(starts) - bisect.bisect(starts, memory.updated.timestamp())) >= _MANY_SESSIONS:

@@ -91,9 +91,11 @@ def session(found: SessionDetail) -> str:
         if isinstance(step[0], Use):
             lines.append(f"{local(step[0].time)} {_MOMENTS.get(_moment(step[0]), 'told')}")
         for each in step:
-            form = f", {each.form}" if isinstance(each, Use) and each.form in ("title", "detail") else ""
-            told = for_model(f"    [{each.memory}{form}] {clip(one_line(each.title), 100)}")
-            lines.append(told if isinstance(each, Use) else event(each))
+            if isinstance(each, Use):
+                form = f", {each.form}" if each.form in ("title", "detail") else ""
+                lines.append(for_model(f"    [{each.memory}{form}] {clip(one_line(each.title), 100)}"))
+            else:
+                lines.append(event(each))
     return "\n".join(lines)
 
 

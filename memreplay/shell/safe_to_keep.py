@@ -21,7 +21,7 @@ def may_keep(command: str) -> bool:
             return False
         value = value if assigned else word
         pieces = [] if "/" in value or "::" in value else re.split(r"[\s_:.,=-]", value)
-        long = (piece for piece in pieces if len(piece) >= 8 and not re.match("[Tt]est", piece))  # unlike `testOauth2`
+        long = (each for each in pieces if len(each) >= 8 and not re.match("[Tt]est", each))  # not ES2022 or testOauth2
         if re.search(r"\w:[^\s/]+@", value) or any(look(piece) >= Look.CHOSEN for piece in long):
             return False
     return not redact(command)[1]

@@ -77,7 +77,7 @@ class CitedFiles:
     def _past(self, name: str) -> bytes | None:
         """Return the start of one of git's blobs, normalised, if it is at hand."""
         with suppress(StorageError, KeyError):
-            return normalised(self.store.stored([name], git.OFFLINE)[name][:MAX_BYTES])
+            return normalised(self.store.stored([name] if self.store.places.top else [], git.OFFLINE)[name][:MAX_BYTES])
         return None
 
     def _has(self, path: str) -> bool:

@@ -37,7 +37,7 @@ def located(places: Places, given: Any) -> Any:
     readings = [plain_citation(each) for each in dict.fromkeys([given, _undecorated(given)])]
     bases = [places.root]
     with suppress(MemError):
-        bases.append(working_directory())
+        bases.insert(0 if re.match(r"\.\.?(?:[/\\]|$)", given) else 1, working_directory())  # `.` is where one stands
     for citation, base in product(readings, bases):
         if _exists(base, _slashed(citation)) and (found := _from(places, base, citation)):
             return found

@@ -49,11 +49,6 @@ class Places:
         return os.path.join(platformdirs.user_cache_dir("memreplay", appauthor=False), self._hashed_name())
 
     @property
-    def vectors_folder(self) -> str:
-        """In the main working tree's cache, since vectors go by content and so serve every worktree."""
-        return os.path.join(os.path.join(self.clone_folder, "cache") if self.top else self.cache_folder, "vectors")
-
-    @property
     def written_log(self) -> str:
         """A copy of every project event that this clone wrote."""
         return os.path.join(self.clone_folder, "written")

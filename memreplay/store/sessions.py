@@ -220,7 +220,7 @@ def take_call(places: Places, call: str) -> tuple[str, str, str] | None:
     return None
 
 
-def mark(places: Places, *key: str, lasts: float = float("inf")) -> bool:
+def mark(places: Places, key: str, lasts: float = float("inf")) -> bool:
     """Leave a mark, and return whether this process is the first to. With nowhere to write, each one is.
 
     So is each that comes once the mark is over `lasts` seconds old.
@@ -228,7 +228,7 @@ def mark(places: Places, *key: str, lasts: float = float("inf")) -> bool:
     with suppress(OSError):
         os.makedirs(places.marks_folder, exist_ok=True)
         try:
-            open(path := _mark_file(places, *key), "x").close()
+            open(path := _mark_file(places, key), "x").close()
         except FileExistsError:
             return time.time() - os.path.getmtime(path) >= lasts
     return True

@@ -21,7 +21,8 @@ _QUOTE = re.compile(
     r"|(?:Error|Exception|\berror|ERROR|\bpanic|\bfatal)(?:\[\w+\])?: ([^\n]{8,200}?)(?:[.\"`]\s|\.?$)",
     re.MULTILINE,
 )
-_VARIES = re.compile(r"<[^<>]*>|\$\{?\w+\}?|(?<!\S)[XYN](?!\S)|%[sdvq]|\{\w*\}")
+_PROGRAMS = {*programs.RUNNERS, *programs.TASK_LISTS}
+_VARIES = re.compile(r"<[^<>]*>|\$\{?\w+\}?|(?<!\S)[XYN](?!\S)|(?<=:)\d+(?=:)|%[sdvq]|\{\w*\}")
 
 
 def phrases_of(memory: Memory) -> list[Phrase]:
@@ -84,7 +85,7 @@ def _errors(text: str) -> Iterator[str]:
 
     for quote in map("".join, _QUOTE.findall(text)):
         words = quote.split()
-        if len(words) < 3 or len(quote) > _LONGEST_QUOTE or words[0] in {*programs.RUNNERS, *programs.TASK_LISTS}:
+        if len(words) < 3 or len(quote) > _LONGEST_QUOTE or (words[0] in _PROGRAMS and words[1][:3].lower() != "err"):
             continue
         if len(words) > 6:  # in a short message a number is a code, and in a long one a count
             quote = re.sub(r"\b\d[\d.]*\b", "…", quote)

@@ -166,8 +166,8 @@ def _does(step: ShellStep, wanted: ShellStep) -> bool:
     """`git stash` is not in `git stash list`, which only looks; but what only looks can be banned itself."""
     if (wanted.then == "|" and step.then != "|") or (wanted.target and not _is_same(step.target, wanted.target)):
         return False
-    acts = wanted.words and (wanted.words[0][:1] == "-" or not programs.only_looks(wanted.words))
-    if acts and programs.only_looks(step.words):
+    bans_an_act = wanted.words and (wanted.words[0][:1] == "-" or not programs.only_looks(wanted.words))
+    if bans_an_act and programs.only_looks(step.words):
         return False
     if not all(word in step.words for word in wanted.words if programs.is_assignment(word)):
         return False
@@ -184,7 +184,7 @@ def _does(step: ShellStep, wanted: ShellStep) -> bool:
 
 def _has_arguments(given: list[str], wanted: list[str], *, anywhere: bool) -> bool:
     """Flags may stand anywhere, and the other words in order. A first plain word is the subcommand."""
-    given, wanted = ([part for w in words for part in w.split("=", w.startswith("--"))] for words in (given, wanted))
+    given, wanted = ([p for w in ws for p in (w.split("=", 1) if w[:2] == "--" else [w])] for ws in (given, wanted))
     flags = {flag for word in given if word[:1] == "-" for flag in _flags(word)}
     for word in wanted:
         if word[:1] == "-" and (flags.isdisjoint(_flags(word)) if word in _HAVE_SHORT_FORMS else _flags(word) - flags):

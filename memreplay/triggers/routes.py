@@ -36,7 +36,7 @@ def is_unrouted(memory: Memory) -> bool:
 def route_warnings(store: Store, memory: Memory) -> list[str]:
     declared = [phrase for phrase in phrases_of(memory) if not phrase.quoted] if memory.state == "live" else []
     if is_unrouted(memory) and not declared:
-        return ["Only a prompt with its words brings it. Give it `files`, `triggers` or `forbids`."]
+        return ["Only a match of its words brings it. Give it `files`, `triggers` or `forbids`."]
     found = [warning for phrase in declared[:_MOST_TRIED] for warning in _faults(store, phrase)]
     return found + [
         f"`{file}` is every file. Name a folder, or pin it." for file in memory.files if file in _EVERYTHING

@@ -1,4 +1,4 @@
-"""Checking what a caller gives: fields, which are tidied and redacted, and filters. Nothing else reaches a log."""
+"""Checking what a caller gives: filters, and fields, which reach a log only once tidied and redacted here."""
 
 import os
 import posixpath

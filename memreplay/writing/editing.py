@@ -344,7 +344,7 @@ def publications(store: Store, *ids: str) -> list[Publication]:
 
 
 def share(operation: Operation, id: str, *, version: str | None = None) -> Saved:
-    """Move a private memory into the project. This vouches for nothing: anchors go as they are, and runs stay."""
+    """Move a private memory into the project. It vouches for nothing: anchors go unchanged, runs stay private."""
     memory = find_memory(operation.db, id)
     if twin := shared_twin(operation.db, memory):
         return Saved(twin.id, "duplicate", twin.scope)

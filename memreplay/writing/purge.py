@@ -10,7 +10,7 @@ from eventlog import git
 from eventlog.errors import NotFoundError
 from eventlog.events import Scope
 from eventlog.logs import PROJECT_LOG, file_name
-from memreplay.folder import layout, updating
+from memreplay.folder import disk, layout
 from memreplay.repository import branches, recovery, staging
 from memreplay.store import erasing
 from memreplay.store.naming import find_memory
@@ -71,8 +71,8 @@ def purge(store: Store, id: str) -> Purged:
     if count := sum(each.id != main.id for each in summaries):
         store.warn(f"Also erased what hooks had summarised of {counted(count, 'session')}, which may quote it.")
     history, worktrees = {}, []
-    if main.scope == "project":
-        updating.clear(store, main.id)
+    if main.scope == "project":  # its files go, edited or not, and even with the folder turned off
+        disk.write(store, dict.fromkeys(path for path in disk.listing(store) if layout.id_in(path) == main.id))
     if main.scope == "project" and store.places.top:
         _stage(store, main.id, removed, written + recorded)
         history = _in_history(store, main.id)

@@ -37,7 +37,7 @@ def settle(
 ) -> Saved:
     """Settle a conflict by picking a side, counted from 1.
 
-    `seen` has the sides' events as they were shown. If a pull has changed those, ChangedError is raised.
+    `seen` has the sides' events as shown, since a pull may renumber them. If it changed them, that is a ChangedError.
     """
     if seen is not None and set(seen) != {s.event for each in conflicts(operation.db, id, field) for s in each.sides}:
         memory = find_memory(operation.db, id)
@@ -93,7 +93,7 @@ def _only_conflict(db: Snapshot, id: str, field: str | None) -> Conflict:
 
 def keep(operation: Operation, id: str, other: str, *, versions: Sequence[str] | None = None) -> Saved:
     """Keep one of two memories in the place of both. `versions` are theirs, as for `update`."""
-    kept, dropped = _pair(operation, id, other, versions, may_drop_local=True)
+    kept, dropped = _pair(operation, id, other, versions, merging=False)
     # Across scopes, what the dropped one superseded stays hidden, behind the one that is kept.
     operation.change(dropped, give_way(operation, dropped, kept) if kept.scope == dropped.scope else {"deleted": True})
     return Saved(kept.id, "updated", kept.scope, op=operation.id)
@@ -109,7 +109,7 @@ def merge(
     **fields: Unpack[FieldValues],
 ) -> Saved:
     """Like `keep`, but the first also gets the given fields, and the labels, bans and routes of both."""
-    kept, dropped = _pair(operation, id, other, versions, may_drop_local=False)
+    kept, dropped = _pair(operation, id, other, versions, merging=True)
     operation.change(dropped, {"superseded_by": kept.id})
     given = located_fields(operation.store.places, {"title": title, **fields})
     type = "constraint" if dropped.type == "constraint" and dropped.severity == "high" else kept.type
@@ -129,14 +129,14 @@ def merge(
     return replace(changed(operation, kept, values), status="updated", op=operation.id)
 
 
-def _pair(operation: Operation, id: str, other: str, seen: Sequence[str] | None, may_drop_local: bool) -> list[Memory]:
+def _pair(operation: Operation, id: str, other: str, versions: Sequence[str] | None, merging: bool) -> list[Memory]:
     """Across scopes, the one step that neither publishes anything nor takes it from others is to delete a local one."""
     kept, dropped = find_memory(operation.db, id), find_memory(operation.db, other)
-    if seen is not None and list(seen) != [kept.version, dropped.version]:
+    if versions is not None and list(versions) != [kept.version, dropped.version]:
         raise ChangedError("One of the two has changed since you read them.", "Read them again.")
     if kept.id == dropped.id or {kept.state, dropped.state} != {"live"}:
         raise InvalidInputError("These are not two live memories.", "Name two that are neither deleted nor superseded.")
-    if kept.scope != dropped.scope and not (may_drop_local and dropped.scope == "local"):
+    if kept.scope != dropped.scope and (merging or dropped.scope != "local"):
         raise InvalidInputError(
             f"{kept.id} is in {kept.scope} scope and {dropped.id} in {dropped.scope} scope, so others would "
             "lose a memory or be shown a private one.",

@@ -87,8 +87,8 @@ def _operation(operation: Operation, name: str | None) -> str:
     if name is None:
         files = recovery.written_files(operation.store)
         ours = heapq.nlargest(_MOST_RECENT_FILES, (PurePosixPath(file).name.partition(".")[0] for file in files))
-        for last in db.column(sql("reads.last_operation"), ours=ours):
-            return str(last)
+        if last := db.column(sql("reads.last_operation"), ours=ours):
+            return str(last[0])
         raise NotFoundError("This clone has written nothing here to undo.", "Name an operation from `mem log`.")
     ops = queries.named(db, "operation", prefix_of(name).lower())
     if len(ops) == 1:

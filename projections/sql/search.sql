@@ -65,6 +65,7 @@ SELECT record, score FROM best JOIN memory USING (doc) ORDER BY score DESC, best
 , best AS (
     SELECT doc, id, meaning, updated, round(words + meaning, 6) AS score
     FROM signal JOIN current USING (doc)
+    WHERE type IN $types
     ORDER BY score DESC, updated DESC, id
     LIMIT $limit
 ),

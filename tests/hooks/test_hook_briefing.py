@@ -93,6 +93,28 @@ def test_a_failure_brings_the_pitfall_that_matches_it(project, agent):
     assert "Retry" not in text
 
 
+def test_no_other_type_and_no_long_output_crowds_out_a_pitfall(project, agent):
+    for number in range(6):
+        project.save("decision", f"The Postgres pool is exhausted by worker {number}")
+    project.save("bug_note", "Postgres pool exhausted under the nightly export", body="Close each cursor.")
+    project.save("bug_note", "Times shift by an hour", files=["app/export.py"])
+    steps = "".join(f"compiling module{number} with feature{number}\n" for number in range(40))
+    text = agent.fail("make export", f'{steps}  File "app/export.py", line 3\nPoolError: Postgres pool exhausted')
+    assert ("Close each cursor." in text, "worker" in text, "Times shift" in text) == (True, False, False)
+
+
+@pytest.mark.parametrize(
+    ("quote", "output"),
+    [
+        ("Makefile:12: *** missing separator.  Stop.", "Makefile:31: *** missing separator.  Stop."),
+        ("npm error ERESOLVE unable to resolve", "npm error ERESOLVE unable to resolve dependency tree"),
+    ],
+)
+def test_a_quoted_error_comes_at_another_line_and_may_start_with_its_program(project, agent, quote, output):
+    project.save("bug_note", "Ask before touching this", body=f"It says `{quote}`")
+    assert "Ask before" in agent.run("./build | tail", stdout=output)
+
+
 @pytest.mark.parametrize(
     ("output", "sent"),
     [

@@ -280,7 +280,6 @@ def test_tasks_become_unverified_commands_with_folder_and_purpose(repo):
     assert {title: (each["folder"], each["purpose"], each["origin"]) for title, each in found.items()} == {
         "make test": ("", "Use a scratch database", "Makefile:5"),
         "make lint": ("", "Ruff and the type checker", "Makefile:9"),
-        "make clean": ("", "Remove what was built", "Makefile:21"),
         "just seed": ("", "Load the summer timetable", "justfile:4"),
         "pnpm test": ("web", "vitest run", "web/package.json:6"),
         "pnpm run lint:css": ("web", "stylelint src", "web/package.json:9"),

@@ -88,3 +88,8 @@ def test_init_offers_what_is_yet_to_be_imported_and_no_client_loads(repo, projec
     assert started["offer"] == "Found something to import in .clinerules, Makefile." and repo.log_files() == []
     assert project.import_files(*started["offered"]).created == 2
     assert repo.mem("init", "--no-setup", "--json").json["offered"] == []
+
+
+def test_a_chore_is_left_out_though_it_is_named_like_a_check_or_described(repo, project):
+    makefile = "test:\n\tpytest\nclean-build:\n\trm -rf build\ndb-drop: ## Drop it\n\tdropdb app\ndev:\n\tflask run\n"
+    assert purposes(repo, project, "Makefile", makefile).keys() == {"make test"}

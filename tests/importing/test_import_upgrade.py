@@ -73,3 +73,12 @@ def test_a_file_is_read_as_a_note_or_as_passages_as_it_was_before(repo, project,
     path = repo.write(name, "# Contributing\n\nNever round twice.\n")
     project.import_files(path, format=format)
     assert (project.import_files(path).duplicate, project.count()) == (1, 1)
+
+
+def test_a_todo_that_was_read_from_a_memory_bank_stays_open(repo, project):
+    step = "Price the winter season"
+    repo.write("memory-bank/activeContext.md", f"# Active\n\n## Next steps\n\n- {step}\n")
+    file = "memory-bank/activeContext.md"
+    imported_earlier(project, f"note:{file}", type="note", title="Active", origin=f"{file}:1")
+    imported_earlier(project, hashed_key("rule", "next step", step), type="todo", title=step, origin=f"{file}:5")
+    assert titles_after_importing(repo, project) == ["Active", step]

@@ -54,7 +54,7 @@ def embedded(project, model):
 
 
 def shards(project):
-    return list(Path(project.store.places.vectors_folder).rglob("*.parquet"))
+    return list(Path(project.store.places.clone_folder, "cache", "vectors").rglob("*.parquet"))
 
 
 def test_embedding_turns_hybrid_search_on_and_mode_chooses(repo, embedded):

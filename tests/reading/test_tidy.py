@@ -32,6 +32,7 @@ def untidy(repo, project):
     repo.write("a.py", "one = 100\ntwo = 2\n")
     (repo.path / "gone.py").unlink()
     shown = [(memory.id, "start", "title", "", "", "") for memory in project.memories() if memory.id != "f" * 10]
+    project.save("constraint", "CI alone deploys", forbids=["command:kubectl apply"])  # never shown, and working
     for session in map(str, range(30)):
         uses.note(project.store.places, session, "claude", shown)
         held = [(warning.id, "call", form, warning.version, "wipe", "") for form in ("held", "repeated")]

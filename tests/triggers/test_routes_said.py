@@ -32,7 +32,7 @@ def test_a_ban_is_not_offered_in_the_place_of_another(project):
 @pytest.mark.parametrize(
     ("fields", "warning"),
     [
-        ({}, "Only a prompt"),
+        ({}, "Only a match"),
         ({"triggers": ["Client"]}, "`Client` is wide: it is in 12 files"),
         ({"forbids": ["git"]}, "every git command"),
         ({"files": ["**"]}, "is every file"),

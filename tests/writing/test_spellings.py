@@ -42,6 +42,16 @@ def test_a_path_that_exists_only_from_the_working_folder_is_taken_from_there(rep
     assert "Cites" in project.context(files=["src/cart.ts"]).text
 
 
+def test_a_dot_is_the_working_folder_and_not_the_whole_project(repo, project, monkeypatch):
+    for name in ("web/README.md", "api/db.py", "README.md"):
+        repo.write(name, "text\n")
+        project.save("fact", f"About {name}", files=[name])
+    monkeypatch.chdir(repo.path / "web")
+    for here in (".", "./", "./README.md"):
+        assert titles(project.memories(file=here)) == ["About web/README.md"]
+    assert cited(project, ".", "./README.md") == ["web", "web/README.md"]
+
+
 def test_a_working_folder_outside_the_project_is_no_way_in(project, home):
     (home / "private.txt").touch()
     assert cited(project, "private.txt") == ["private.txt"]

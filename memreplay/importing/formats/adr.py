@@ -91,17 +91,13 @@ def read_adr(source: SourceFile) -> Iterator[Record]:
     yield Record(
         1,
         fields,
-        _key(source),
+        key("adr", source.name),
         date or None,
         related=_linked(source, page.body),
         successor=next(iter(successors), None),
         predecessors=predecessors if status == "decided" else [],
         lines=[WHOLE_FILE],
     )
-
-
-def _key(source: SourceFile) -> str:
-    return key("adr", source.name)
 
 
 def _telling(title: str, decision: str) -> str:
@@ -139,13 +135,13 @@ def _references(source: SourceFile, status: str, verb: str) -> list[str]:
     keys = []
     for phrase in re.findall(rf"(?i)(?<!partly )(?<!partially )(?:{verb}):?(.*)", status):
         number = re.search(r"\d{1,9}", phrase)
-        names = sorted({*os.listdir(source.path.parent)} - {source.path.name})
+        names = sorted({*os.listdir(source.path.parent)} - {source.path.name}) if number else []
         numbered = [n for n in names if number and re.match(rf"(?i)(?:adr[\W_]?)?0*{int(number[0])}[\W_].*md$", n)]
-        keys += _linked(source, phrase) or [_key(source.beside(name)) for name in numbered[:1]]
+        keys += _linked(source, phrase) or [key("adr", source.beside(name).name) for name in numbered[:1]]
     return keys
 
 
 def _linked(source: SourceFile, text: str) -> list[str]:
     others = [source.beside(name) for name in re.findall(r"\]\((?:\./)?([^()/\\\s#:]+\.md)[#)]", text)]
     records = [other for other in others if other.path != source.path and not _NOT_A_RECORD.fullmatch(other.path.name)]
-    return [_key(other) for other in records if os.path.isfile(other.path)]
+    return [key("adr", other.name) for other in records if os.path.isfile(other.path)]

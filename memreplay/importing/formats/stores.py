@@ -16,7 +16,7 @@ from memreplay.importing.formats.objects import objects
 from memreplay.importing.sources import Record, SourceFile, hashed_key, key, references
 from memreplay.staleness.source_file import WHOLE_FILE
 
-_USED = ("title", "group", "topic", "tags", "created", "date", "updated")
+_NOTE_KEYS = ("title", "group", "topic", "tags", "created", "date", "updated")
 _FACT_TYPES = {"user": "preference", "feedback": "preference", "project": "project_fact", "reference": "project_fact"}
 _WHY = re.compile(r"^\*\*Why:?\*\*:? *(.+(?:\n(?!\*\*).+)*)\n*", re.MULTILINE)
 _POINTER = re.compile(r"^[-*] +\[[^\]\n]*\]\([^():\n]+\.md\).*$", re.MULTILINE)
@@ -45,15 +45,13 @@ def read_notes(source: SourceFile) -> Iterator[Record]:
     heading = re.match(r"\s*#[ \xa0]+(.+)", page.body)
     fields = {
         "title": page.text("title") or (heading and outline.title_line(heading[1].rstrip("# "))) or source.path.stem,
-        "body": page.others(_USED) + re.sub(r"\A\s*\n", "", page.body),
+        "body": page.others(_NOTE_KEYS) + re.sub(r"\A\s*\n", "", page.body),
         "topic": page.text("group", "topic") or source.group or None,  # named alone, it keeps its topic
         "tags": page.listed("tags"),
     }
-    yield Record(1, fields, _note_key(source), page.text("created", "date", "updated") or None, lines=[WHOLE_FILE])
-
-
-def _note_key(source: SourceFile) -> str:
-    return key("note", source.name)
+    yield Record(
+        1, fields, key("note", source.name), page.text("created", "date", "updated") or None, lines=[WHOLE_FILE]
+    )
 
 
 def read_serena(source: SourceFile) -> Iterator[Record]:
@@ -62,7 +60,7 @@ def read_serena(source: SourceFile) -> Iterator[Record]:
     source.folder = top
     names = re.findall(r"\bmem:([\w-]{1,100}(?:/[\w-]{1,100}){0,9})", source.text)
     named = (SourceFile(source.root, top / f"{name}.md", top) for name in names if top)
-    related = [_note_key(other) for other in named if other.path != source.path and os.path.isfile(other.path)]
+    related = [key("note", other.name) for other in named if other.path != source.path and os.path.isfile(other.path)]
     yield from (replace(note, related=related) for note in read_notes(source))
 
 
@@ -87,12 +85,8 @@ def read_auto_memory(source: SourceFile) -> Iterator[Record]:
         "tags": [kind] if kind else [],
     }
     linked = [source.beside(f"{name}.md") for name in re.findall(r"\[\[([\w -]+)\]\]", page.body)]
-    related = [_fact_key(other) for other in linked if os.path.isfile(other.path)]
-    yield Record(1, fields, _fact_key(source), page.text("modified") or None, related)
-
-
-def _fact_key(source: SourceFile) -> str:
-    return key("claude", source.path.stem)
+    related = [key("claude", other.path.stem) for other in linked if os.path.isfile(other.path)]
+    yield Record(1, fields, key("claude", source.path.stem), page.text("modified") or None, related)
 
 
 def read_clinotes(source: SourceFile) -> Iterator[Record]:

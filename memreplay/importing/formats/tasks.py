@@ -21,6 +21,8 @@ from memreplay.text.secrets import redact
 _MOST_ALIKE = 3
 _NAME = re.compile(r"\w[\w:./@+-]*")  # any other would need quotes in a shell
 
+# A task such as `clean-build` or `test_db_reset` is named like a check, but removes or changes things.
+_CHORES = re.compile(r"(?i)(?<![a-z])(?:clean|update|upgrade|reset|drop|(?:un)?install|remove|prod|(?:down|stop|rm)\b)")
 _SHIPPING_NAME = re.compile(r"\b(?:pre|post)?(?:deploy|publish|releas|upload|push|ship\b|promote|rollout|bump|pypi)")
 _SHIPPING = re.compile(
     r"(?i)(?<!--)(?<!--no-)(?<!pre-)(?<!target/)(?<![a-z])(?:deploy|publish|release|upload|push|rollout)(?![a-z])"
@@ -55,7 +57,7 @@ class Task(NamedTuple):
 
 
 def read_tasks(source: SourceFile) -> Iterator[Record]:
-    """A task is offered if it has a description or is a check, as hooks know them, and ships nothing."""
+    """A task is offered if it has a description or is a check, as hooks know them, unless it is a chore or ships."""
     if not source.inside:
         raise InvalidInputError("Its commands run outside this project.", "Import it in the project that has it.")
     if not (runner := formats.runner(source.name)):
@@ -63,6 +65,7 @@ def read_tasks(source: SourceFile) -> Iterator[Record]:
     tasks = list(_READERS[runner](source))
     shipping = _shipping([*_defined_beside(source), *tasks])
     tasks = [task for task in tasks if task.offered and _NAME.fullmatch(task.name) and task.command not in shipping]
+    tasks = [task for task in tasks if not _CHORES.search(task.name)]
     # Thirty scripts such as `test:cookies`, with nothing to tell them apart, would bury `npm test`.
     alike = Counter(task.name.partition(":")[0] for task in tasks if not task.description)
     for task in tasks:
