@@ -17,8 +17,9 @@ from memreplay.folder import disk, updating
 from memreplay.folder.layout import FOLDER
 from memreplay.project import Project
 from memreplay.setup import git_hook, program
-from memreplay.setup.parts import Hooks, Server, TomlServer
+from memreplay.setup.json_parts import Hooks, Server
 from memreplay.setup.steps import Change, Step, Wiring, carry_out, is_present, take_back
+from memreplay.setup.toml_parts import TomlServer
 from memreplay.setup.wirings import LOCAL_SETTINGS, WIRINGS
 from memreplay.store.atomic import write_whole
 from memreplay.store.store import Store

@@ -11,23 +11,10 @@ import platformdirs
 
 from memreplay.clients.known import CLIENTS, CODEX_OVERRIDE, CURSOR_HOOKS, IMPORTS_AGENTS
 from memreplay.clients.site import File
-from memreplay.setup.parts import (
-    FALLBACK,
-    OWN_FILE_MARK,
-    VERSION,
-    Header,
-    Hooks,
-    Listed,
-    OwnFile,
-    Paragraph,
-    Part,
-    Permission,
-    Retired,
-    Server,
-    TomlServer,
-    TomlSetting,
-)
+from memreplay.setup.json_parts import FALLBACK, VERSION, Header, Hooks, Listed, Permission, Server
+from memreplay.setup.parts import OWN_FILE_MARK, OwnFile, Paragraph, Part, Retired
 from memreplay.setup.steps import Step, Wiring, either, posix, powershell, shipped
+from memreplay.setup.toml_parts import TomlServer, TomlSetting
 
 LOCAL_SETTINGS = ".claude/settings.local.json"
 # The tools that may run unasked. Deleting is left out.

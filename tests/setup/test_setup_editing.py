@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from memreplay import InvalidInputError
 from memreplay.clients.jsonc import Document
-from memreplay.setup.parts import Hooks, Listed, Server, TomlServer, TomlSetting
+from memreplay.setup.json_parts import Hooks, Listed, Server
+from memreplay.setup.toml_parts import TomlServer, TomlSetting
 from memreplay.values import documents
 
 SERVER = Server(("a",), {"command": "mem", "args": ["mcp"]})
