@@ -1,4 +1,4 @@
-"""Which files hold instructions or rules for agents. Each client's module names the kinds that it loads."""
+"""Which files hold instructions or rules for agents. `known.py` names the kinds that each client loads."""
 
 import re
 from typing import NamedTuple
